@@ -16,13 +16,14 @@ type VirtualDeck struct {
 }
 
 // StartVirtual runs a virtual Deck until the test ends. Its Proton stands on a Wine that runs the script beside the exe.
+// Its Steam starts games at once, unless the flags say otherwise.
 func (c *Computer) StartVirtual(flags ...string) (deck VirtualDeck) {
 	c.tb.Helper()
 	Tool(c.tb, "Xvfb")
 	tools := c.tb.TempDir()
 	Must(c.tb, os.WriteFile(tools+"/wine", []byte("#!/bin/sh\nexe=$1; shift; exec sh \"$exe.sh\" \"$@\"\n"), 0o755))
 	ctx, cancel := context.WithCancel(context.Background())
-	command := c.Command(ctx, append([]string{"virtual", "--json"}, flags...)...)
+	command := c.Command(ctx, append([]string{"virtual", "--json", "--launch-lag", "0s"}, flags...)...)
 	command.Env = append(command.Env, "PATH="+tools+":"+os.Getenv("PATH"))
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	deck.Stop = func() { cancel(); _ = command.Wait() }

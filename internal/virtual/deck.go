@@ -47,6 +47,8 @@ type Options struct {
 	Pairing Pairing // by default Approve
 	SteamOS string  // whose gamescope to speak as; by default the newest
 	NoSteam bool    // Steam is installed but not running
+
+	LaunchLag time.Duration // from Steam's taking a request to the game's process
 }
 
 // Deck is a running virtual Deck.

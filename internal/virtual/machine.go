@@ -112,7 +112,7 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 	m.vital[screen.Process.Pid] = roleGamescope
 
 	if !options.NoSteam {
-		client := roleCommand(roleSteam, steam.Config{Home: home, Pairing: options.Pairing})
+		client := roleCommand(roleSteam, steam.Config{Home: home, Pairing: options.Pairing, LaunchLag: options.LaunchLag})
 		client.Env = slices.Concat(env, []string{
 			"DISPLAY=" + m.Display, "XAUTHORITY=" + authority, "XDG_CURRENT_DESKTOP=gamescope", "GAMESCOPE_WAYLAND_DISPLAY=" + gamescope.SocketName,
 		})

@@ -1,11 +1,16 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+)
 
 // virtualOptions are the flags of `virtual`.
 type virtualOptions struct {
 	home, listen, name, pairing, steamOS string
 	noSteam                              bool
+	launchLag                            time.Duration
 }
 
 func (a *app) virtualCommand() *cobra.Command {
@@ -22,5 +27,6 @@ func (a *app) virtualCommand() *cobra.Command {
 	command.Flags().StringVar(&options.pairing, "pairing", "approve", "what its owner does about a pairing: approve, decline or closed")
 	command.Flags().StringVar(&options.steamOS, "steamos", "3.7", "the `version` whose gamescope it speaks as: 3.5, 3.6 or 3.7")
 	command.Flags().BoolVar(&options.noSteam, "no-steam", false, "leave its Steam installed but not running")
+	command.Flags().DurationVar(&options.launchLag, "launch-lag", 3*time.Second, "how long its Steam takes to start a game")
 	return command
 }

@@ -27,7 +27,7 @@ func runHiddenRole(args []string) {
 func (a *app) runVirtual(ctx context.Context, options virtualOptions) error {
 	deck, err := virtual.Start(ctx, virtual.Options{
 		Home: options.home, Listen: options.listen, Name: options.name, Pairing: virtual.Pairing(options.pairing),
-		SteamOS: options.steamOS, NoSteam: options.noSteam,
+		SteamOS: options.steamOS, NoSteam: options.noSteam, LaunchLag: options.launchLag,
 	})
 	if err != nil {
 		return err

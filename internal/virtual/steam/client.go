@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"deckhand/internal/durable"
 )
@@ -31,8 +32,9 @@ const (
 
 // Config is for a home folder that Install has prepared.
 type Config struct {
-	Home    string
-	Pairing Pairing
+	Home      string
+	Pairing   Pairing
+	LaunchLag time.Duration
 }
 
 type client struct {
