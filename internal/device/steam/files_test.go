@@ -104,34 +104,17 @@ func TestArtPath(t *testing.T) {
 }
 
 func TestLibrariesOnOtherDrives(t *testing.T) {
-	manifest := func(name string, state int) string {
-		return fmt.Sprintf(`"AppState" { "name" %q "StateFlags" "%d" }`, name, state)
-	}
 	card := t.TempDir()
 	lab.WriteFiles(t, card, map[string]string{
-		"steamapps/appmanifest_1.acf":    manifest("Proton 9.0", 6),
-		"steamapps/compatdata/77/config": "",
+		"steamapps/appmanifest_1493710.acf": appManifest("Proton Experimental", 6),
+		"steamapps/compatdata/77/config":    "",
 	})
-	c := installed(t, map[string]string{
-		"steamapps/appmanifest_2.acf":    manifest("Proton Experimental", 1026),
-		"steamapps/appmanifest_3.acf":    manifest("Steam Linux Runtime 3.0 (sniper)", 4),
-		"steamapps/appmanifest_4.acf":    "{ damaged",
-		"steamapps/compatdata/77/config": "",
-	})
-	if installed, _ := c.CompatToolInstalled("proton-stable"); installed {
-		t.Error("found Proton on a card that Steam does not list")
-	}
+	c := installed(t, map[string]string{"steamapps/compatdata/77/config": ""})
+	wantFault(t, c.CheckCompatTool("proton-experimental"), fault.MissingTool) // Steam does not list the card yet
 	lab.WriteFiles(t, c.path(), map[string]string{"steamapps/libraryfolders.vdf": fmt.Sprintf(
 		`libraryfolders { 0 { path %q } 1 { path %q } 2 { path %q } }`, c.sessionFile("steam"), card, card+"/ejected")})
 
-	for name, want := range map[string][2]bool{
-		"proton-stable": {true, true}, "proton-experimental": {false, true}, "SteamLinuxRuntime_sniper": {true, true},
-		"SteamLinuxRuntime": {false, true}, "GE-Proton": {false, false},
-	} {
-		if installed, known := c.CompatToolInstalled(name); [2]bool{installed, known} != want {
-			t.Errorf("%s: installed %v, known %v", name, installed, known)
-		}
-	}
+	lab.Must(t, c.CheckCompatTool("proton-experimental"))
 	want := []string{c.path("steamapps/compatdata/77"), filepath.Join(card, "steamapps/compatdata/77")}
 	if got := c.Prefixes(77); !slices.Equal(got, want) || c.Prefixes(78) != nil {
 		t.Errorf("got %v, want %v", got, want)

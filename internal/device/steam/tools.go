@@ -53,15 +53,17 @@ func (c Client) Names(games []api.Installed) map[uint32]string {
 
 // ToolChoices lists the tools that are set for the games that are here, in Steam's settings or by a devkit.
 func (c Client) ToolChoices(games []api.Installed) (choices []api.ToolChoice) {
-	tools, names := c.tools(games), c.Names(games)
+	tools, known, names := c.tools(games), c.knownTools(), c.Names(games)
 	names[0] = "every Windows game, by default"
 	for _, mapping := range c.settings().Get("CompatToolMapping").Children {
 		appID, _ := strconv.ParseUint(mapping.Key, 10, 32)
 		tool := mapping.Get("name").Value
-		// A choice outlives its game. Steam fetches its Linux runtimes by itself, and resolves an alias such as proton-stable.
+		// A choice outlives its game. Steam fetches its Linux runtimes by itself.
 		if game, here := names[uint32(appID)]; here && tool != "" && !strings.HasPrefix(strings.ToLower(tool), "steamlinuxruntime") {
-			byAlias, _ := c.CompatToolInstalled(tool)
-			choices = append(choices, api.ToolChoice{Game: game, Tool: tool, Installed: byAlias || tools[strings.ToLower(tool)] != ""})
+			missing, listed := c.missingTools(known, tool)
+			// Only Steam's list could say which Proton the alias means.
+			installed := listed || tool == "proton-stable" || tools[strings.ToLower(tool)] != ""
+			choices = append(choices, api.ToolChoice{Game: game, Tool: tool, Installed: installed && len(missing) == 0})
 		}
 	}
 	for _, path := range glob(c.gamesDir(), "*-settings.json") {
@@ -71,8 +73,8 @@ func (c Client) ToolChoices(games []api.Installed) (choices []api.ToolChoice) {
 		text, _ := os.ReadFile(path)
 		_ = json.Unmarshal(text, &settings)
 		folder := strings.TrimSuffix(path, "-settings.json")
-		if installed, known := c.CompatToolInstalled(settings.Tool); known && isDir(folder) {
-			choices = append(choices, api.ToolChoice{Game: filepath.Base(folder), Tool: settings.Tool, Installed: installed})
+		if missing, listed := c.missingTools(known, settings.Tool); listed && isDir(folder) {
+			choices = append(choices, api.ToolChoice{Game: filepath.Base(folder), Tool: settings.Tool, Installed: len(missing) == 0})
 		}
 	}
 	return choices

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -19,25 +20,6 @@ const (
 	otherAccount    = 1001
 	signedInAccount = 2002
 )
-
-const protonFolder = "steamapps/common/Proton 10.0"
-
-type compatTool struct {
-	appID     int
-	title     string
-	installed bool
-}
-
-// The Linux runtimes are in name only: a game that asks for one runs on this machine's own libraries.
-var compatTools = map[string]compatTool{
-	"proton-stable":            {3658110, "Proton 10.0", true},
-	"proton-experimental":      {1493710, "Proton Experimental", false},
-	"SteamLinuxRuntime":        {1070560, "Steam Linux Runtime 1.0 (scout)", true},
-	"SteamLinuxRuntime_sniper": {1628350, "Steam Linux Runtime 3.0 (sniper)", true},
-	"SteamLinuxRuntime_4":      {4183110, "Steam Linux Runtime 4.0", true},
-}
-
-func (t compatTool) manifest() string { return fmt.Sprintf("steamapps/appmanifest_%d.acf", t.appID) }
 
 // folders finds Steam's files under a home folder.
 type folders struct{ home string }
@@ -71,17 +53,13 @@ func Install(home, wine string) error {
 	}
 	files["package/beta"] = "steamdeck_stable\n"
 	files["package/steam_client_steamdeck_stable_ubuntu12.manifest"] = fmt.Sprintf("\"ubuntu12\"\n{\n\t\"version\"\t\t%q\n}\n", clientVersion)
-	for _, tool := range compatTools {
-		if tool.installed {
-			files[tool.manifest()] = fmt.Sprintf("\"AppState\"\n{\n\t\"appid\"\t\t\"%d\"\n\t\"name\"\t\t%q\n\t\"StateFlags\"\t\t\"4\"\n}\n", tool.appID, tool.title)
-		}
-	}
+	maps.Copy(files, toolFiles())
 	for name, content := range files {
 		if err := durable.WriteFile(f.steam(name), []byte(content), 0o644); err != nil {
 			return err
 		}
 	}
-	for _, folder := range []string{f.session(""), f.steam("logs"), f.steam(protonFolder)} {
+	for _, folder := range []string{f.session(""), f.steam("logs")} {
 		if err := os.MkdirAll(folder, 0o755); err != nil {
 			return err
 		}

@@ -27,8 +27,8 @@ func (c *client) logStart() {
 	c.logTo("connection_log.txt", "[Logging On, 4, 7] [U:1:%d] LogOn() called", signedInAccount)
 	c.logTo("connection_log.txt", "[Logged On, 4, 7] [U:1:%d] RecvMsgClientLogOnResponse() : 'OK'", signedInAccount)
 	c.logTo("webhelper_js.txt", "SteamUI: INFO: Login: OnLoginStateChange account%d 7 1 0 0", signedInAccount)
-	c.logTo("content_log.txt", "Loaded %d apps from install folder %q", len(compatTools)-1, c.steam("steamapps"))
+	c.logTo("content_log.txt", "Loaded %d apps from install folder %q", c.installedTools(), c.steam("steamapps"))
 	for _, name := range slices.Sorted(maps.Keys(compatTools)) {
-		c.logTo("compat_log.txt", "Registering tool %s, AppID %d", name, compatTools[name].appID)
+		c.logTo("compat_log.txt", "Registering tool %s, AppID %d", compatTools[name].name, compatTools[name].appID)
 	}
 }

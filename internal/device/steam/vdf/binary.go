@@ -25,17 +25,22 @@ const (
 // ParseBinary reads a file such as shortcuts.vdf. The result's children are its top-level keys.
 func ParseBinary(data []byte) (Node, error) {
 	r := binaryReader{rest: data}
-	children := r.items(0)
-	if r.err != nil {
-		return Node{}, r.err
-	}
-	return Node{Children: children}, nil
+	return r.parse()
 }
 
 // binaryReader keeps its first error, after which every read gives zeros.
 type binaryReader struct {
 	rest []byte
+	keys []string // if set, a key is an index into these
 	err  error
+}
+
+func (r *binaryReader) parse() (Node, error) {
+	children := r.items(0)
+	if r.err != nil {
+		return Node{}, r.err
+	}
+	return Node{Children: children}, nil
 }
 
 func (r *binaryReader) items(depth int) []Node {
@@ -48,7 +53,7 @@ func (r *binaryReader) items(depth int) []Node {
 		if kind == typeEnd {
 			break
 		}
-		item := Node{Key: r.text()}
+		item := Node{Key: r.key()}
 		switch kind {
 		case typeMap:
 			item.Children = r.items(depth + 1)
@@ -76,6 +81,18 @@ func (r *binaryReader) take(n int) []byte {
 	taken := r.rest[:n]
 	r.rest = r.rest[n:]
 	return taken
+}
+
+func (r *binaryReader) key() string {
+	if r.keys == nil {
+		return r.text()
+	}
+	index := binary.LittleEndian.Uint32(r.take(4))
+	if int64(index) >= int64(len(r.keys)) {
+		r.fail(fmt.Errorf("key %d is not in the table", index))
+		return ""
+	}
+	return r.keys[index]
 }
 
 func (r *binaryReader) text() string {
