@@ -2,17 +2,18 @@ package cli
 
 import (
 	"context"
+	"io"
 	"os"
 
 	"deckhand/internal/device/agent"
 	"deckhand/internal/device/play"
 )
 
-func runAgent(ctx context.Context, options agentOptions) error {
+func runAgent(ctx context.Context, options agentOptions, log io.Writer) error {
 	if !options.fifos {
 		return agent.Run(ctx, nil)
 	}
-	return agent.Run(ctx, &play.FIFOs{HoldLimit: options.holdLimit, OwnPad: options.ownPad, Log: os.Stderr})
+	return agent.Run(ctx, &play.FIFOs{HoldLimit: options.holdLimit, OwnPad: options.ownPad, Log: log})
 }
 
 func connectAgent(ctx context.Context) error { return agent.Connect(ctx, os.Stdin, os.Stdout) }

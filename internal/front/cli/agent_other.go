@@ -2,8 +2,11 @@
 
 package cli
 
-import "context"
+import (
+	"context"
+	"io"
+)
 
-func runAgent(context.Context, agentOptions) error { return needsLinux("the agent") }
+func runAgent(context.Context, agentOptions, io.Writer) error { return needsLinux("the agent") }
 
 func connectAgent(context.Context) error { return needsLinux("the agent") }

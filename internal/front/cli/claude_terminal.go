@@ -43,7 +43,8 @@ func (a *app) sayQuestion(status claude.Status) {
 		a.sayf("%s", questionText(status.Question))
 	}
 	if status.Link() != "" {
-		a.sayf("\n%s\n%s", qrText(status.QR, term.IsTerminal(int(os.Stdout.Fd()))), status.Link())
+		fmt.Fprintf(a.rawStdout, "\n%s\n", qrText(status.QR, term.IsTerminal(int(os.Stdout.Fd()))))
+		a.sayf("%s", status.Link())
 	}
 }
 

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +38,7 @@ type app struct {
 	*printer
 	deckName string
 	started  bool // the command line was accepted
+	end      context.CancelCauseFunc
 }
 
 // exitStatus ends a command that has said all there is to say.
@@ -53,12 +52,18 @@ func Main(args []string) int {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryGoal)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends us at once
-
 	a := &app{printer: newPrinter(os.Stdout, os.Stderr)}
+	status := a.run(a.untilEnded(), args)
+	if !a.finish() {
+		return exitFailure
+	}
+	return status
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	if status, done := errors.AsType[exitStatus](err); done || err == nil {
@@ -69,8 +74,20 @@ func Main(args []string) int {
 		err = fault.New(fault.Usage, "%w", err).Fix("See `%s --help`.", command.CommandPath())
 	}
 	failure := fault.From(err)
-	a.failure(failure)
+	// Lost output cancels a command, which is then no news.
+	lostOutput := a.rawStdout.err() != nil || errors.Is(context.Cause(ctx), errReaderGone)
+	if !lostOutput || failure.Code != fault.Cancelled {
+		a.failure(failure)
+	}
 	return exitFor(failure)
+}
+
+func (a *app) start(command *cobra.Command, _ []string) {
+	a.started = true
+	// These print an address and then serve, so a script may take that line and close the pipe.
+	if name := command.Name(); name != "ui" && name != "virtual" {
+		a.endWithReader()
+	}
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -84,7 +101,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Version:          version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+		PersistentPreRun: a.start,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if a.json {
 				return fault.New(fault.Usage, "no command").Fix("See `deckhand --help`.")
@@ -103,7 +120,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Reach a Deck", a.pairCommand(), a.unpairCommand(), a.statusCommand(), a.shellCommand(), a.virtualCommand())
+	group("Reach a Deck", a.pairCommand(), a.unpairCommand(), a.statusCommand(), a.verbatim(a.shellCommand()), a.virtualCommand())
 	group("Projects", a.initCommand(), a.addCommand(), a.forgetCommand(), a.gamesCommand())
 	group("Ship", a.sendCommand(), a.launchCommand(), a.stopCommand(), a.logsCommand(), a.artCommand(), a.removeCommand())
 	group("See and play", a.uiCommand(), a.screenshotCommand(), a.inputCommand())

@@ -18,9 +18,12 @@ import (
 
 // printer owns the streams: results go to stdout, and everything else to stderr.
 type printer struct {
-	stdout, stderr io.Writer
+	stdout, stderr io.Writer // for commands: out and messages, unless the command is verbatim
 	json           bool
 	report         progress.Func
+
+	out, messages        *printableWriter
+	rawStdout, rawStderr *stream // only for our own escapes, and for what is not text
 
 	mutex sync.Mutex
 	width int // of the terminal on stderr, or 0 if it is none
@@ -28,10 +31,23 @@ type printer struct {
 }
 
 func newPrinter(stdout, stderr *os.File) *printer {
-	p := &printer{stdout: stdout, stderr: stderr}
+	p := &printer{rawStdout: &stream{file: stdout}, rawStderr: &stream{file: stderr}}
+	p.out, p.messages = &printableWriter{to: p.rawStdout}, &printableWriter{to: p.rawStderr}
+	p.stdout, p.stderr = p.out, p.messages
 	p.width, _, _ = term.GetSize(int(stderr.Fd()))
 	p.report = p.event
 	return p
+}
+
+// finish reports whether everything was written, and says why not. A closed pipe needs no words.
+func (p *printer) finish() bool {
+	p.out.flush()
+	err := p.rawStdout.err()
+	if err != nil && !isClosedPipe(err) {
+		fmt.Fprintf(p.messages, "Error: the output is incomplete: %v\nSend it somewhere that has room and can be written.\n", err)
+	}
+	p.messages.flush()
+	return err == nil && p.rawStderr.err() == nil
 }
 
 // result prints value as JSON, or else calls plain.
@@ -43,17 +59,17 @@ func (p *printer) result(value any, plain func()) error {
 		plain()
 		return nil
 	}
-	encoder := json.NewEncoder(p.stdout)
+	encoder := json.NewEncoder(p.out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }
 
 // sayf prints a line of a plain result.
-func (p *printer) sayf(format string, args ...any) { fmt.Fprintf(p.stdout, format+"\n", args...) }
+func (p *printer) sayf(format string, args ...any) { fmt.Fprintf(p.out, format+"\n", args...) }
 
 func (p *printer) failure(failure *fault.Error) {
 	_ = p.result(map[string]any{"error": failure}, func() {
-		fmt.Fprintf(p.stderr, "Error: %s\n%s\n", strings.TrimSpace(failure.Message), failure.Remedy)
+		fmt.Fprintf(p.messages, "Error: %s\n%s\n", strings.TrimSpace(failure.Message), failure.Remedy)
 	})
 }
 
@@ -69,7 +85,7 @@ func (p *printer) event(event progress.Event) {
 	if event.Deck != "" {
 		prefix = "[" + event.Deck + "] " + prefix
 	}
-	fmt.Fprintln(p.stderr, prefix+event.Text)
+	fmt.Fprintln(p.messages, prefix+event.Text)
 }
 
 // bar is a transfer under way.
@@ -93,7 +109,7 @@ func (p *printer) showBytes(done, total int64) {
 	if p.width == 0 {
 		if now.Sub(p.bar.shown) >= 2*time.Second {
 			p.bar.shown = now
-			fmt.Fprintln(p.stderr, "  "+text)
+			fmt.Fprintln(p.messages, "  "+text)
 		}
 		return
 	}
@@ -102,12 +118,12 @@ func (p *printer) showBytes(done, total int64) {
 	line := fmt.Sprintf("  %s%s %-*s", strings.Repeat("█", full), strings.Repeat("░", int(cells)-full), max(0, p.bar.drawn-int(cells)-3), text)
 	line = fmt.Sprintf("%.*s", p.width-1, line)
 	p.bar.drawn = len([]rune(line))
-	fmt.Fprint(p.stderr, "\r"+line)
+	fmt.Fprint(p.rawStderr, "\r"+line)
 }
 
 func (p *printer) endBar() {
 	if p.bar.drawn > 0 {
-		fmt.Fprintf(p.stderr, "\r%*s\r", p.bar.drawn, "")
+		fmt.Fprintf(p.rawStderr, "\r%*s\r", p.bar.drawn, "")
 	}
 	p.bar = bar{}
 }

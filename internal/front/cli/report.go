@@ -177,7 +177,7 @@ func writeReport(path, deck, text string) (string, error) {
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o755)
 	if err == nil {
-		err = os.WriteFile(path, []byte(text), 0o644)
+		err = os.WriteFile(path, printable([]byte(text)), 0o644)
 	}
 	if err != nil {
 		return path, fault.New(fault.Failed, "cannot write the report: %w", err).Fix("Give a file that you can write.")

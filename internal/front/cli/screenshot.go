@@ -36,8 +36,8 @@ func (a *app) screenshotCommand() *cobra.Command {
 			return fault.New(fault.Usage, "the picture and the JSON cannot both go to stdout").Fix("Name a file.")
 		case name == "-":
 			name, request.Keep = "stdout.png", func(_ string, data []byte) error {
-				_, err := a.stdout.Write(data)
-				return err
+				_, _ = a.rawStdout.Write(data) // which remembers a failure
+				return nil
 			}
 		}
 		request.Steps = []steps.Step{{Verb: steps.Screenshot, Text: name, Source: "screenshot " + name}}
