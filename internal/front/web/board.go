@@ -45,9 +45,9 @@ type overview struct {
 
 type deckEntry struct {
 	link.Name
-	Status    *ship.StatusResult   `json:"status"` // null until the first answer
-	Recording bool                 `json:"recording"`
-	Measured  map[string]time.Time `json:"measured"` // when each game's runs last changed
+	Status    *ship.StatusResult `json:"status"` // null until the first answer
+	Recording bool               `json:"recording"`
+	Measured  map[string]string  `json:"measured"` // the revision of each game's runs
 }
 
 type gameEntry struct {
@@ -145,9 +145,9 @@ func (s *Server) survey() {
 		}
 	}
 	for _, deck := range paired {
-		entry := deckEntry{Name: link.NameOf(deck), Measured: map[string]time.Time{}}
+		entry := deckEntry{Name: link.NameOf(deck), Measured: map[string]string{}}
 		for _, game := range games {
-			entry.Measured[game.ID] = archive.For(game, deck.Name).Changed()
+			entry.Measured[game.ID] = archive.For(game, deck.Name).Revision()
 		}
 		shown.Decks = append(shown.Decks, entry)
 	}

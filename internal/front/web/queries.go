@@ -12,7 +12,6 @@ import (
 	"deckhand/internal/host/pairing"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/report"
-	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/progress"
 )
@@ -93,7 +92,7 @@ func (s *Server) review(r *http.Request) (any, error) {
 	if err != nil && !fault.Is(err, fault.NoRun) {
 		return nil, err
 	}
-	isBaseline := baseline != nil && sameRun(baseline, run)
+	isBaseline := baseline != nil && baseline.Same(run)
 	if isBaseline {
 		baseline = nil
 	}
@@ -109,10 +108,6 @@ func (s *Server) review(r *http.Request) (any, error) {
 		answer.HTML = report.Body(result, zoom)
 	}
 	return answer, nil
-}
-
-func sameRun(a, b *runs.Run) bool {
-	return a.Path == b.Path || !a.Created.IsZero() && a.Created.Equal(b.Created)
 }
 
 func zoomOf(r *http.Request) (zoom report.Zoom, err error) {

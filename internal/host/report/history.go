@@ -34,7 +34,7 @@ const historyTicks = 5
 func HistoryOf(past []*runs.Run, baseline *runs.Run) History {
 	h := History{Columns: []string{}, Rows: []HistoryRow{}, Plots: []template.HTML{}}
 	for _, run := range past {
-		h.Rows = append(h.Rows, HistoryRow{run.Name, run.Created, commitOf(run), []string{}, baseline != nil && run.Created.Equal(baseline.Created)})
+		h.Rows = append(h.Rows, HistoryRow{run.Name, run.Created, commitOf(run), []string{}, baseline != nil && run.Same(baseline)})
 	}
 	for _, id := range usualFigures {
 		metric, _ := verdict.Find(id)

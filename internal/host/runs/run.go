@@ -10,6 +10,7 @@ package runs
 
 import (
 	"cmp"
+	"maps"
 	"time"
 )
 
@@ -101,6 +102,14 @@ type Trace struct {
 
 // Point is the seconds into a take, and a value.
 type Point [2]float64
+
+// Same reports whether both are one measurement, under whatever names. The time alone does not say: a clock can repeat it.
+func (r *Run) Same(other *Run) bool {
+	if r.Path != "" && r.Path == other.Path {
+		return true
+	}
+	return !r.Created.IsZero() && r.Created.Equal(other.Created) && maps.Equal(r.Measure.Figures, other.Measure.Figures)
+}
 
 // Each returns the measure of each take.
 func (r *Run) Each() []Measure {

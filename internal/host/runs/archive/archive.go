@@ -2,15 +2,12 @@
 package archive
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
@@ -143,32 +140,6 @@ func write(path string, run *runs.Run) error {
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save the run: %w", err)
-	}
-	return nil
-}
-
-// History returns the files of the last runs, the oldest first.
-func (s Shelf) History() (paths []string) {
-	dir := filepath.Join(s.Dir, "history")
-	for _, name := range runsIn(dir) {
-		if _, err := time.Parse(historyName, name); err == nil { // anything else is the user's
-			paths = append(paths, filepath.Join(dir, name+".json"))
-		}
-	}
-	return paths
-}
-
-const historyName = "20060102-150405.000"
-
-func (s Shelf) remember(run *runs.Run) error {
-	if err := write(filepath.Join(s.Dir, "history", run.Created.UTC().Format(historyName)+".json"), run); err != nil {
-		return err
-	}
-	history := s.History()
-	for _, path := range history[:max(0, len(history)-HistoryLength)] {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
 	}
 	return nil
 }

@@ -1,11 +1,11 @@
 package archive
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"deckhand/internal/host/runs"
 	"deckhand/internal/progress"
@@ -46,12 +46,12 @@ func (s Shelf) Promote(name string) error {
 	return err
 }
 
-// Changed is when a run was last saved, or the zero time.
-func (s Shelf) Changed() (last time.Time) {
-	for _, dir := range []string{s.Dir, filepath.Join(s.Dir, "history")} {
-		if info, err := os.Stat(dir); err == nil && info.ModTime().After(last) {
-			last = info.ModTime()
+// Revision is a text that changes whenever a run is saved.
+func (s Shelf) Revision() (revision string) {
+	for _, dir := range []string{s.Dir, s.historyFolder()} {
+		if info, err := os.Stat(dir); err == nil {
+			revision += fmt.Sprintf("%x.", info.ModTime().UnixNano())
 		}
 	}
-	return last
+	return revision
 }
