@@ -31,7 +31,7 @@ type MeasurePlanRequest struct {
 type MeasurePlan struct {
 	Game        string // its id, or a name for one that we did not send
 	Sent        bool
-	SleepsAfter time.Duration // without input; 0 is never
+	SleepsAfter time.Duration // without input, where a job cannot keep the Deck awake; otherwise 0
 
 	RunEnv  map[string]string
 	Through []string

@@ -4,7 +4,7 @@
 // of its own and speaks the Deck's protocols, so clients cannot tell it from hardware.
 //
 //	caller
-//	└─ virtual-deck          adopts every orphan, and ends them all when the caller goes
+//	└─ virtual-deck          adopts every orphan, stops them all to sleep, and ends them when the caller goes
 //	   ├─ virtual-gamescope  compositor ── Xvfb
 //	   ├─ virtual-steam      ── reaper ── game
 //	   └─ virtual-services   devkit service and ssh ── sessions
@@ -48,7 +48,8 @@ type Options struct {
 	SteamOS string  // whose gamescope to speak as; by default the newest
 	NoSteam bool    // Steam is installed but not running
 
-	LaunchLag time.Duration // from Steam's taking a request to the game's process
+	LaunchLag  time.Duration // from Steam's taking a request to the game's process
+	SleepAfter time.Duration // without input; by default never
 }
 
 // Deck is a running virtual Deck.
@@ -122,6 +123,9 @@ func (o *Options) complete() (err error) {
 	releases := gamescope.Releases()
 	if o.SteamOS = cmp.Or(o.SteamOS, releases[len(releases)-1]); !slices.Contains(releases, o.SteamOS) {
 		return fault.New(fault.Usage, "the virtual Deck cannot be SteamOS %q", o.SteamOS).Fix("Choose one of %s.", strings.Join(releases, ", "))
+	}
+	if o.SleepAfter != 0 && o.SleepAfter < time.Second {
+		return fault.New(fault.Usage, "the virtual Deck cannot sleep after %v", o.SleepAfter).Fix("Give 1s or more, or 0 for never.")
 	}
 	if o.Listen != "" {
 		if o.Listen, err = loopbackAddress(o.Listen); err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"deckhand/internal/device/x11"
 	"deckhand/internal/fault"
 	"deckhand/internal/virtual/gamescope"
 	"deckhand/internal/virtual/steam"
@@ -34,6 +35,7 @@ type machineInfo struct {
 type machine struct {
 	machineInfo
 	unlock func() error
+	idle   idleTimer
 	vital  map[int]string // the processes without which the Deck is no use
 }
 
@@ -65,6 +67,12 @@ func runMachine(options Options, ready func(machineInfo)) (err error) {
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-m.idle.ticks:
+			if m.idle.ranOut() {
+				if err := m.sleep(ctx); err != nil {
+					return err
+				}
+			}
 		case <-deaths:
 			ended, _ := reap()
 			for _, pid := range ended {
@@ -92,6 +100,7 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 		return err
 	}
 	m.Home, m.unlock = home, unlock
+	_ = os.Remove(AsleepFile(home)) // left by one that was killed
 	// Socket paths are short, and TMPDIR may not be.
 	runtime, err := m.temporaryFolder("/tmp", "deck-run-")
 	if err != nil {
@@ -117,6 +126,10 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 			"DISPLAY=" + m.Display, "XAUTHORITY=" + authority, "XDG_CURRENT_DESKTOP=gamescope", "GAMESCOPE_WAYLAND_DISPLAY=" + gamescope.SocketName,
 		})
 		if _, err := startRole[struct{}](ctx, client); err != nil {
+			return err
+		}
+		display := x11.Display{Name: m.Display, Authority: authority}
+		if m.idle, err = startIdleTimer(home, display, options.SleepAfter); err != nil {
 			return err
 		}
 	}

@@ -159,10 +159,7 @@ func TestAFailedMeasurementNamesItsCauseAndSavesNothing(t *testing.T) {
 	}
 	stop()
 
-	lab.WriteFiles(t, u.deckHome, map[string]string{".local/share/Steam/config/config.vdf": `"InstallConfigStore" { "Software" { "System" {
-		"IdleSuspendACSeconds" "60" "IdleSuspendBatterySeconds" "60" } } }`})
-	command, said, failure := u.startMeasuring("--save=baseline")
-	wantText(t, said, "sleep after 1m0s")
+	command, _, failure := u.startMeasuring("--save=baseline")
 	lab.Must(t, command.Process.Signal(os.Interrupt))
 	if failure(fault.Cancelled); u.running() {
 		t.Error("Ctrl-C left the game running")

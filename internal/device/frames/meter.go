@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"deckhand/internal/api"
+	"deckhand/internal/device/awake"
 	"deckhand/internal/device/game"
 	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/session"
@@ -29,7 +30,7 @@ func New(home string, games *game.Library) *Meter { return &Meter{home, games, "
 // Plan says what a recording would be of, and readies a game's launch for one.
 func (m *Meter) Plan(request api.MeasurePlanRequest) (plan api.MeasurePlan, err error) {
 	_, gamingMode := gamescope.Find(session.Find(m.Home))
-	if gamingMode {
+	if gamingMode && awake.ResetTimer(m.Home) != nil {
 		plan.SleepsAfter = steam.Client{Home: m.Home}.SleepsAfter(findMachine(m.root).onBattery())
 	}
 	if !request.Launch {

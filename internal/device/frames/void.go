@@ -17,7 +17,7 @@ func void(format string, args ...any) *fault.Error {
 func (r *recorder) checkAwake() error {
 	if slept := timeAsleep() - r.slept; slept > 100*time.Millisecond {
 		return void("the Deck slept for %s %s", slept.Round(100*time.Millisecond), r.when()).
-			Fix("Lengthen its sleep timer in Settings > Power, and measure again.")
+			Fix("Measure again. If nobody put it to sleep, lengthen its sleep timer in Settings > Power.")
 	}
 	return nil
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package lock lets one job at a time have the Deck, in the order of asking.
+// Package lock lets one job at a time have the Deck, in the order of asking, and keeps the Deck awake for it.
 //
 // The lock and each place in its queue are files held with flock, so agents of
 // different builds share them and a killed agent leaves nothing locked.
@@ -11,12 +11,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"deckhand/internal/api"
+	"deckhand/internal/device/awake"
 	"deckhand/internal/fault"
 	"deckhand/internal/progress"
 )
@@ -30,15 +32,20 @@ const (
 // Lock is one agent's view of the Deck's lock.
 type Lock struct {
 	folder string
+	awake  *awake.Keeper
 
-	mutex sync.Mutex
-	file  *flock.Flock // while a job of this agent has the Deck
-	job   string
-	calls int
+	mutex      sync.Mutex
+	file       *flock.Flock // while a job of this agent has the Deck
+	job        string
+	calls      int
+	allowSleep func()
 }
 
-// New touches nothing.
-func New(folder string) *Lock { return &Lock{folder: folder} }
+// New touches nothing. The folder is "lock" in deckhand's data folder, which says whose Deck a job keeps awake.
+func New(folder string) *Lock {
+	home := strings.TrimSuffix(filepath.Dir(folder), "/"+filepath.Dir(api.AgentsFolder))
+	return &Lock{folder: folder, awake: awake.New(home)}
+}
 
 func (l *Lock) path() string { return filepath.Join(l.folder, "holder") }
 
@@ -95,6 +102,7 @@ func (l *Lock) try(job api.Job, place string) (taken bool, err error) {
 			return false, err
 		}
 		l.file, l.job = file, job.Token
+		l.allowSleep = l.awake.Keep()
 		_ = os.WriteFile(l.path(), []byte(job.By), 0o600) // a full disk must not keep out the job that makes room
 	} else if job.Token == "" || job.Token != l.job {
 		return false, nil
@@ -126,6 +134,7 @@ func (l *Lock) release() {
 	if l.calls--; l.calls == 0 {
 		_ = l.file.Close()
 		l.file = nil
+		l.allowSleep()
 	}
 }
 

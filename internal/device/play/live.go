@@ -23,6 +23,7 @@ func (p *Player) Control(ctx context.Context, request api.ControlRequest, input 
 	audit := func(what string) { p.record([]steps.Step{{Place: "live view", Source: what}}) }
 	audit("control taken")
 	defer audit("control given up")
+	defer p.awake.Keep()()
 	owner := &lease{}
 	defer p.ledger.end(owner)
 

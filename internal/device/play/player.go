@@ -7,15 +7,18 @@ package play
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/device/awake"
 	"deckhand/internal/device/game"
 	"deckhand/internal/device/input"
 	"deckhand/internal/device/screen"
 	"deckhand/internal/fault"
+	"deckhand/internal/steps"
 )
 
 // Player is a user's hands and eyes. Sequences may run side by side.
@@ -24,6 +27,7 @@ type Player struct {
 	devices *input.Devices
 	screen  *screen.Screen
 	ledger  *ledger
+	awake   *awake.Keeper
 	audit   string
 
 	driving    sync.RWMutex // shared by the sequences that use the devices
@@ -35,7 +39,7 @@ type Player struct {
 func New(home string, games *game.Library) *Player {
 	folder, devices := filepath.Join(home, filepath.Dir(api.AgentsFolder)), input.New(home)
 	return &Player{
-		games: games, devices: devices, screen: screen.New(home),
+		games: games, devices: devices, screen: screen.New(home), awake: awake.New(home),
 		ledger: newLedger(devices, filepath.Join(folder, "input.lock")),
 		audit:  filepath.Join(folder, "input.log"),
 	}
@@ -49,6 +53,10 @@ func (p *Player) Play(ctx, client context.Context, request api.InputRequest, emi
 	s := &sequence{Player: p, InputRequest: request, lease: &lease{}, emit: emit}
 	if err := s.check(); err != nil {
 		return result, err
+	}
+	// Only looking at the screen is no job.
+	if slices.ContainsFunc(request.Steps, func(step steps.Step) bool { return step.Verb != steps.Screenshot }) {
+		defer p.awake.Keep()()
 	}
 	if s.drives {
 		p.driving.RLock()

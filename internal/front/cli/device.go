@@ -10,7 +10,7 @@ import (
 type virtualOptions struct {
 	home, listen, name, pairing, steamOS string
 	noSteam                              bool
-	launchLag                            time.Duration
+	launchLag, sleepAfter                time.Duration
 }
 
 func (a *app) virtualCommand() *cobra.Command {
@@ -28,5 +28,6 @@ func (a *app) virtualCommand() *cobra.Command {
 	command.Flags().StringVar(&options.steamOS, "steamos", "3.7", "the `version` whose gamescope it speaks as: 3.5, 3.6 or 3.7")
 	command.Flags().BoolVar(&options.noSteam, "no-steam", false, "leave its Steam installed but not running")
 	command.Flags().DurationVar(&options.launchLag, "launch-lag", 3*time.Second, "how long its Steam takes to start a game")
+	command.Flags().DurationVar(&options.sleepAfter, "sleep-after", time.Hour, "how long it stays awake without input; 0 is for ever")
 	return command
 }

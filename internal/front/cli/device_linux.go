@@ -27,7 +27,7 @@ func runHiddenRole(args []string) {
 func (a *app) runVirtual(ctx context.Context, options virtualOptions) error {
 	deck, err := virtual.Start(ctx, virtual.Options{
 		Home: options.home, Listen: options.listen, Name: options.name, Pairing: virtual.Pairing(options.pairing),
-		SteamOS: options.steamOS, NoSteam: options.noSteam, LaunchLag: options.launchLag,
+		SteamOS: options.steamOS, NoSteam: options.noSteam, LaunchLag: options.launchLag, SleepAfter: options.sleepAfter,
 	})
 	if err != nil {
 		return err
@@ -38,6 +38,9 @@ func (a *app) runVirtual(ctx context.Context, options virtualOptions) error {
 		Display string `json:"display"`
 	}{deck.Address, deck.Home, deck.Display}, func() {
 		a.sayf("A virtual Deck is running, with its home in %s and its screen on %s.", deck.Home, deck.Display)
+		if options.sleepAfter > 0 && !options.noSteam {
+			a.sayf("It sleeps after %v without input. Deleting %s wakes it.", options.sleepAfter, virtual.AsleepFile(deck.Home))
+		}
 		a.sayf("In another terminal: deckhand pair %s\nCtrl-C ends it.", deck.Address)
 	})
 	select {

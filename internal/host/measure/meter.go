@@ -69,7 +69,7 @@ func (m *Meter) replan(ctx context.Context) (err error) {
 	return err
 }
 
-// WarnOfSleep warns if a job of some length, without input, would outlast Steam's idle timer.
+// WarnOfSleep warns if a job of some length would outlast an idle timer that the agent cannot reset.
 func (m *Meter) WarnOfSleep(length time.Duration) {
 	if limit := m.plan.SleepsAfter; limit > 0 && length >= limit*9/10 {
 		m.report.Warnf("This takes %s, and Steam puts the Deck to sleep after %s without input, which voids a run. Lengthen that in Settings > Power.",

@@ -40,7 +40,10 @@ const (
 	refreshRate  = 60
 )
 
-const socketFolder = "/tmp/.X11-unix"
+const (
+	socketFolder   = "/tmp/.X11-unix"
+	cookieProtocol = "MIT-MAGIC-COOKIE-1"
+)
 
 // SocketName is the Wayland socket in the runtime folder.
 const SocketName = "gamescope-0"
@@ -69,7 +72,8 @@ type compositor struct {
 
 // Run manages the screen until the X server goes. It needs a process of its own, whose environment it changes.
 func Run(config Config, ready func(display string)) error {
-	if err := writeCookie(config.Authority); err != nil {
+	cookie, err := writeCookie(config.Authority)
+	if err != nil {
 		return err
 	}
 	display, err := startXvfb(config)
@@ -91,6 +95,9 @@ func Run(config Config, ready func(display string)) error {
 	damage.QueryVersion(conn, 1, 1)
 	manager, err := newManager(conn, display)
 	if err != nil {
+		return err
+	}
+	if err := manager.countInput(display, cookie); err != nil {
 		return err
 	}
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(config.Runtime, SocketName)})
@@ -126,15 +133,15 @@ func (g *compositor) handle(event xgb.Event) {
 }
 
 // writeCookie writes an entry for any host and display, as the number is not known until Xvfb has chosen.
-func writeCookie(path string) error {
+func writeCookie(path string) ([]byte, error) {
 	const anyFamily = 0xffff
 	cookie := make([]byte, 16)
 	_, _ = rand.Read(cookie)
 	entry := binary.BigEndian.AppendUint16(nil, anyFamily)
-	for _, part := range []string{"", "", "MIT-MAGIC-COOKIE-1", string(cookie)} {
+	for _, part := range []string{"", "", cookieProtocol, string(cookie)} {
 		entry = append(binary.BigEndian.AppendUint16(entry, uint16(len(part))), part...)
 	}
-	return durable.WriteFile(path, entry, 0o600)
+	return cookie, durable.WriteFile(path, entry, 0o600)
 }
 
 func startXvfb(config Config) (display string, err error) {
