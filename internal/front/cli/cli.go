@@ -53,6 +53,9 @@ func Main(args []string) int {
 		debug.SetMemoryLimit(memoryGoal)
 	}
 	a := &app{printer: newPrinter(os.Stdout, os.Stderr)}
+	if dash := slices.Index(args, "--"); dash >= 0 { // the rest are the game's
+		a.secrets = a.secrets.WithArgs(args[dash+1:]...)
+	}
 	status := a.run(a.untilEnded(), args)
 	if !a.finish() {
 		return exitFailure
@@ -71,6 +74,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	}
 	if !a.started {
 		a.json = slices.Contains(args, "--json") // parsing may have stopped short of it
+		a.secrets = a.secrets.WithArgs(args...)  // the game's may lack their --
 		err = fault.New(fault.Usage, "%w", err).Fix("See `%s --help`.", command.CommandPath())
 	}
 	failure := fault.From(err)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"deckhand/internal/fault"
 	"deckhand/internal/host/fleet"
 	"deckhand/internal/host/project"
 )
@@ -32,8 +33,9 @@ func onEach[T any](ctx context.Context, a *app, decks fleet.Fleet, run fleet.Wor
 // sayOutcomes prints one Deck's outcome bare and several as a list, and returns the highest exit status.
 func sayOutcomes[T any](a *app, decks fleet.Fleet, outcomes []fleet.Outcome[T], say func(T)) error {
 	status := 0
-	for _, outcome := range outcomes {
+	for i, outcome := range outcomes {
 		if outcome.Error != nil {
+			outcomes[i].Error = fault.From(a.secrets.Error(outcome.Error))
 			status = max(status, exitFor(outcome.Error))
 		} else if result, judged := any(outcome.Result).(judgement); judged && result.Unmet() {
 			status = max(status, exitUnmet)

@@ -14,6 +14,7 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/progress"
+	"deckhand/internal/redact"
 )
 
 // printer owns the streams: results go to stdout, and everything else to stderr.
@@ -21,6 +22,7 @@ type printer struct {
 	stdout, stderr io.Writer // for commands: out and messages, unless the command is verbatim
 	json           bool
 	report         progress.Func
+	secrets        redact.Secrets // which stay out of progress and errors
 
 	out, messages        *printableWriter
 	rawStdout, rawStderr *stream // only for our own escapes, and for what is not text
@@ -68,6 +70,7 @@ func (p *printer) result(value any, plain func()) error {
 func (p *printer) sayf(format string, args ...any) { fmt.Fprintf(p.out, format+"\n", args...) }
 
 func (p *printer) failure(failure *fault.Error) {
+	failure = fault.From(p.secrets.Error(failure))
 	_ = p.result(map[string]any{"error": failure}, func() {
 		fmt.Fprintf(p.messages, "Error: %s\n%s\n", strings.TrimSpace(failure.Message), failure.Remedy)
 	})
@@ -85,7 +88,7 @@ func (p *printer) event(event progress.Event) {
 	if event.Deck != "" {
 		prefix = "[" + event.Deck + "] " + prefix
 	}
-	fmt.Fprintln(p.messages, prefix+event.Text)
+	fmt.Fprintln(p.messages, prefix+p.secrets.Text(event.Text))
 }
 
 // bar is a transfer under way.

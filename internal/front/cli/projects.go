@@ -87,6 +87,9 @@ func (a *app) gamesCommand() *cobra.Command {
 }
 
 func (a *app) sayGames(games []project.Game) error {
+	for i, game := range games {
+		games[i] = game.WithoutSecrets()
+	}
 	return a.result(append([]project.Game{}, games...), func() {
 		if len(games) == 0 {
 			a.sayf("No games yet: run `deckhand init` in a project.")

@@ -38,6 +38,7 @@ func (a *app) withGame(command *cobra.Command, passOn *[]string, run func(contex
 
 func (a *app) findGame(name string) (project.Game, error) {
 	game, err := project.Find(".", name)
+	a.secrets = a.secrets.With(game.Secrets())
 	for _, warning := range game.Warnings {
 		a.report.Warnf("%s", warning)
 	}

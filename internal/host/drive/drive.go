@@ -52,7 +52,8 @@ type Found struct {
 func Input(ctx context.Context, deck *link.Link, request Request, report progress.Func) (Result, error) {
 	result := Result{Deck: link.NameOf(deck.Deck), Found: []Found{}, Screenshots: []Screenshot{}}
 	call := api.InputRequest{Shot: request.Shot, OwnPad: request.OwnPad, HoldLimit: request.HoldLimit, Tethered: request.Tethered, Narrate: request.Done != nil}
-	if err := chooseGame(&call, request); err != nil {
+	game, err := chooseGame(&call, request)
+	if err != nil {
 		return result, err
 	}
 	files, err := packFiles(&call, request)
@@ -73,7 +74,9 @@ func Input(ctx context.Context, deck *link.Link, request Request, report progres
 		}
 	}, report)
 	result.Seconds, result.Route, result.Held, result.Frozen = seconds(played.Took), played.Route, played.Held, played.Frozen
+	secrets := game.Secrets()
 	for _, found := range played.Found {
+		found.Line = secrets.Text(found.Line)
 		result.Found = append(result.Found, Found{found, seconds(found.After)})
 	}
 	if played.Route.Player > 1 {
@@ -82,27 +85,27 @@ func Input(ctx context.Context, deck *link.Link, request Request, report progres
 	if failed := context.Cause(ctx); failed != nil && !errors.Is(failed, context.Canceled) {
 		err = failed
 	}
-	return result, err
+	return result, secrets.Error(err)
 }
 
 // chooseGame reads the project only if a step depends on it.
-func chooseGame(call *api.InputRequest, request Request) error {
+func chooseGame(call *api.InputRequest, request Request) (project.Game, error) {
 	depends := request.Game != ""
 	for _, step := range request.Steps {
 		depends = depends || step.Verb == steps.WaitLog || step.Verb == steps.Freeze || len(step.Settings) > 0 && step.Settings[0].Device == steps.Pad
 	}
 	if !depends {
-		return nil
+		return project.Game{}, nil
 	}
 	game, err := project.Find(request.Folder, request.Game)
 	if fault.Is(err, fault.BadProject) {
-		return err
+		return game, err
 	}
 	call.Game, call.Prefer, call.OwnPad = request.Game, game.ID, call.OwnPad || game.OwnPad
 	if err == nil && request.Game != "" {
 		call.Game = game.ID // otherwise it may be the id of a game that no project here lists
 	}
-	return nil
+	return game, nil
 }
 
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }

@@ -187,5 +187,7 @@ func (m *Meter) Combine(ctx context.Context, takes ...Take) (*runs.Run, error) {
 				Fix("Leave the Deck as it is, and measure again.")
 		}
 	}
-	return runs.New(setup, summaries...), context.Cause(ctx)
+	run := runs.New(setup, summaries...)
+	run.Hide(m.secrets())
+	return run, context.Cause(ctx)
 }

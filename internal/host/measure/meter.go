@@ -15,6 +15,7 @@ import (
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
+	"deckhand/internal/redact"
 )
 
 // Target is what to measure, and by which source.
@@ -89,9 +90,12 @@ func (m *Meter) Launch(ctx context.Context, flags ...string) error {
 	}
 	request := api.LaunchRequest{Claim: claim, Title: ship.TitleOf(m.Game), RunEnv: m.plan.RunEnv, Through: m.plan.Through}
 	request.Args = slices.Concat(m.Args, glitchless.Args(m.intake), flags)
-	_, err = link.Do(ctx, m.deck, api.Launch, request, m.report, m.report)
-	return err
+	_, err = link.Do(ctx, m.deck, api.Launch, request, m.secrets().Progress(m.report), m.report)
+	return m.secrets().Error(err)
 }
+
+// secrets may be in whatever the Deck quotes of the game's log.
+func (m *Meter) secrets() redact.Secrets { return m.Game.Secrets(m.Args...).WithArgs(m.intake) }
 
 // Section is a stretch of play that is being recorded.
 type Section struct {
@@ -132,7 +136,7 @@ func (m *Meter) Start(ctx context.Context, warmup, length time.Duration) (*Secti
 		return s, nil
 	case <-s.done:
 		s.Source = s.recording.Conditions.Source
-		return s, s.err
+		return s, m.secrets().Error(s.err)
 	}
 }
 
@@ -148,11 +152,12 @@ func (s *Section) Stop() (Take, error) {
 // Wait summarises the section once it has ended.
 func (s *Section) Wait() (Take, error) {
 	if <-s.done; s.err != nil {
-		return Take{}, s.err
+		return Take{}, s.meter.secrets().Error(s.err)
 	}
 	if game := s.meter.Game.ID; s.recording.Game != game {
 		return Take{}, fault.New(fault.MeasureFailed, "the run is void: %s came to the front in place of %s", s.recording.Game, game).
 			Fix("Leave the game in front, and measure again.")
 	}
-	return summarise(s.recording, s.meter.Game.Measure.TargetFPS)
+	take, err := summarise(s.recording, s.meter.Game.Measure.TargetFPS)
+	return take, s.meter.secrets().Error(err)
 }

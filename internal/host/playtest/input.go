@@ -41,7 +41,7 @@ func (r *run) input(ctx context.Context) error {
 				origin = since
 			}
 			if endsLine[done.Index] {
-				r.passed(origin.Add(done.After), trace.Pass, noteOf(done.Found))
+				r.passed(origin.Add(done.After), trace.Pass, r.noteOf(done.Found))
 			}
 		},
 	}, r.report)
@@ -51,13 +51,13 @@ func (r *run) input(ctx context.Context) error {
 	return err
 }
 
-func noteOf(found *api.Found) string {
+func (r *run) noteOf(found *api.Found) string {
 	switch {
 	case found == nil:
 	case found.At != nil:
 		return fmt.Sprintf("at %d, %d", found.At.X, found.At.Y)
 	case found.Line != "":
-		return strconv.Quote(found.Line)
+		return strconv.Quote(r.secrets.Text(found.Line))
 	}
 	return ""
 }

@@ -18,6 +18,7 @@ import (
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
+	"deckhand/internal/redact"
 )
 
 // The screens of all the flows of a playtest share this many bytes, of which one flow takes half at most.
@@ -39,13 +40,14 @@ type Request struct {
 // Playtest is a request whose flows have been checked, and whose game has been built.
 type Playtest struct {
 	Request
-	flows  []*flow.Flow
-	parcel *ship.Parcel
+	flows   []*flow.Flow
+	parcel  *ship.Parcel
+	secrets redact.Secrets // of the game and of every flow
 }
 
 // Prepare does all that needs no Deck. Close the playtest afterwards.
 func Prepare(ctx context.Context, request Request, report progress.Func) (*Playtest, error) {
-	p := &Playtest{Request: request}
+	p := &Playtest{Request: request, secrets: request.Game.Secrets()}
 	switch {
 	case p.Runs < 1 || p.Runs > measure.MostRuns:
 		return nil, fault.New(fault.Usage, "--runs is %d, and must be from 1 to %d", p.Runs, measure.MostRuns).Fix("See `deckhand play --help`.")
@@ -65,6 +67,10 @@ func Prepare(ctx context.Context, request Request, report progress.Func) (*Playt
 			return nil, err
 		}
 		p.flows, measures = append(p.flows, f), measures || f.Sections() != nil
+		p.secrets = f.Secrets(p.secrets)
+	}
+	for _, f := range p.flows {
+		f.Hide(p.secrets)
 	}
 	if !measures && (p.Save != "" || p.Compare != "") {
 		report.Warnf("No flow has a `measure start`, so there is nothing to save or compare.")
@@ -89,6 +95,7 @@ func (p *Playtest) Close() {
 // An error means that none was begun; from then on all is in the result, Ctrl-C too.
 func (p *Playtest) Play(ctx context.Context, deck *link.Link, report progress.Func) (result trace.Result, err error) {
 	start := time.Now()
+	report = p.secrets.Progress(report)
 	result = trace.Result{Verdict: trace.Pass, Game: p.Game.ID, Deck: link.NameOf(deck.Deck)}
 	players := make([]*player, len(p.flows))
 	for i, f := range p.flows {
@@ -150,7 +157,7 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 	if p.sections != nil {
 		p.meter, err = measure.Prepare(ctx, p.deck, measure.Target{Game: p.Game}, p.report)
 	}
-	last := &run{}
+	last := &run{player: p}
 	for err == nil && out.Runs < p.Runs {
 		if out.Runs++; p.Runs > 1 {
 			p.report.Stepf("Playing %s, run %d of %d", out.Name, out.Runs, p.Runs)

@@ -195,7 +195,7 @@ func (r *run) tidy(ctx context.Context, failure error) {
 
 // explain words the failure of a flow whose last run this is.
 func (r *run) explain(err error) *trace.Failure {
-	failure := &trace.Failure{Error: *fault.From(err), Pictures: r.pictures}
+	failure := &trace.Failure{Error: *fault.From(r.secrets.Error(err)), Pictures: r.pictures}
 	if line := r.failed; line != nil {
 		// The Deck has named the step already.
 		failure.Message = strings.TrimPrefix(failure.Message, line.Blame(errors.New("")).Error())

@@ -20,7 +20,7 @@ import (
 // Shelf holds the runs of one measured section of a flow, apart from those of `measure`.
 func Shelf(game project.Game, deck string, file flow.File, section string) archive.Shelf {
 	dir := filepath.Join(archive.For(game, deck).Dir, "flows", archive.FolderName(file.Name), archive.FolderName(section))
-	return archive.Shelf{Dir: dir, Options: game.Measure}
+	return archive.Shelf{Dir: dir, Options: game.Measure, Secrets: game.Secrets()}
 }
 
 // section is all that has been measured under one name, in every run and repeat.
@@ -104,6 +104,9 @@ func (p *player) judgeSections(ctx context.Context, save bool) (judged []trace.S
 		}
 		p.meter.Args = s.args
 		run, err := p.meter.Combine(ctx, s.takes...)
+		if err == nil {
+			run.Hide(p.secrets) // the game may have kept one from another launch
+		}
 		var result verdict.Result
 		if err == nil && save {
 			result, err = s.plan.Conclude(run)

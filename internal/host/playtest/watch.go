@@ -118,10 +118,11 @@ func (w *watch) read(text string) {
 	}
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
-		w.run.timeline.Log(line)
+		shown := w.run.secrets.Text(line)
+		w.run.timeline.Log(shown)
 		for pattern, match := range w.unwanted {
 			if match == nil && pattern.MatchString(line) {
-				w.unwanted[pattern] = new(fmt.Sprintf("%.300s", line))
+				w.unwanted[pattern] = new(fmt.Sprintf("%.300s", shown))
 			}
 		}
 	}

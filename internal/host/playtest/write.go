@@ -2,12 +2,14 @@ package playtest
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"deckhand/internal/api"
 	"deckhand/internal/host/link"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/progress"
+	"deckhand/internal/redact"
 	"deckhand/internal/steps"
 )
 
@@ -15,6 +17,9 @@ import (
 // A game that draws only on a change would fail that flow as hung, so for one the flow allows it.
 func Write(ctx context.Context, deck *link.Link, game string, args []string, sequence []steps.Step, report progress.Func, last ...string) string {
 	text := flow.Text(args, sequence, last...)
+	if !slices.Equal(redact.Args(args), args) {
+		report.Warnf("The flow's `launch` holds a secret, so only you can read its file. Do not commit it as it is.")
+	}
 	if isStill(ctx, deck, game) {
 		report.Warnf("%s is not drawing, so the flow begins with `allow stall 1h`. If it has hung, delete that line.", game)
 		return "allow stall 1h   # the game was not drawing when this was saved\n" + text

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// New makes a run of one take or more.
+// New makes a run of one take or more. It keeps no secret of its arguments.
 func New(setup Setup, takes ...Take) *Run {
 	run := &Run{Version: Version, Created: time.Now().UTC().Truncate(time.Millisecond), Setup: setup, Measure: takes[0].Measure}
 	for i, take := range takes {
@@ -29,6 +29,7 @@ func New(setup Setup, takes ...Take) *Run {
 		run.Measure = combine(takes)
 	}
 	run.fillDefaults()
+	run.hideArgs()
 	return run
 }
 

@@ -18,13 +18,33 @@ import (
 	"golang.org/x/text/transform"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/redact"
 )
 
 const largestRun = 256 << 20
 
 // Load reads a file: a run that deckhand or glitchless-deck saved, the output of `measure --json` or of the SDK,
 // or a MangoHud log. Only a log needs targetFPS, as Recording has it.
+// A file may hold secret arguments in clear; the run does not.
 func Load(path string, targetFPS float64) (*Run, error) {
+	run, err := read(path, targetFPS)
+	if err == nil {
+		run.hideArgs()
+	}
+	return run, err
+}
+
+// Skim is Load for a list of runs. It leaves out the traces, and the arguments, whose digest is slow to make.
+func Skim(path string) (*Run, error) {
+	run, err := read(path, 0)
+	if err == nil {
+		run.Hide(redact.Secrets{}.WithArgs(run.Args...))
+		run.Traces, run.Args = nil, nil
+	}
+	return run, err
+}
+
+func read(path string, targetFPS float64) (*Run, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.New(fault.NoRun, "there is no file %s", path).Fix("Give a saved run's name, its .json file or a MangoHud .csv.")

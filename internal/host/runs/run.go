@@ -23,6 +23,8 @@ type Run struct {
 	Name    string    `json:"name"`
 	Created time.Time `json:"created,omitzero"`
 	Setup
+	SecretsDigest string `json:"secrets_digest,omitempty"` // of the secrets that were taken out of Args
+
 	Measure Measure   `json:"measure"`         // of all takes together
 	Takes   []Measure `json:"takes,omitempty"` // of each, if there are several
 	Notes   []string  `json:"notes,omitempty"`

@@ -138,19 +138,16 @@ func Text(args []string, sequence []steps.Step, last ...string) string {
 	if len(last) == 0 {
 		last = []string{"expect running"}
 	}
-	launch := []string{"launch"}
-	if len(args) > 0 && args[0] == "--" { // the first is ours
-		launch = append(launch, "--")
-	}
-	for _, arg := range args {
-		launch = append(launch, steps.QuoteName(arg))
-	}
-	return strings.Join(slices.Concat([]string{strings.Join(launch, " ")}, steps.Format(sequence), last), "\n") + "\n"
+	return strings.Join(slices.Concat([]string{launchLine(args)}, steps.Format(sequence), last), "\n") + "\n"
 }
 
 // Save writes the flow's text. Call New just before, so that nothing is replaced unasked.
 func (f File) Save(text string) error {
-	if err := durable.WriteFile(f.Path, []byte(text), 0o644); err != nil {
+	mode := os.FileMode(0o644)
+	if holdsSecret(f, text) {
+		mode = 0o600
+	}
+	if err := durable.WriteFile(f.Path, []byte(text), mode); err != nil {
 		return fault.New(fault.Failed, "cannot save the flow: %w", err).Fix("Name a file that you can write.")
 	}
 	return nil

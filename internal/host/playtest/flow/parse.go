@@ -14,6 +14,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
 	"deckhand/internal/picture"
+	"deckhand/internal/redact"
 	"deckhand/internal/spelling"
 	"deckhand/internal/steps"
 )
@@ -59,7 +60,10 @@ func Parse(file File, data []byte) (*Flow, error) {
 		if strings.ContainsAny(text, "\ufffd\x00") {
 			return nil, fault.New(fault.BadStep, "%s is not UTF-8 text", line.Place).Fix("Save the flow as UTF-8.")
 		} else if err != nil {
-			return nil, fault.From(err).Fix(remedy)
+			return nil, fault.From(reader.hiddenMistake(text, line.Place, err)).Fix(remedy)
+		}
+		if line.hasSecret() {
+			line.Source = launchLine(redact.Args(line.Args))
 		}
 		line.resolve(filepath.Dir(file.Path))
 		if err := all.add(line); err != nil {

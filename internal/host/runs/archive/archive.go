@@ -13,6 +13,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs"
+	"deckhand/internal/redact"
 	"deckhand/internal/spelling"
 )
 
@@ -29,15 +30,17 @@ const HistoryLength = 100
 type Shelf struct {
 	Dir     string
 	Options project.MeasureOptions
+	Secrets redact.Secrets // the project's, which a run from a file may still hold
 
 	inherited string // glitchless-deck's folder, which is only read
 }
 
-// For returns the shelf of a game on the Deck of that name. It needs only the game's Root, ID and Measure.
+// For returns the shelf of a game on the Deck of that name.
 func For(game project.Game, deck string) Shelf {
 	return Shelf{
 		Dir:       filepath.Join(gameFolder(game), FolderName(deck)),
 		Options:   game.Measure,
+		Secrets:   game.Secrets(),
 		inherited: filepath.Join(game.Root, ".glitchless", "deck", game.ID),
 	}
 }
@@ -72,6 +75,14 @@ func checkName(name string) error {
 
 // Open reads a run by its name, or from a file. If there is none, the error is fault.NoRun.
 func (s Shelf) Open(reference string) (*runs.Run, error) {
+	run, err := s.load(reference)
+	if err == nil {
+		run.Hide(s.Secrets)
+	}
+	return run, err
+}
+
+func (s Shelf) load(reference string) (*runs.Run, error) {
 	if IsFile(reference) {
 		return runs.Load(reference, s.Options.TargetFPS)
 	}

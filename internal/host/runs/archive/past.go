@@ -11,15 +11,14 @@ import (
 	"deckhand/internal/progress"
 )
 
-// Past reads the history, the oldest first and without traces. Each run has the name that Recall takes.
+// Past reads the history, the oldest first and without traces or arguments. Each run has the name that Recall takes.
 func (s Shelf) Past(report progress.Func) (past []*runs.Run) {
 	for _, path := range s.History() {
-		run, err := runs.Load(path, 0)
+		run, err := runs.Skim(path)
 		if err != nil {
 			report.Warnf("%v", err)
 			continue
 		}
-		run.Traces = nil
 		past = append(past, run)
 	}
 	return past

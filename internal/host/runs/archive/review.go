@@ -57,7 +57,7 @@ func shelfFor(request Request, report progress.Func) (Shelf, error) {
 		report.Warnf("%s", warning)
 	}
 	if err != nil || len(names) == 0 {
-		return Shelf{Options: game.Measure}, err
+		return Shelf{Options: game.Measure, Secrets: game.Secrets()}, err
 	}
 	deck, err := deckFor(game, request.Deck, names)
 	return For(game, deck), err

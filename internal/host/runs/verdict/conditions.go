@@ -89,7 +89,12 @@ func (c *Comparison) compareConditions(before, after *runs.Run, force bool) {
 			c.notef("T%s.", difference[1:])
 		}
 	}
-	if build := before.Conditions.Build; build != "" && build == after.Conditions.Build && slices.Equal(before.Args, after.Args) {
+	sameArgs := slices.Equal(before.Args, after.Args)
+	if sameArgs && before.Game == after.Game && before.SecretsDigest != after.SecretsDigest {
+		sameArgs = false
+		c.notef("The arguments changed: a secret among them is not the same.")
+	}
+	if build := before.Conditions.Build; build != "" && build == after.Conditions.Build && sameArgs {
 		c.notef("Both runs are of the same build. If the game has changed, send it first.")
 	}
 	if was, is := secondsEach(before), secondsEach(after); was > 0 && is > 0 && (Margin{10, 0.5}).clearedBy(was, is) {
