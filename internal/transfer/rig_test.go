@@ -33,6 +33,7 @@ type rig struct {
 	receiver.Destination
 	cache     manifest.Manifest
 	sends     int
+	warnings  []string
 	cutAfter  int    // bytes, if not 0
 	untidy    bool   // as if the agent were killed after answering
 	afterScan func() // on the computer
@@ -76,7 +77,11 @@ func (r *rig) try() (wire.Summary, error) {
 		io.Reader
 		io.Writer
 	}{io.LimitReader(far, int64(cmp.Or(r.cutAfter, 1<<40))), far}
-	summary, err := r.Receive(r.t.Context(), link, progress.Discard)
+	summary, err := r.Receive(r.t.Context(), link, func(event progress.Event) {
+		if event.Kind == progress.Warning {
+			r.warnings = append(r.warnings, event.Text)
+		}
+	})
 	select {
 	case sent := <-sending:
 		err = cmp.Or(sent, err)

@@ -264,7 +264,6 @@ func TestABuildThatChangesMidSendIsRefused(t *testing.T) {
 
 func TestExclude(t *testing.T) {
 	r := newRig(t, map[string]string{"game": "", "a.pdb": "", "x/b.pdb": "", "x/logs/1": "", "logs": "", "top": "", "x/top": "", "docs/a/b.md": ""})
-	r.send()
 	r.Exclude = []string{"*.pdb", "logs/", "/top", "docs/**/*.md"}
 	r.send()
 	r.holds(r.Live, map[string]string{"game": "", "x": folder, "logs": "", "x/top": "", "docs": folder, "docs/a": folder})

@@ -27,7 +27,9 @@ func (l *Library) Sweep() {
 		trash := filepath.Join(work, "trash")
 		l.sweepStages(work, trash)
 		l.sweepTwins(work, trash)
+		receiver.CheckOutgoing(context.Background(), work)
 		receiver.EmptyTrash(trash)
+		receiver.MergeKept(context.Background(), filepath.Join(work, "kept"), "")
 	}
 }
 

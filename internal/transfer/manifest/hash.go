@@ -35,7 +35,7 @@ func (m Manifest) Hash(ctx context.Context, root string, previous Manifest, incl
 		}
 	}
 	return len(jobs), Each(ctx, jobs, func(j job) error {
-		err := j.entry.read(ctx, filepath.Join(root, j.entry.Path), j.old)
+		err := j.entry.Read(ctx, filepath.Join(root, j.entry.Path), j.old)
 		if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -60,7 +60,8 @@ func Each[T any](ctx context.Context, items []T, work func(T) error) error {
 	return group.Wait()
 }
 
-func (e *Entry) read(ctx context.Context, full string, old *Entry) error {
+// Read fills in the content of the file at full, unless it changes meanwhile. An old version, if given, makes that quicker.
+func (e *Entry) Read(ctx context.Context, full string, old *Entry) error {
 	file, err := os.Open(full)
 	if err != nil {
 		return err

@@ -60,12 +60,7 @@ type block struct {
 	output *output
 	offset int64
 	data   []byte
-	gaps   []gap
-}
-
-type gap struct {
-	from       place
-	start, end int
+	gaps   []copied
 }
 
 func (b *block) reset(to *output, offset int64) *block {
@@ -77,29 +72,31 @@ func (b *block) reset(to *output, offset int64) *block {
 	return b
 }
 
-// reserve leaves a gap of size bytes, to be filled from a place on the disk, if from names one.
-func (b *block) reserve(from place, size int) {
-	start := len(b.data)
-	b.data = b.data[:start+size]
-	if from.Entry == nil {
-		return
-	}
-	if n := len(b.gaps); n > 0 {
-		if last := &b.gaps[n-1]; last.end == start && from == (place{last.from.source, last.from.offset + int64(start-last.start)}) {
-			last.end += size
-			return
+// fill copies the gaps, with one read for those that follow each other in both files, and checks them.
+func (b *block) fill(p *plan) error {
+	for gaps := b.gaps; len(gaps) > 0; {
+		first, n, length := gaps[0], 0, int64(0)
+		for n < len(gaps) && gaps[n].to.offset == first.to.offset+length &&
+			gaps[n].from == (place{first.from.source, first.from.offset + length}) {
+			length += int64(gaps[n].size())
+			n++
 		}
-	}
-	b.gaps = append(b.gaps, gap{from, start, start + size})
-}
-
-func (b *block) write() error {
-	o := b.output
-	defer o.release()
-	for _, g := range b.gaps {
-		if err := g.from.read(b.data[g.start:g.end]); err != nil {
+		if err := first.from.read(b.data[first.to.offset-b.offset:][:length]); err != nil {
 			return err
 		}
+		for _, gap := range gaps[:n] {
+			p.check(gap, b.data[gap.to.offset-b.offset:][:gap.size()])
+		}
+		gaps = gaps[n:]
+	}
+	return nil
+}
+
+func (b *block) write(p *plan) error {
+	o := b.output
+	defer o.release()
+	if err := b.fill(p); err != nil {
+		return err
 	}
 	size := int64(len(b.data))
 	if o.direct {
@@ -116,6 +113,7 @@ func (b *block) write() error {
 	return err
 }
 
+// read takes a file that has shrunk or gone for no fault: the check of the chunks finds what is missing.
 func (p place) read(into []byte) error {
 	file, err := os.Open(p.path())
 	if err == nil {
@@ -123,7 +121,7 @@ func (p place) read(into []byte) error {
 		_, err = file.ReadAt(into, p.offset)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
-		return changedOnDeck(p.Path)
+		return nil
 	}
 	return err
 }

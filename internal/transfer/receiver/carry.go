@@ -17,6 +17,12 @@ import (
 // carryOver gives the new folder whatever the game made in the old one. It
 // links rather than moves, so that the old folder is whole until the exchange.
 func (t *transfer) carryOver(ctx context.Context, p *plan) error {
+	if err := t.recheck(ctx, p.readNow); err != nil {
+		return err
+	}
+	if err := t.refuseWrongLinks(p); err != nil {
+		return err
+	}
 	news, stands, err := t.live.Since(ctx, t.Live, nil, untouched)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -36,10 +42,11 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 	}
 	var kept keeper
 	for _, e := range now {
-		sent, wanted := t.sent.Find(e.Path), t.wanted.Find(e.Path)
+		sent, wanted := t.ours(e), t.wanted.Find(e.Path)
 		switch {
 		case e.SameContent(wanted):
-		case e.SameContent(sent) || t.Clean:
+		case t.inherited && p.used[e]: // it has another name in the new build
+		case t.asSent(e) || t.Clean:
 			if wanted == nil && e.Kind != manifest.Folder {
 				t.summary.Removed++
 			}
@@ -55,6 +62,13 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 		if err != nil {
 			return err
 		}
+	}
+	unread := slices.DeleteFunc(p.readLater, func(e *manifest.Entry) bool {
+		i, _ := t.live.Index(e.Path)
+		return !stands[i] || !e.Hashed // so it has been kept already
+	})
+	if err := t.postpone(&kept, unread); err != nil {
+		return err
 	}
 	slices.Sort(t.summary.Aside)
 	return kept.sync()
@@ -103,32 +117,3 @@ func (k *keeper) makeFolder(folder string, perm fs.FileMode) error {
 }
 
 func (k *keeper) sync() error { return syncPaths(k.folders...) }
-
-// Remove takes Live away. Whatever in it is not exactly what we sent goes to Aside, and is listed.
-func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
-	unlock, err := d.lockTwin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	t := transfer{Destination: d}
-	if _, err := t.survey(ctx); err != nil {
-		return nil, err
-	}
-	var kept keeper
-	for i := range t.live {
-		if e := &t.live[i]; e.Kind != manifest.Folder && !e.SameContent(t.sent.Find(e.Path)) {
-			if err := kept.link(d.Live, d.Aside, e); err != nil {
-				return nil, err
-			}
-			aside = append(aside, e.Path)
-		}
-	}
-	if err := kept.sync(); err != nil {
-		return nil, err
-	}
-	if _, err := t.pruneTwin(ctx, t.live); err != nil {
-		return nil, err
-	}
-	return append(aside, t.summary.Aside...), errors.Join(t.discard(d.Live), t.discard(d.Stage), t.discard(d.Twin), t.discard(d.unready()))
-}

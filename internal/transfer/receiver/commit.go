@@ -40,6 +40,7 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 	if err := syncPaths(t.unsynced(p)...); err != nil {
 		return err
 	}
+	t.planRechecks(p)
 	if err := t.Prepare(next); err != nil {
 		return err
 	}
@@ -116,6 +117,12 @@ func (t *transfer) settle(ctx context.Context, p *plan) error {
 	})
 	if len(p.links) > 0 {
 		err = errors.Join(err, t.wanted.Save(manifestIn(t.Live)))
+	}
+	if len(t.summary.Aside) > 0 {
+		for _, name := range t.summary.Aside {
+			_ = os.Remove(filepath.Join(old, name)) // MergeKept passes over a file that has a name elsewhere
+		}
+		MergeKept(ctx, keptIn(t.work()), t.Aside)
 	}
 	if p.fromTwin {
 		_ = os.Rename(old, t.unready()) // or the trash takes it

@@ -3,12 +3,14 @@
 package receiver
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"deckhand/internal/transfer/manifest"
 	"deckhand/internal/transfer/wire"
@@ -16,12 +18,16 @@ import (
 
 // plan says where each part of the new build comes from.
 type plan struct {
-	links  []link                  // files that the Deck has whole
-	writes []*manifest.Entry       // files to put together from chunks
-	places map[manifest.Hash]place // where each of those chunks is, or will first be
-	used   map[*manifest.Entry]bool
+	links  []link                   // files that the Deck has whole
+	writes []*manifest.Entry        // files to put together from chunks
+	places map[manifest.Hash]place  // where each of those chunks is, or will first be
+	used   map[*manifest.Entry]bool // the live files that are linked, and the leftovers that are of any use
 
-	fromTwin bool
+	fromTwin           bool
+	readNow, readLater []*manifest.Entry // live files whose stamps are not evidence enough
+
+	mutex sync.Mutex
+	wrong []copied
 }
 
 // source is a file on the Deck's disk.
@@ -44,7 +50,7 @@ type place struct {
 }
 
 // negotiate learns what the build holds and asks for the chunks that the Deck lacks.
-func (t *transfer) negotiate(held manifest.Manifest) (*plan, error) {
+func (t *transfer) negotiate(ctx context.Context, held manifest.Manifest) (*plan, error) {
 	var err error
 	if t.wanted, err = wire.ReadListing(t.decoder, held); err != nil {
 		return nil, err
@@ -61,7 +67,7 @@ func (t *transfer) negotiate(held manifest.Manifest) (*plan, error) {
 	if err := t.dropUnusedLeftovers(p); err != nil {
 		return nil, err
 	}
-	if err := t.checkSpace(p); err != nil {
+	if err := t.checkSpace(ctx, p); err != nil {
 		return nil, err
 	}
 	return p, t.encoder.Encode(runs)
@@ -118,7 +124,7 @@ func (t *transfer) planLinks(p *plan) (written []int) {
 	// A file is linked under one name only, or the game would change both by writing to one.
 	spare := map[manifest.Hash]source{}
 	for from := range t.sources() {
-		if _, taken := spare[from.Sum]; !taken && !p.used[from.Entry] && (from.root == t.Stage || from.SameContent(t.sent.Find(from.Path))) {
+		if _, taken := spare[from.Sum]; !taken && !p.used[from.Entry] && (from.root == t.Stage || from.SameContent(t.ours(from.Entry))) {
 			spare[from.Sum] = from
 		}
 	}
@@ -172,7 +178,11 @@ func (t *transfer) planChunks(p *plan, written []int) (runs []wire.Run) {
 		}
 	}
 	for from := range t.sources() {
-		locate(from, func(int) { p.used[from.Entry] = true })
+		locate(from, func(int) {
+			if from.root == t.Stage {
+				p.used[from.Entry] = true
+			}
+		})
 	}
 	next := t.next()
 	for _, i := range written {

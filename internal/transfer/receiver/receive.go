@@ -20,8 +20,9 @@ import (
 	"deckhand/internal/transfer/wire"
 )
 
-// Destination is where a build goes. Its folders are all on one filesystem,
-// and the caller makes sure that only one transfer uses it at a time.
+// Destination is where a build goes. Its folders are all on one filesystem, and all but Live lie
+// in one work folder: Trash at its top, and Aside in its "kept". The caller makes sure that only
+// one transfer uses it at a time.
 type Destination struct {
 	Live  string // the game's folder
 	Stage string // for the build that is arriving, and what cut transfers left
@@ -32,11 +33,14 @@ type Destination struct {
 	Verify bool // trust no stamp: read every file again
 	Clean  bool // drop the files that we did not send
 
-	// Inherited says which files of a folder without a manifest an earlier tool sent.
+	// Inherited says which files of a folder without a manifest an earlier tool seems
+	// to have sent. They make way for the build, but are kept aside, as their content proves nothing.
 	Inherited func(*manifest.Entry) bool
 	// Prepare is called with the finished folder before it goes live, and must stop whatever writes to Live.
 	Prepare func(folder string) error
 }
+
+func (d Destination) work() string { return filepath.Dir(d.Trash) }
 
 // Receive holds the receiver's half of the conversation that package wire describes.
 func (d Destination) Receive(ctx context.Context, link io.ReadWriter, report progress.Func) (wire.Summary, error) {
@@ -64,12 +68,13 @@ type transfer struct {
 	live      manifest.Manifest // what is in Live now
 	leftovers manifest.Manifest // what is in Stage from cut transfers
 	wanted    manifest.Manifest // what is arriving
-	inherited bool              // Live had no manifest, so another tool wrote it
+	excluded  manifest.Patterns
+	inherited bool // Live had no manifest, so another tool wrote it
 	summary   wire.Summary
 }
 
 func (t *transfer) run(ctx context.Context) error {
-	unlock, err := t.lockTwin(ctx)
+	unlock, err := lockWork(ctx, t.work())
 	if err != nil {
 		return err
 	}
@@ -84,12 +89,14 @@ func (t *transfer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var digest manifest.Hash
-	if err := t.decoder.Decode(&digest); err != nil {
+	var opening wire.Opening
+	if err := t.decoder.Decode(&opening); err != nil {
 		return err
 	}
+	t.excluded = opening.Exclude
+	t.tellUntold()
 	held := t.held()
-	same := len(t.sent) > 0 && held.Digest() == digest && (!t.Clean || len(held) >= len(t.live))
+	same := len(t.sent) > 0 && held.Digest() == opening.Digest && (!t.Clean || len(held) >= len(t.live))
 	holding := wire.Holding{Same: same}
 	if !same {
 		holding = wire.Offer(held)
@@ -108,7 +115,7 @@ func (t *transfer) run(ctx context.Context) error {
 	if err := t.surveyLeftovers(ctx); err != nil {
 		return err
 	}
-	plan, err := t.negotiate(held)
+	plan, err := t.negotiate(ctx, held)
 	if err != nil {
 		return err
 	}
@@ -117,6 +124,9 @@ func (t *transfer) run(ctx context.Context) error {
 	}
 	var unchanged bool
 	if err := t.decoder.Decode(&unchanged); err != nil {
+		return err
+	}
+	if err := t.mend(plan); err != nil {
 		return err
 	}
 	return t.commit(ctx, plan)

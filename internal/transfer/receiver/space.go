@@ -3,6 +3,7 @@
 package receiver
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -30,7 +31,7 @@ func FreeSpace(path string) (int64, error) {
 }
 
 // checkSpace refuses a build whose peak need, with the old one still there, eats into the reserve.
-func (t *transfer) checkSpace(p *plan) error {
+func (t *transfer) checkSpace(ctx context.Context, p *plan) error {
 	const perEntry = 256 // a name in its folder, and a line of the manifest
 	need := int64(len(t.wanted)) * perEntry
 	for _, file := range p.writes {
@@ -41,6 +42,8 @@ func (t *transfer) checkSpace(p *plan) error {
 	}
 	free, err := FreeSpace(t.Stage)
 	if err == nil && free-need < reserve {
+		outgoing, _ := os.ReadDir(outgoingIn(t.work()))
+		checkOutgoing(ctx, t.work(), outgoing)
 		EmptyTrash(t.Trash)
 		free, err = FreeSpace(t.Stage)
 	}

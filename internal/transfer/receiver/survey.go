@@ -28,7 +28,7 @@ func (t *transfer) survey(ctx context.Context) (int, error) {
 	}
 	known, include := t.sent, func(e *manifest.Entry) bool { return t.sent.Find(e.Path) != nil }
 	if t.Verify {
-		known = nil
+		known = distrusted(t.sent)
 	}
 	if t.inherited = t.sent == nil; t.inherited {
 		include = nil // any file may hold chunks that we need
@@ -57,6 +57,19 @@ func (t *transfer) held() manifest.Manifest {
 		return t.live
 	}
 	return slices.DeleteFunc(slices.Clone(t.live), foreign)
+}
+
+// ours returns what we sent at the path of a live entry, unless that has since been left to the game.
+func (t *transfer) ours(e *manifest.Entry) *manifest.Entry {
+	if t.excluded.Cover(e.Path, e.Kind == manifest.Folder) {
+		return nil
+	}
+	return t.sent.Find(e.Path)
+}
+
+// asSent reports whether a live entry is, as far as we know, what we sent.
+func (t *transfer) asSent(e *manifest.Entry) bool {
+	return e.SameContent(t.ours(e)) && (!t.inherited || e.Kind == manifest.Folder)
 }
 
 // Sent reads a folder's manifest. Without a sound one we claim nothing in it, and so delete nothing.

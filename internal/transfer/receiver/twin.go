@@ -32,12 +32,16 @@ func (d Destination) unready() string {
 	return filepath.Join(filepath.Dir(d.Twin), "."+filepath.Base(d.Twin))
 }
 
-// lockTwin keeps transfers, which hold the Deck, apart from Tidy, which does not.
-func (d Destination) lockTwin(ctx context.Context) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(d.Twin), 0o700); err != nil {
+// lockWork keeps transfers, which hold the Deck, apart from Tidy, which does not.
+func lockWork(ctx context.Context, work string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Join(work, "twins"), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Dir(d.Twin) + ".lock")
+	return lockFile(ctx, filepath.Join(work, "twins.lock"))
+}
+
+func lockFile(ctx context.Context, path string) (unlock func(), err error) {
+	lock := flock.New(path)
 	_, err = lock.TryLockContext(ctx, 5*time.Millisecond)
 	return func() { _ = lock.Close() }, err
 }
@@ -94,12 +98,14 @@ func (t *transfer) pruneTwin(ctx context.Context, want manifest.Manifest) (has [
 // strays is where in Aside those go: no file of a build has this name.
 const strays = manifest.OwnFolder
 
-// Tidy does what can wait until a transfer has been answered: it readies the twin, and empties the trash.
+// Tidy does what can wait until a transfer has been answered: it readies
+// the twin, reads the outgoing files, and empties the trash.
 func (d Destination) Tidy(ctx context.Context) {
-	if unlock, err := d.lockTwin(ctx); err == nil {
+	if unlock, err := lockWork(ctx, d.work()); err == nil {
 		d.readyTwin(ctx)
 		unlock()
 	}
+	CheckOutgoing(ctx, d.work())
 	EmptyTrash(d.Trash)
 }
 

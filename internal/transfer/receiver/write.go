@@ -56,7 +56,7 @@ func (t *transfer) write(ctx context.Context, p *plan) error {
 	for range writers {
 		group.Go(func() (err error) {
 			for b := range a.blocks { // even after a cut: what has arrived need not travel again
-				if err = errors.Join(err, b.write()); err != nil {
+				if err = errors.Join(err, b.write(p)); err != nil {
 					cancel(err)
 				}
 				a.free <- b
@@ -78,15 +78,9 @@ type assembler struct {
 	plan         *plan
 	root         string
 	blocks, free chan *block
-	repeats      []repeat
+	repeats      []copied // chunks that travel once and are needed again, to copy when the blocks are down
 	received     int64
 	reported     time.Time
-}
-
-// repeat is a chunk that travels once and is needed again, so it is copied when the blocks are down.
-type repeat struct {
-	from, to place
-	size     int64
 }
 
 func (a *assembler) assemble(ctx context.Context) error {
@@ -100,13 +94,13 @@ func (a *assembler) assemble(ctx context.Context) error {
 }
 
 func (a *assembler) assembleFile(ctx context.Context, file source, buffer []byte) error {
-	var copied int64
+	var local int64
 	for _, chunk := range file.Chunks {
 		if a.plan.places[chunk.Sum].root != a.root {
-			copied += int64(chunk.Size)
+			local += int64(chunk.Size)
 		}
 	}
-	output, err := createOutput(file, copied >= directFrom)
+	output, err := createOutput(file, local >= directFrom)
 	if err != nil {
 		return err
 	}
@@ -114,16 +108,25 @@ func (a *assembler) assembleFile(ctx context.Context, file source, buffer []byte
 
 	b, here := (<-a.free).reset(output, 0), place{source: file}
 	defer func() { a.blocks <- b }()
-	for _, chunk := range file.Chunks {
+	for index, chunk := range file.Chunks {
 		from, size := a.plan.places[chunk.Sum], int(chunk.Size)
+		piece := copied{from, here, index}
 		var data []byte
-		if from == here {
+		switch {
+		case from == here:
 			data = buffer[:size]
-			if err := a.receive(data, chunk); err != nil {
-				return err
-			}
-		} else if from.root == a.root {
-			a.repeats, from = append(a.repeats, repeat{from, here, int64(size)}), place{}
+			err = a.receive(data, chunk)
+		case from.root == a.root:
+			a.repeats = append(a.repeats, piece)
+		case len(b.data)+size <= blockSize:
+			b.gaps = append(b.gaps, piece)
+		default: // no writer sees all of a chunk that spans two blocks, so none could check it
+			data = buffer[:size]
+			err = from.read(data)
+			a.plan.check(piece, data)
+		}
+		if err != nil {
+			return err
 		}
 		for done := 0; done < size; {
 			if len(b.data) == blockSize {
@@ -134,7 +137,7 @@ func (a *assembler) assembleFile(ctx context.Context, file source, buffer []byte
 			if data != nil {
 				b.data = append(b.data, data[done:done+n]...)
 			} else {
-				b.reserve(place{from.source, from.offset + int64(done)}, n)
+				b.data = b.data[:len(b.data)+n]
 			}
 			done += n
 		}
@@ -146,12 +149,19 @@ func (a *assembler) assembleFile(ctx context.Context, file source, buffer []byte
 	return ctx.Err()
 }
 
-func (a *assembler) receive(data []byte, chunk manifest.Chunk) error {
-	if _, err := io.ReadFull(a.in, data); err != nil {
+func (t *transfer) readChunk(data []byte, chunk manifest.Chunk) error {
+	if _, err := io.ReadFull(t.in, data); err != nil {
 		return err
 	}
 	if xxh3.Hash128(data) != chunk.Sum {
 		return errors.New("a chunk arrived damaged")
+	}
+	return nil
+}
+
+func (a *assembler) receive(data []byte, chunk manifest.Chunk) error {
+	if err := a.readChunk(data, chunk); err != nil {
+		return err
 	}
 	a.received += int64(len(data))
 	if now := time.Now(); now.Sub(a.reported) > 100*time.Millisecond || a.received == a.summary.Sent {
@@ -164,14 +174,12 @@ func (a *assembler) receive(data []byte, chunk manifest.Chunk) error {
 func (a *assembler) fillRepeats() error {
 	buffer := make([]byte, manifest.MaxChunk)
 	for _, r := range a.repeats {
-		file, err := os.OpenFile(r.to.path(), os.O_WRONLY, 0)
-		if err != nil {
+		data := buffer[:r.size()]
+		if err := r.from.read(data); err != nil {
 			return err
 		}
-		if err = r.from.read(buffer[:r.size]); err == nil {
-			_, err = file.WriteAt(buffer[:r.size], r.to.offset)
-		}
-		if err := errors.Join(err, file.Close()); err != nil {
+		a.plan.check(r, data)
+		if err := r.to.write(data); err != nil {
 			return err
 		}
 	}

@@ -5,12 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/transfer/manifest"
@@ -56,7 +52,7 @@ func (b *Build) unchanged(ctx context.Context) error {
 	same := func(old, e *manifest.Entry) bool {
 		return old.Kind == e.Kind && old.Target == e.Target && old.Size == e.Size && old.Stamp == e.Stamp
 	}
-	if news, stands, err := b.Manifest.Since(ctx, b.Folder, b.excludes, same); err == nil && len(news) == 0 && !slices.Contains(stands, false) {
+	if news, stands, err := b.Manifest.Since(ctx, b.Folder, b.Skips, same); err == nil && len(news) == 0 && !slices.Contains(stands, false) {
 		return nil
 	}
 	now, err := b.list(ctx) // what differs may be a link that is sent as something else
@@ -80,7 +76,7 @@ func (s Source) list(ctx context.Context) (manifest.Manifest, error) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	entries, err := manifest.Walk(ctx, s.Folder, "", s.excludes)
+	entries, err := manifest.Walk(ctx, s.Folder, "", s.Skips)
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -105,26 +101,11 @@ func (s Source) list(ctx context.Context) (manifest.Manifest, error) {
 }
 
 // Excludes reports whether a file is left out, by its own name or a folder's.
-func (s Source) Excludes(file string) bool {
-	for name := file; name != "."; name = path.Dir(name) {
-		if s.excludes(name, name != file) {
-			return true
-		}
-	}
-	return false
-}
+func (s Source) Excludes(file string) bool { return manifest.Patterns(s.Exclude).Cover(file, false) }
 
-func (s Source) excludes(name string, folder bool) bool {
-	return slices.ContainsFunc(s.Exclude, func(pattern string) bool {
-		pattern, onlyFolders := strings.CutSuffix(pattern, "/")
-		if onlyFolders && !folder {
-			return false
-		}
-		if !strings.Contains(pattern, "/") {
-			return doublestar.MatchUnvalidated(pattern, path.Base(name))
-		}
-		return doublestar.MatchUnvalidated(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), name)
-	})
+// Skips is Excludes for one who walks the folder, and has not skipped those above the name.
+func (s Source) Skips(name string, folder bool) bool {
+	return manifest.Patterns(s.Exclude).Match(name, folder)
 }
 
 // resolve makes a link mean on the Deck what it means here. One that stays in
@@ -163,7 +144,7 @@ func (s Source) resolve(ctx context.Context, root string, link *manifest.Entry) 
 	}
 	var content manifest.Manifest
 	if err == nil && link.Kind == manifest.Folder {
-		content, err = manifest.Walk(ctx, s.Folder, link.Path, s.excludes)
+		content, err = manifest.Walk(ctx, s.Folder, link.Path, s.Skips)
 	}
 	if err != nil {
 		return nil, unreadable(err)

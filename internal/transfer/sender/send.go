@@ -29,7 +29,8 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 	}
 
 	var held wire.Holding
-	if err := answer(encoder.Encode(b.Manifest.Digest()), &held); err != nil || held.Same {
+	opening := wire.Opening{Digest: b.Manifest.Digest(), Exclude: b.Exclude}
+	if err := answer(encoder.Encode(opening), &held); err != nil || held.Same {
 		return err
 	}
 	var lacking []int
@@ -44,21 +45,32 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 	if err := answer(encoder.Encode(chunks), &wanted); err != nil {
 		return err
 	}
-	buffer := make([]byte, manifest.MaxChunk)
-	for len(wanted) > 0 {
-		n := 1
-		for n < len(wanted) && wanted[n].Entry == wanted[0].Entry {
-			n++
-		}
-		if err := b.sendRuns(ctx, out, wanted[:n], buffer); err != nil {
-			return err
-		}
-		wanted = wanted[n:]
-	}
-	if err := errors.Join(out.Flush(), b.unchanged(ctx)); err != nil {
+	if err := b.sendChunks(ctx, out, wanted); err != nil {
 		return err
 	}
-	return errors.Join(encoder.Encode(true), out.Flush())
+	if err := b.unchanged(ctx); err != nil {
+		return err
+	}
+	var wrong []wire.Run
+	if err := answer(encoder.Encode(true), &wrong); err != nil || len(wrong) == 0 {
+		return err
+	}
+	return b.sendChunks(ctx, out, wrong)
+}
+
+func (b *Build) sendChunks(ctx context.Context, out *wire.Compressor, runs []wire.Run) error {
+	buffer := make([]byte, manifest.MaxChunk)
+	for len(runs) > 0 {
+		n := 1
+		for n < len(runs) && runs[n].Entry == runs[0].Entry {
+			n++
+		}
+		if err := b.sendRuns(ctx, out, runs[:n], buffer); err != nil {
+			return err
+		}
+		runs = runs[n:]
+	}
+	return out.Flush()
 }
 
 // sendRuns writes some chunks of one file, which must still be what the scan saw.

@@ -1,7 +1,7 @@
 // Package wire is the conversation between the two ends of a transfer.
 //
 //	sender                         receiver
-//	Hash of the whole build   ->
+//	Opening                   ->
 //	                          <-   Holding (the end, if it is that build)
 //	the pages that it lacks   ->
 //	                          <-   []int: the files that it has no copy of
@@ -9,11 +9,19 @@
 //	                          <-   []Run: the chunks that it has no copy of
 //	their bytes, in order     ->
 //	bool: still the same build ->
+//	                          <-   []Run: the chunks whose copies proved wrong
+//	their bytes, if any       ->
 //
 // Values travel as gob. What the sender says is compressed.
 package wire
 
 import "deckhand/internal/transfer/manifest"
+
+// Opening names the build.
+type Opening struct {
+	Digest  manifest.Hash
+	Exclude manifest.Patterns // what they cover is the game's own, even if we once sent it
+}
 
 // Run is consecutive chunks of one entry.
 type Run struct {
