@@ -130,17 +130,18 @@ type Process struct {
 
 // Gamescope is what the compositor of Gaming Mode says of itself.
 type Gamescope struct {
-	Protocol         int    `json:"protocol"`
-	PerformanceQuery bool   `json:"performance_query"`
-	Connector        string `json:"connector"`
-	Width            int    `json:"width"`
-	Height           int    `json:"height"`
-	RefreshHz        int    `json:"refresh_hz"`
-	Rates            []int  `json:"rates"`
-	FPSLimit         int    `json:"fps_limit"`
-	Focused          App    `json:"focused"` // has the input
-	Shown            App    `json:"shown"`   // is drawn beneath any overlay
-	PID              int    `json:"pid"`     // of the one that is shown
+	Protocol         int     `json:"protocol"`
+	PerformanceQuery bool    `json:"performance_query"`
+	Connector        string  `json:"connector"`
+	Width            int     `json:"width"`
+	Height           int     `json:"height"`
+	RefreshHz        int     `json:"refresh_hz"`
+	Rates            []int   `json:"rates"`
+	FPSLimit         int     `json:"fps_limit"` // gamescope's property, which Steam leaves unset or stale
+	FrameLimiter     Limiter `json:"frame_limiter,omitempty"`
+	Focused          App     `json:"focused"` // has the input
+	Shown            App     `json:"shown"`   // is drawn beneath any overlay
+	PID              int     `json:"pid"`     // of the one that is shown
 }
 
 // Capability is the back end that a job would use, or why there is none.

@@ -69,13 +69,22 @@ type Sample struct {
 	Sensors             map[string]float64 // by their names in a saved run; one that is missing is left out
 }
 
+// Limiter says whether gamescope caps the frame rate.
+type Limiter string
+
+// Its states.
+const (
+	LimiterUnknown Limiter = ""
+	LimiterOn      Limiter = "on"
+	LimiterOff     Limiter = "off"
+)
+
 // Conditions are what a game's speed depends on, besides the game. A zero field is unknown.
 type Conditions struct {
 	Source            string
 	Model, CPU, OS    string
 	RefreshHz         float64
-	FPSCap            float64
-	CapKnown          bool
+	FrameLimiter      Limiter
 	PowerLimit        float64 // in watts
 	OnBattery         bool
 	Build             string

@@ -330,7 +330,7 @@ func testFrames(t *testing.T, p painted) {
 
 func TestOlderGamescopes(t *testing.T) {
 	t.Parallel()
-	for steamOS, canPoint := range map[string]bool{"3.5": false, "3.6": true} {
+	for steamOS, canPoint := range map[string]bool{"3.5": false, "3.6": true, "3.7-early": true} {
 		t.Run(steamOS, func(t *testing.T) {
 			p := paint(t, steamOS)
 			p.wantScaledWindow()

@@ -48,6 +48,8 @@ type Options struct {
 	SteamOS string  // whose gamescope to speak as; by default the newest
 	NoSteam bool    // Steam is installed but not running
 
+	FrameLimiter bool // its gamescope says that it limits the frame rate
+
 	LaunchLag  time.Duration // from Steam's taking a request to the game's process
 	SleepAfter time.Duration // without input; by default never
 }
@@ -121,7 +123,7 @@ func (o *Options) complete() (err error) {
 		return fault.New(fault.Usage, "%q is not a pairing mode", o.Pairing).Fix("Choose %s, %s or %s.", Approve, Decline, Closed)
 	}
 	releases := gamescope.Releases()
-	if o.SteamOS = cmp.Or(o.SteamOS, releases[len(releases)-1]); !slices.Contains(releases, o.SteamOS) {
+	if o.SteamOS = cmp.Or(o.SteamOS, gamescope.Newest); !slices.Contains(releases, o.SteamOS) {
 		return fault.New(fault.Usage, "the virtual Deck cannot be SteamOS %q", o.SteamOS).Fix("Choose one of %s.", strings.Join(releases, ", "))
 	}
 	if o.SleepAfter != 0 && o.SleepAfter < time.Second {

@@ -113,7 +113,9 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 
 	env := loginEnvironment(options.Name, home, runtime)
 	authority := filepath.Join(home, ".Xauthority")
-	screen := roleCommand(roleGamescope, gamescope.Config{Xvfb: xvfb, Authority: authority, Runtime: runtime, SteamOS: options.SteamOS})
+	screen := roleCommand(roleGamescope, gamescope.Config{
+		Xvfb: xvfb, Authority: authority, Runtime: runtime, SteamOS: options.SteamOS, Limiting: options.FrameLimiter,
+	})
 	screen.Env = env
 	if m.Display, err = startRole[string](ctx, screen); err != nil {
 		return err
@@ -124,6 +126,7 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 		client := roleCommand(roleSteam, steam.Config{Home: home, Pairing: options.Pairing, LaunchLag: options.LaunchLag})
 		client.Env = slices.Concat(env, []string{
 			"DISPLAY=" + m.Display, "XAUTHORITY=" + authority, "XDG_CURRENT_DESKTOP=gamescope", "GAMESCOPE_WAYLAND_DISPLAY=" + gamescope.SocketName,
+			"GAMESCOPE_LIMITER_FILE=" + gamescope.LimiterFile(runtime),
 		})
 		if _, err := startRole[struct{}](ctx, client); err != nil {
 			return err

@@ -43,6 +43,7 @@ func Look(ctx context.Context, home string, pid int) api.Surroundings {
 	probes.Go(func() {
 		s.Machine = Profile(home)
 		if s.Gamescope = askGamescope(ctx, env); s.Gamescope != nil {
+			s.Gamescope.FrameLimiter = steam.Locate(home).FrameLimiter()
 			names := steam.Locate(home).Names(cmp.Or(s.Machine.Steam, &api.Steam{}).Games)
 			names[gamescope.SteamAppID] = "Steam"
 			s.Gamescope.Focused.Name, s.Gamescope.Shown.Name = names[s.Gamescope.Focused.AppID], names[s.Gamescope.Shown.AppID]

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/device/steam"
 	"deckhand/internal/fault"
 )
 
@@ -25,6 +26,7 @@ const (
 type recorder struct {
 	*subject
 	machine *machine
+	steam   steam.Client
 
 	slept      time.Duration // before this
 	start      time.Duration // 0 during the warm-up
@@ -77,7 +79,7 @@ func (m *Meter) Record(ctx context.Context, request api.MeasureRequest, stop <-c
 
 func (m *Meter) newRecorder(id string) (*recorder, error) {
 	s, err := m.find(id)
-	return &recorder{subject: s, machine: findMachine(m.root), slept: timeAsleep()}, err
+	return &recorder{subject: s, machine: findMachine(m.root), steam: steam.Client{Home: m.Home}, slept: timeAsleep()}, err
 }
 
 // awaitFocus waits in gamescope, which shows and times only the game in front.

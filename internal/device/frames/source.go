@@ -140,10 +140,11 @@ func (m *Meter) openQuery(ctx context.Context, s *subject) (*feed, error) {
 	case v.appID == 0:
 		return nil, errors.New("the game has no app id")
 	}
-	// gamescope tells neither its version nor which time it gives, but began to publish its pid in the release that changed that.
-	name := api.SourceGamescope + "-app"
-	if v.state.PID != 0 {
-		name = api.SourceGamescope + "-displayed"
+	name := api.SourceGamescope // if it does not say which time it gives
+	if displayed, err := compositor.GivesDisplayedTimes(ctx); displayed {
+		name += "-displayed"
+	} else if err == nil {
+		name += "-app"
 	}
 	return collect(ctx, name, func(ctx context.Context, each func(frame)) error {
 		return compositor.FrameTimes(ctx, v.appID, func(took time.Duration) { each(frame{now(), took}) })

@@ -3,6 +3,7 @@
 package frames
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -55,7 +56,10 @@ func (r *recorder) checkFocus() error {
 
 func (r *recorder) conditionsIn(v view) api.Conditions {
 	c := r.machine.conditions()
-	c.RefreshHz, c.FPSCap, c.CapKnown = r.screen.refreshHz(v), float64(v.state.FPSLimit), r.screen.compositor != nil
+	c.RefreshHz = r.screen.refreshHz(v)
+	if r.screen.compositor != nil {
+		c.FrameLimiter = r.steam.FrameLimiter()
+	}
 	return c
 }
 
@@ -71,7 +75,7 @@ func (r *recorder) checkConditions() error {
 	describe := func(c api.Conditions) [4][2]string {
 		return [4][2]string{
 			{"refresh rate", fmt.Sprint(c.RefreshHz, " Hz")},
-			{"frame limit", fmt.Sprint(c.FPSCap, " fps")},
+			{"frame limit", cmp.Or(string(c.FrameLimiter), "unknown")},
 			{"power limit", fmt.Sprint(c.PowerLimit, " W")},
 			{"power supply", map[bool]string{true: "battery", false: "mains"}[c.OnBattery]},
 		}

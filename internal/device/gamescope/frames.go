@@ -31,7 +31,8 @@ func (c *Compositor) FrameTimes(ctx context.Context, appID uint32, each func(tim
 	}
 	defer ctl.Close()
 	if !ctl.PerformanceQuery {
-		return fault.New(fault.Unsupported, "this gamescope does not report frame times").Fix("Update to SteamOS 3.7 or later.")
+		return fault.New(fault.Unsupported, "this gamescope does not report frame times").
+			Fix("Update SteamOS: they came in a late release of 3.7.")
 	}
 	ask()
 	if err := ctl.Await(ctx, func() bool { return lost != nil }); err != nil && ctx.Err() == nil {

@@ -46,7 +46,7 @@ func Find(env session.Env) (*Compositor, bool) {
 
 // Info is what gamescope says of itself and its display.
 type Info struct {
-	Version          int  // of gamescope_control: 2 on SteamOS 3.5, 3 on 3.6, 6 from 3.7
+	Version          int  // of gamescope_control: 2 on SteamOS 3.5, 3 on 3.6, 6 from late in 3.7
 	PerformanceQuery bool // FrameTimes works
 
 	Connector, Make, Model string

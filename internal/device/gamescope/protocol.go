@@ -15,7 +15,7 @@ const (
 	controlStats           = 3
 
 	screenshotVersion = 3 // SteamOS 3.6
-	statsVersion      = 6 // SteamOS 3.7
+	statsVersion      = 6 // gamescope 3.16.14.2, in later releases of SteamOS 3.7
 
 	featurePerformanceQuery = 7
 
@@ -41,6 +41,12 @@ const (
 
 	actionSubmit = 1
 	wheelNotch   = 120
+)
+
+const (
+	consoleInterface = "gamescope_private"
+	consoleExecute   = 1
+	consoleLog       = 0
 )
 
 // Wayland's own seat.

@@ -35,9 +35,9 @@ type State struct {
 
 	Screen    image.Point // the size of the output
 	RefreshHz int
-	FPSLimit  int // 0 is none, or a cap that was set by the protocol, which cannot be read
+	FPSLimit  int // unset or stale once Steam has set a cap, which it does by the protocol
 	VRR       bool
-	PID       int // of gamescope, from SteamOS 3.8
+	PID       int // of gamescope, from its version 3.16.18
 
 	scaler uint32
 }

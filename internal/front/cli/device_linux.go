@@ -28,6 +28,7 @@ func (a *app) runVirtual(ctx context.Context, options virtualOptions) error {
 	deck, err := virtual.Start(ctx, virtual.Options{
 		Home: options.home, Listen: options.listen, Name: options.name, Pairing: virtual.Pairing(options.pairing),
 		SteamOS: options.steamOS, NoSteam: options.noSteam, LaunchLag: options.launchLag, SleepAfter: options.sleepAfter,
+		FrameLimiter: options.frameLimiter,
 	})
 	if err != nil {
 		return err

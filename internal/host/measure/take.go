@@ -44,8 +44,9 @@ func conditionsOf(c api.Conditions) runs.Conditions {
 		Source: c.Source, Model: c.Model, CPU: c.CPU, OS: c.OS, RefreshHz: c.RefreshHz, PowerLimit: c.PowerLimit,
 		Power: runs.Mains, Build: c.Build, SoftwareRendering: c.SoftwareRendering,
 	}
-	if c.CapKnown {
-		conditions.FPSCap = &c.FPSCap
+	conditions.FrameLimiter = string(c.FrameLimiter)
+	if c.FrameLimiter == api.LimiterOff {
+		conditions.FPSCap = new(0.0)
 	}
 	if c.OnBattery {
 		conditions.Power = runs.Battery

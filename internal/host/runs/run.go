@@ -70,6 +70,8 @@ type Conditions struct {
 	Build      string   `json:"build,omitempty"` // the hash of what was sent
 	// SoftwareRendering means that the CPU draws, so that of the game's threads only the main one shows its own work.
 	SoftwareRendering bool `json:"software_rendering,omitempty"`
+	// FrameLimiter is "on" or "off". Without it, an FPSCap of 0 says nothing: early runs have that whatever the cap was.
+	FrameLimiter string `json:"frame_limiter,omitempty"`
 }
 
 // Values of Conditions.Source that this package gives, and those of Conditions.Power.

@@ -48,16 +48,36 @@ const (
 // SocketName is the Wayland socket in the runtime folder.
 const SocketName = "gamescope-0"
 
-// release is the versions of the protocols in one SteamOS.
-type release struct{ control, inputMethod int }
+// release is what the gamescope of one SteamOS has.
+type release struct {
+	control, inputMethod         int // the versions of these protocols
+	console, pid, displayedTimes bool
+}
 
-var releases = map[string]release{"3.5": {2, 2}, "3.6": {3, 3}, "3.7": {6, 3}}
+// Newest is the last of Releases to have come out.
+const Newest = "3.8"
 
-// Releases lists the versions of SteamOS whose gamescope this can be, the newest last.
+var releases = map[string]release{
+	"3.5":       {control: 2, inputMethod: 2},
+	"3.6":       {control: 3, inputMethod: 3, console: true},
+	"3.7-early": {control: 5, inputMethod: 3, console: true}, // gamescope 3.16.14
+	"3.7":       {control: 6, inputMethod: 3, console: true},
+	"3.8-early": {control: 6, inputMethod: 3, console: true, pid: true}, // gamescope 3.16.18 to 3.16.20
+	Newest:      {control: 6, inputMethod: 3, console: true, pid: true, displayedTimes: true},
+}
+
+// Releases lists the versions of SteamOS whose gamescope this can be.
 func Releases() []string { return slices.Sorted(maps.Keys(releases)) }
 
 // Config names the X server, the file that receives its cookie, the runtime folder and one of Releases.
-type Config struct{ Xvfb, Authority, Runtime, SteamOS string }
+type Config struct {
+	Xvfb, Authority, Runtime, SteamOS string
+
+	Limiting bool // as if Steam had set a frame limit
+}
+
+// LimiterFile holds a word that is 1 while there is a frame limit.
+func LimiterFile(runtime string) string { return filepath.Join(runtime, "gamescope-limiter") }
 
 // compositor is all that X events and Wayland requests act on, under one lock.
 type compositor struct {
@@ -74,6 +94,13 @@ type compositor struct {
 func Run(config Config, ready func(display string)) error {
 	cookie, err := writeCookie(config.Authority)
 	if err != nil {
+		return err
+	}
+	limiter := make([]byte, 4)
+	if config.Limiting {
+		binary.NativeEndian.PutUint32(limiter, 1)
+	}
+	if err := os.WriteFile(LimiterFile(config.Runtime), limiter, 0o600); err != nil {
 		return err
 	}
 	display, err := startXvfb(config)
@@ -106,6 +133,10 @@ func Run(config Config, ready func(display string)) error {
 	}
 	defer listener.Close()
 	g := &compositor{manager: manager, release: releases[config.SteamOS], screenshots: make(chan screenshot, 1)}
+	if g.release.pid {
+		g.set(g.root, "GAMESCOPE_PID", xproto.AtomCardinal, uint32(os.Getpid()))
+		conn.Sync()
+	}
 	go g.accept(listener)
 	go g.takeScreenshots()
 	ready(display)

@@ -4,7 +4,6 @@ package gamescope
 
 import (
 	"image"
-	"os"
 	"slices"
 
 	"github.com/jezek/xgb"
@@ -50,7 +49,6 @@ func newManager(conn *xgb.Conn, display string) (*manager, error) {
 		uint32(m.atom("_NET_WM_STATE")), uint32(m.atom(fullscreenState)), uint32(m.atom("_NET_ACTIVE_WINDOW")))
 
 	m.set(m.root, "GAMESCOPE_XWAYLAND_SERVER_ID", xproto.AtomCardinal, 0)
-	m.set(m.root, "GAMESCOPE_PID", xproto.AtomCardinal, uint32(os.Getpid()))
 	m.set(m.root, "GAMESCOPE_DISPLAY_REFRESH_RATE_FEEDBACK", xproto.AtomCardinal, refreshRate)
 	for _, name := range []string{"GAMESCOPE_FOCUS_DISPLAY", "GAMESCOPE_KEYBOARD_FOCUS_DISPLAY", "GAMESCOPE_MOUSE_FOCUS_DISPLAY"} {
 		m.set(m.root, name, xproto.AtomCardinal, textWords(display)...)

@@ -33,11 +33,15 @@ type global struct {
 }
 
 func (g *compositor) globals() []global {
-	return []global{
+	globals := []global{
 		{"wl_seat", 8, g.bindSeat},
 		{"gamescope_control", g.release.control, g.bindControl},
 		{"gamescope_input_method_manager", g.release.inputMethod, g.bindInputMethods},
 	}
+	if g.release.console {
+		globals = append(globals, global{"gamescope_private", 1, g.bindConsole})
+	}
+	return globals
 }
 
 func (g *compositor) accept(listener *net.UnixListener) {

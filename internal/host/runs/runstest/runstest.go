@@ -27,6 +27,7 @@ type Game struct {
 func Setup() runs.Setup {
 	return runs.Setup{Game: "Hopper", Deck: runs.Deck{Name: "steamdeck"}, Warmup: 3, Conditions: runs.Conditions{
 		Source: "gamescope", Model: "Jupiter", OS: "SteamOS 3.7.13", RefreshHz: 60, FPSCap: new(0.0), PowerLimit: 15, Power: runs.Battery,
+		FrameLimiter: "off",
 	}}
 }
 

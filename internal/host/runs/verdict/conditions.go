@@ -27,11 +27,10 @@ func ConditionsOf(run *runs.Run) []Condition {
 		}
 		return fmt.Sprint(value, unit)
 	}
-	var limit, commit, rendering, warmup, args string
-	if c.FPSCap != nil {
-		if limit = amount(*c.FPSCap, " fps"); limit == "" {
-			limit = "off"
-		}
+	var commit, rendering, warmup, args string
+	limit := c.FrameLimiter
+	if c.FPSCap != nil && *c.FPSCap > 0 {
+		limit = amount(*c.FPSCap, " fps")
 	}
 	if run.Git != nil {
 		if commit = fmt.Sprintf("%.10s", run.Git.SHA); run.Git.Dirty {
@@ -58,7 +57,7 @@ func ConditionsOf(run *runs.Run) []Condition {
 		{"GPU", c.GPU, true, false},
 		{"rendering", rendering, true, false},
 		{"refresh rate", amount(math.Round(c.RefreshHz), " Hz"), true, true}, // 59.94 is 60
-		{"frame cap", limit, true, true},
+		{frameCap, limit, true, true},
 		{"power limit", amount(math.Round(c.PowerLimit*10)/10, " W"), true, true},
 		{"power supply", c.Power, false, true},
 		{"OS", c.OS, false, true},
@@ -80,6 +79,8 @@ func (c *Comparison) compareConditions(before, after *runs.Run, force bool) {
 			if was.expected || is.expected {
 				unknown = append(unknown, was.Name)
 			}
+		case was.Name == frameCap && cappedAtUnknownRate(was.Value, is.Value):
+			unknown = append(unknown, "the frame cap's rate")
 		case was.Value == is.Value:
 		case was.decisive && !force:
 			c.Reasons = append(c.Reasons, difference)
@@ -103,6 +104,13 @@ func (c *Comparison) compareConditions(before, after *runs.Run, force bool) {
 	if unknown != nil {
 		c.notef("Unknown for one run or both: %s.", strings.Join(unknown, ", "))
 	}
+}
+
+const frameCap = "frame cap"
+
+// cappedAtUnknownRate reports whether both runs were capped, and one does not say at what rate.
+func cappedAtUnknownRate(caps ...string) bool {
+	return slices.Contains(caps, "on") && !slices.Contains(caps, "off")
 }
 
 func secondsEach(run *runs.Run) float64 {

@@ -124,7 +124,7 @@ func TestConditions(t *testing.T) {
 		{func(r *runs.Run) { r.Conditions.OS = "SteamOS 3.8" }, false, "OS changed"},
 		{func(r *runs.Run) { r.Conditions.Power = runs.Mains }, false, "from battery to mains"},
 		{func(r *runs.Run) { r.Args = []string{"--level=2"} }, false, "from none to --level=2"},
-		{func(r *runs.Run) { r.Conditions.FPSCap, r.Conditions.RefreshHz = nil, 59.94 }, false, "Unknown for one run or both: frame cap."},
+		{func(r *runs.Run) { r.Conditions.FrameLimiter, r.Conditions.RefreshHz = "", 59.94 }, false, "Unknown for one run or both: frame cap."},
 	} {
 		before, after := mainThread(t, 2), mainThread(t, 2)
 		c.change(after)
