@@ -106,7 +106,18 @@ type SendRequest struct {
 	Title
 	Intake        string // the Glitchless server that it reports to until the next send, if any
 	Verify, Clean bool
+	Origin        Origin
+	Replace       bool                     // whatever the origin of the game that has this id
 	Art           map[string]manifest.Hash // by kind
+}
+
+// Origin is the project that a game was sent from. The Deck stores it.
+type Origin struct {
+	Name       string `json:"name"` // the game's
+	Folder     string `json:"folder"`
+	Repository string `json:"repository"`
+	Computer   string `json:"computer"`
+	State      string `json:"state"` // a hash that tells apart the users and CI runners of one computer
 }
 
 // Library is what became of a game's entry in Steam's library.
@@ -124,6 +135,7 @@ type SendResult struct {
 	Transfer   wire.Summary
 	Library    Library
 	MissingArt []string
+	Owner      Origin // with fault.OtherProject: where the Deck's game came from, if that is known
 }
 
 // ArtRequest sets library artwork.
@@ -157,10 +169,27 @@ type LaunchResult struct {
 	BySteam bool
 }
 
+// SaveLimit is how long a game that is still writing has to quit. Closing one takes CloseLimit at most.
+const (
+	SaveLimit  = 30 * time.Second
+	CloseLimit = SaveLimit + 20*time.Second
+)
+
+// ClosedBy is what it took to end a game.
+type ClosedBy string
+
+// The ways, the gentlest first.
+const (
+	ByWindow ClosedBy = "window"
+	BySignal ClosedBy = "signal"
+	ByKill   ClosedBy = "kill"
+)
+
 // StopResult counts processes.
 type StopResult struct {
-	Stopped int `json:"stopped"`
-	Forced  int `json:"forced"` // those that had to be killed
+	Stopped int      `json:"stopped"`
+	Forced  int      `json:"forced"` // those that had to be killed
+	By      ClosedBy `json:"by,omitempty"`
 }
 
 // LogsRequest asks for what a game printed.

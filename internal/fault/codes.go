@@ -31,6 +31,7 @@ const (
 
 	BuildChanged Code = "build_changed"
 	DeckChanged  Code = "deck_changed"
+	OtherProject Code = "other_project"
 	DiskFull     Code = "disk_full"
 	Busy         Code = "busy"
 

@@ -69,7 +69,6 @@ func TestGameRunsUnderAReaper(t *testing.T) {
 	appID := deck.addGame("Probe", `pwd; env; printf '[%s]' "$@"; tr '\0' '|' </proc/$PPID/cmdline; cat /proc/$PPID/comm
 setsid sleep 600 & echo $! >>~/orphan`, `{"steam_play":"0","compat_tool":"SteamLinuxRuntime_sniper"}`).AppID
 	lab.WriteFiles(t, deck.Home, map[string]string{"devkit-game/Probe-argv.json": `["edited-later"]`})
-	mark := deck.steam.MarkLog()
 	deck.runGame("Probe")
 	orphan := number(t, deck.await("orphan"))
 
@@ -87,16 +86,20 @@ setsid sleep 600 & echo $! >>~/orphan`, `{"steam_play":"0","compat_tool":"SteamL
 		return strings.Contains(string(status), fmt.Sprintf("PPid:\t%d\n", reaper))
 	})
 
+	second := deck.steam.FollowLaunch("Probe")
 	deck.runGame("Probe")
-	if starts := strings.Count(deck.read(consoleLog), "started devkit game"); starts != 1 {
-		t.Errorf("started %d times", starts)
+	lab.Eventually(t, "a second request fails", func() bool { return second.State().Busy })
+
+	third := deck.steam.FollowLaunch("Probe")
+	deck.runGame("Probe")
+	lab.Eventually(t, "a third is queued", func() bool { return third.State().Queued })
+	if !deck.steam.Tracks("Probe") {
+		t.Error("Steam does not track a running game")
 	}
 	lab.Must(t, syscall.Kill(orphan, syscall.SIGKILL))
-	deck.awaitExits(1)
-	deck.runGame("Probe")
 	lab.Eventually(t, "it runs again", func() bool { return strings.Count(deck.read("orphan"), "\n") == 2 })
-	if trouble := deck.steam.LaunchTrouble(mark, "Probe", appID); trouble != "" {
-		t.Errorf("good launches were reported as %q", trouble)
+	if state := third.State(); state.Failed {
+		t.Errorf("a good launch was reported as %q", state.Line)
 	}
 }
 
@@ -132,8 +135,9 @@ printf '[%s]' "$@" "$STEAM_COMPAT_DATA_PATH"; tr '\0' '|' </proc/$PPID/cmdline`)
 			t.Errorf("%s: installed %v, known %v", tool, installed, known)
 		}
 	}
-	appID = deck.addGame("Edge", "", `{"steam_play":"1","compat_tool":"proton-experimental"}`).AppID
-	mark := deck.steam.MarkLog()
+	deck.addGame("Edge", "", `{"steam_play":"1","compat_tool":"proton-experimental"}`)
+	launch := deck.steam.FollowLaunch("Edge")
 	deck.runGame("Edge")
-	wantText(t, deck.steam.LaunchTrouble(mark, "Edge", appID), `"proton-experimental" is not installed`)
+	lab.Eventually(t, "the launch has failed", func() bool { return launch.State().Failed })
+	wantText(t, launch.State().Line, `"proton-experimental" is not installed`)
 }

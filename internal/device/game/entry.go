@@ -6,8 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -28,13 +28,21 @@ func (g game) install(ctx context.Context, title api.Title, intake string) (api.
 		return "", err
 	}
 	record.GlitchlessSend = g.lastGlitchlessSend(record)
-	entry, err := g.writeSteamFiles(title)
+	// Steam reads the files only when it is told to, and Valve's client may have had it read others.
+	found := g.hashSteamFiles()
+	err = g.writeSteamFiles(title)
+	entry := g.hashSteamFiles()
+	if found != record.Entry || entry != record.Entry {
+		record.Entry = ""
+	}
 	record.Proton, record.UserFolder, record.Intake = title.Proton, title.UserFolder, intake
 	if err = errors.Join(err, g.writeRecord(record)); err != nil || !g.steam.Installed() {
 		return api.NoSteam, err
 	}
 	// The owner may have taken it out of the library, or signed in as someone else.
-	if _, listed, _ := g.steam.Shortcut(g.id); listed && record.Entry == entry && g.steam.Running() {
+	shortcut, listed, _ := g.steam.Shortcut(g.id)
+	startsOurs := strings.Contains(shortcut.Exe, path.Base(steamArgv(title)[0]))
+	if listed && startsOurs && record.Entry != "" && g.steam.Running() {
 		return api.Unchanged, nil
 	}
 	if err := g.steam.CreateShortcut(ctx, g.id); err != nil {
@@ -47,28 +55,39 @@ func (g game) install(ctx context.Context, title api.Title, intake string) (api.
 // steamFile names the title's argv, settings or env file.
 func (g game) steamFile(kind string) string { return g.folder + "-" + kind + ".json" }
 
-// writeSteamFiles returns a hash of what it wrote.
-func (g game) writeSteamFiles(title api.Title) (string, error) {
-	argv := []string{wrapperPath}
-	if title.Proton {
-		argv = make([]string, len(title.Argv))
-		for i, word := range title.Argv {
-			argv[i] = steamWord(word)
-		}
-	}
+// steamFileKinds are all that Steam reads of a title.
+var steamFileKinds = []string{"argv", "settings", "env"}
+
+func (g game) hashSteamFiles() string {
 	var all []byte
+	for _, kind := range steamFileKinds {
+		text, _ := os.ReadFile(g.steamFile(kind))
+		all = append(append(all, text...), 0)
+	}
+	return hashText(all)
+}
+
+func steamArgv(title api.Title) []string {
+	if title.Proton {
+		return title.Argv
+	}
+	return []string{wrapperPath}
+}
+
+func (g game) writeSteamFiles(title api.Title) error {
+	var argv []string
+	for _, word := range steamArgv(title) {
+		argv = append(argv, steamWord(word))
+	}
 	write := func(kind string, value any) error {
 		text, _ := json.Marshal(value) // strings only
-		all = append(all, text...)
 		return durable.WriteFile(g.steamFile(kind), text, 0o600)
 	}
 	err := errors.Join(write("argv", argv), write("settings", title.Settings))
 	if len(title.Env) > 0 {
-		err = errors.Join(err, write("env", title.Env))
-	} else if stale := os.Remove(g.steamFile("env")); !errors.Is(stale, fs.ErrNotExist) {
-		err = errors.Join(err, stale)
+		return errors.Join(err, write("env", title.Env))
 	}
-	return hashText(all), err
+	return errors.Join(err, os.RemoveAll(g.steamFile("env")))
 }
 
 // steamWord protects a word that Steam joins into a command line, which a shell then splits.
@@ -88,6 +107,8 @@ type record struct {
 	Proton     bool   `json:"proton"`
 	UserFolder string `json:"user_folder"`
 	Intake     string `json:"intake"`
+
+	Origin api.Origin `json:"origin,omitzero"`
 
 	GlitchlessSend int64 `json:"glitchless_send,omitempty"`
 }

@@ -12,10 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"deckhand/internal/api"
-	"deckhand/internal/device/service"
 	"deckhand/internal/device/session"
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
@@ -32,18 +30,18 @@ func (l *Library) Launch(ctx context.Context, request api.LaunchRequest, report 
 	if err := g.canLaunch(request.Title); err != nil {
 		return result, err
 	}
+	if err := g.closeRunningCopy(ctx, report); err != nil {
+		return result, err
+	}
+	if err := g.awaitCancelled(ctx, report); err != nil {
+		return result, err
+	}
 	restore, err := g.installFor(ctx, request)
 	defer func() { err = errors.Join(err, restore()) }()
 	if err != nil {
 		return result, err
 	}
-	stopped, err := g.stop(ctx)
-	if err != nil {
-		return result, err
-	}
-	if stopped.Stopped > 0 {
-		report.Stepf("Closed the running copy of %s", g.id)
-	}
+
 	// What the last run left must not be taken for this one's.
 	_ = os.Remove(g.state(statusFile))
 	_ = os.Remove(g.state(markFile))
@@ -53,13 +51,15 @@ func (l *Library) Launch(ctx context.Context, request api.LaunchRequest, report 
 	}
 
 	watch := g.newWatch(request.Proton, report)
-	if result.BySteam = g.steam.Installed(); result.BySteam {
-		if at, _ := g.lastStops.Load(g.id); at != nil && time.Since(at.(time.Time)) < stopGrace { // perhaps by the send before
-			watch.askAgain = func() error { return g.steam.RunGame(ctx, g.id) }
+	defer func() {
+		if err != nil {
+			watch.giveUp(ctx)
 		}
-		err = g.steam.RunGame(ctx, g.id)
+	}()
+	if result.BySteam = g.steam.Installed(); result.BySteam {
+		err = watch.startBySteam(ctx)
 	} else {
-		err = service.Start(ctx, "game-"+g.id, []string{filepath.Join(g.folder, wrapperPath)}, session.Find(g.home))
+		err = watch.startDirectly(ctx)
 	}
 	if err != nil {
 		return result, err
@@ -73,6 +73,14 @@ func (l *Library) Launch(ctx context.Context, request api.LaunchRequest, report 
 		warnOfLostEnv(running.Env, request.Env, report)
 	}
 	return result, nil
+}
+
+// giveUp sees to it that nothing starts later, and closes what a cancelled launch has started.
+// A game that has failed to come up stays, so that its screen can be read.
+func (w *watch) giveUp(ctx context.Context) {
+	if _, err := os.Stat(w.state(requestedFile)); err == nil || ctx.Err() != nil {
+		_, _ = w.stop(context.WithoutCancel(ctx), w.request, w.report)
+	}
 }
 
 func (g game) canLaunch(title api.Title) error {

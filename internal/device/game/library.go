@@ -18,7 +18,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -35,8 +34,6 @@ type Library struct {
 	home  string
 	steam steam.Client
 	lock  *lock.Lock
-
-	lastStops sync.Map // when each game, by id, was last stopped
 }
 
 // NewLibrary touches nothing.

@@ -13,7 +13,7 @@ import (
 // among picks the game's processes: those that its wrapper or Steam started,
 // those running a program from its folder, those known to be its from an
 // earlier look, and all that descend from these. A shell that merely sits in the folder is not one.
-func (g game) among(processes, known []session.Process) (found []session.Process) {
+func (g game) among(processes, known []session.Process) []session.Process {
 	started := map[int]uint64{}
 	for _, p := range known {
 		started[p.PID] = p.Stat.Starttime
@@ -22,28 +22,19 @@ func (g game) among(processes, known []session.Process) (found []session.Process
 		path = strings.TrimPrefix(path, `"`)
 		return strings.HasPrefix(path, g.folder+"/") || strings.HasPrefix(path, g.real+"/")
 	}
-	children := map[int][]session.Process{}
-	for _, p := range processes {
-		if p.PID == os.Getpid() {
-			continue
-		}
+	processes = slices.DeleteFunc(slices.Clone(processes), func(p session.Process) bool { return p.PID == os.Getpid() })
+	return session.Trees(processes, func(p session.Process) bool {
 		program, _ := p.Executable()
 		since, wasOurs := started[p.PID]
-		ours := p.Env.Get(marker) == g.folder || inside(program) || wasOurs && since == p.Stat.Starttime
-		if !ours && (p.Stat.Comm == "reaper" || p.Stat.Comm == "run.sh") {
-			argv, _ := p.CmdLine()
-			ours = slices.ContainsFunc(argv, inside)
+		if p.Env.Get(marker) == g.folder || inside(program) || wasOurs && since == p.Stat.Starttime {
+			return true
 		}
-		if ours {
-			found = append(found, p)
-		} else {
-			children[p.Stat.PPID] = append(children[p.Stat.PPID], p)
+		if p.Stat.Comm != "reaper" && p.Stat.Comm != "run.sh" {
+			return false
 		}
-	}
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i].PID]...)
-	}
-	return found
+		argv, _ := p.CmdLine()
+		return slices.ContainsFunc(argv, inside)
+	})
 }
 
 func (g game) processes() []session.Process { return g.among(session.Processes(), nil) }
@@ -62,20 +53,29 @@ func isScaffolding(p session.Process) bool {
 	return len(argv) > 1 && strings.HasSuffix(argv[1], "/proton") // under Python
 }
 
-// isWine knows Wine's own programs. They show windows, as when they make a prefix, but only the crash dialog is about the game.
+// isWine knows the programs of Wine and Proton themselves. They show windows,
+// as when they make a prefix, but only the crash dialog is about the game.
 func isWine(p session.Process) bool {
+	if isWineServer(p) {
+		return true
+	}
 	argv, _ := p.CmdLine()
-	return isWineServer(p) || len(argv) > 0 && strings.HasPrefix(strings.ToLower(argv[0]), `c:\windows\`) && p.Stat.Comm != wineDebugger
+	if len(argv) == 0 || p.Stat.Comm == wineDebugger {
+		return false
+	}
+	program := strings.ToLower(strings.ReplaceAll(argv[0], `\`, "/"))
+	return strings.HasPrefix(program, "c:/windows/") || strings.HasSuffix(program, "xalia/xalia.exe")
 }
 
 func isWineServer(p session.Process) bool { return strings.HasPrefix(p.Stat.Comm, "wineserver") }
 
 const wineDebugger = "winedbg.exe"
 
-// isKioskChromium knows the browser of a web game.
-func isKioskChromium(p session.Process) bool {
+// isKioskBrowser knows the browser of a web game.
+func isKioskBrowser(p session.Process) bool {
 	line := commandLine(p)
-	return strings.Contains(line, " --user-data-dir=") && strings.Contains(line, " --kiosk ") && !isChromiumChild(p)
+	ownProfile := strings.Contains(line, " --user-data-dir=") || strings.Contains(line, " --no-remote --profile ")
+	return ownProfile && strings.Contains(line, " --kiosk ") && !isChromiumChild(p)
 }
 
 // commandLine joins the arguments, which some of Chromium's processes have rewritten as one word.

@@ -23,6 +23,9 @@ func (l *Library) Receive(ctx context.Context, request api.SendRequest, link io.
 		return result, err
 	}
 	defer release()
+	if result.Owner, err = g.checkOwner(request); err != nil {
+		return result, err
+	}
 	if err := g.canRun(request.Title); err != nil {
 		return result, err
 	}
@@ -33,11 +36,7 @@ func (l *Library) Receive(ctx context.Context, request api.SendRequest, link io.
 		if err := g.writeWrapper(next, request.Title); err != nil {
 			return err
 		}
-		stopped, err := g.stop(ctx)
-		if stopped.Stopped > 0 {
-			report.Stepf("Closed the running copy of %s", g.id)
-		}
-		return err
+		return g.closeRunningCopy(ctx, report)
 	}
 	if result.Transfer, err = to.Receive(ctx, link, report); err != nil {
 		return result, err
@@ -48,6 +47,9 @@ func (l *Library) Receive(ctx context.Context, request api.SendRequest, link io.
 		go receiver.EmptyTrash(to.Trash)
 	}
 
+	if err := g.setOwner(request.Origin); err != nil {
+		return result, err
+	}
 	if result.Library, err = g.install(ctx, request.Title, request.Intake); err != nil {
 		cause := fault.From(err)
 		cause.Message = "the files are in place, but " + cause.Message
@@ -71,12 +73,10 @@ func (g game) canRun(title api.Title) error {
 		_, err := kiosk.Find(g.home, title.Page.Browser)
 		return err
 	}
-	tool := title.Settings["compat_tool"]
-	if installed, known := g.steam.CompatToolInstalled(tool); known && !installed && g.steam.Installed() {
-		return fault.New(fault.MissingTool, "%s needs %s, which is not installed on the Deck", g.id, tool).
-			Fix("Install it on the Deck from Library > Tools, or choose another in the project file.")
+	if !g.steam.Installed() {
+		return nil
 	}
-	return nil
+	return g.steam.CheckCompatTool(title.Settings["compat_tool"])
 }
 
 // Libraries looks for what a native game needs, wherever Steam will let it look.

@@ -25,18 +25,18 @@ func (l *Library) Remove(ctx context.Context, claim api.Claim, report progress.F
 	}
 	defer release()
 	if alias, _ := l.game(g.id + measureSuffix); alias.isAlias() {
-		if err := alias.remove(ctx, &result); err != nil {
+		if err := alias.remove(ctx, &result, report); err != nil {
 			return result, err
 		}
 	}
-	err = g.remove(ctx, &result)
+	err = g.remove(ctx, &result, report)
 	return result, err
 }
 
-func (g game) remove(ctx context.Context, result *api.RemoveResult) error {
+func (g game) remove(ctx context.Context, result *api.RemoveResult, report progress.Func) error {
 	from := g.destination()
 	defer receiver.EmptyTrash(from.Trash) // before we answer: people remove games to make room
-	if _, err := g.stop(ctx); err != nil {
+	if err := g.closeRunningCopy(ctx, report); err != nil {
 		return err
 	}
 	if err := g.removeEntry(ctx, from.Aside, result); err != nil {
@@ -56,7 +56,7 @@ func (g game) remove(ctx context.Context, result *api.RemoveResult) error {
 		}
 	}
 	_ = os.Remove(g.folder) // if it was a link
-	for _, kind := range []string{"argv", "settings", "env"} {
+	for _, kind := range steamFileKinds {
 		if os.Remove(g.steamFile(kind)) == nil {
 			result.Removed = append(result.Removed, g.steamFile(kind))
 		}

@@ -110,7 +110,7 @@ func (g game) protonLogs() []string {
 	if !found {
 		return nil
 	}
-	return glob(g.home, fmt.Sprintf("steam-%d.log", shortcut.AppID), fmt.Sprintf("steam-%d.log", uint64(shortcut.AppID)<<32|0x02000000))
+	return glob(g.home, fmt.Sprintf("steam-%d.log", shortcut.AppID), fmt.Sprintf("steam-%d.log", shortcut.GameID()))
 }
 
 // crashReports lists files, and folders that are one report each.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/acarl005/stripansi"
 
+	"deckhand/internal/device/service"
 	"deckhand/internal/device/session"
 	"deckhand/internal/device/steam"
 	"deckhand/internal/device/x11"
@@ -24,7 +26,7 @@ import (
 )
 
 const (
-	startLimit        = 20 * time.Second // for a process to appear
+	directLimit       = 20 * time.Second // for the process of a game that we start ourselves
 	windowLimit       = 30 * time.Second // for its window, in Gaming Mode
 	protonWindowLimit = 2 * time.Minute  // the first start makes a prefix
 	// Engines open their window and then load the game, which is when a broken build dies.
@@ -39,17 +41,16 @@ var dialogPrograms = []string{"zenity", "kdialog", "xmessage", "Xdialog", wineDe
 // watch follows a launch until the game runs or has failed.
 type watch struct {
 	game
-	proton   bool
-	report   progress.Func
-	askAgain func() error // Steam ignores a request until it has noticed that the last copy ended
+	proton  bool
+	report  progress.Func
+	request *steam.Launch // if Steam has been asked
 
-	steamLog    steam.LogMark
 	output      string // where the game's output goes
 	outputStart int64
 }
 
 func (g game) newWatch(proton bool, report progress.Func) *watch {
-	w := &watch{game: g, proton: proton, report: report, steamLog: g.steam.MarkLog(), output: g.state(logFile)}
+	w := &watch{game: g, proton: proton, report: report, output: g.state(logFile)}
 	if proton {
 		w.output, w.outputStart = g.steam.GameOutput(), g.lastLaunch().Output
 	}
@@ -57,15 +58,13 @@ func (g game) newWatch(proton bool, report progress.Func) *watch {
 }
 
 func (w *watch) untilRunning(ctx context.Context) (running session.Process, window bool, err error) {
-	if err := w.untilStarted(ctx); err != nil {
-		return running, false, err
-	}
+	tell := w.afterAWhile("%s has started; waiting for its window", w.id)
 	limit := windowLimit
 	if w.proton {
 		limit = protonWindowLimit
 	}
 	var shown time.Time
-	for start, told := time.Now(), false; ; {
+	for start := time.Now(); ; {
 		processes := w.processes()
 		if _, ended := w.exitStatus(); ended || len(processes) == 0 {
 			return running, false, w.died()
@@ -85,9 +84,8 @@ func (w *watch) untilRunning(ctx context.Context) (running session.Process, wind
 		case !window && waited > limit:
 			return running, false, fault.New(fault.LaunchFailed, "%s runs, but has shown no window for %s%s", w.id, limit, w.explanation()).
 				Fix("See `deckhand logs`, and close it with `deckhand stop`. An Electron game needs --no-sandbox.")
-		case !window && waited > 3*time.Second && !told:
-			told = true
-			w.report.Stepf("%s has started; waiting for its window", w.id)
+		case !window:
+			tell()
 		}
 		if err := pause(ctx, start); err != nil {
 			return running, false, err
@@ -95,51 +93,56 @@ func (w *watch) untilRunning(ctx context.Context) (running session.Process, wind
 	}
 }
 
-func (w *watch) untilStarted(ctx context.Context) error {
-	shortcut, _, _ := w.steam.Shortcut(w.id)
-	for start, patience := time.Now(), 250*time.Millisecond; ; {
-		if _, ended := w.exitStatus(); ended || len(w.processes()) > 0 {
-			return nil
+func (w *watch) started() bool {
+	_, ended := w.exitStatus()
+	return ended || len(w.processes()) > 0
+}
+
+// startDirectly is for a machine with no Steam.
+func (w *watch) startDirectly(ctx context.Context) error {
+	err := service.Start(ctx, "game-"+w.id, []string{filepath.Join(w.folder, wrapperPath)}, session.Find(w.home))
+	// It is on its way now, and a launch that is cancelled has to find it to end it.
+	for start := time.Now(); err == nil && !w.started(); err = pause(context.WithoutCancel(ctx), start) {
+		if time.Since(start) > directLimit {
+			return fault.New(fault.LaunchFailed, "%s was not seen running within %s%s", w.id, directLimit, w.explanation()).
+				Fix("See what `journalctl --user` says on that machine.")
 		}
-		if trouble := w.steam.LaunchTrouble(w.steamLog, w.id, shortcut.AppID); trouble != "" {
-			return fault.New(fault.LaunchFailed, "Steam did not start %s: %s", w.id, trouble).Fix("Look at the Deck's screen, and correct what Steam names.")
-		}
-		if time.Since(start) > startLimit {
-			return fault.New(fault.LaunchFailed, "%s was not seen running within %s%s", w.id, startLimit, w.explanation()).
-				Fix("Look at the Deck's screen: Steam may be asking something, or be busy with another game.")
-		}
-		if w.askAgain != nil && time.Since(start) > patience {
-			patience *= 4
-			if err := w.askAgain(); err != nil {
-				return err
-			}
-		}
-		if err := pause(ctx, start); err != nil {
-			return err
+	}
+	return err
+}
+
+// afterAWhile gives a function that announces a wait once, when that has grown long.
+func (w *watch) afterAWhile(format string, args ...any) (tell func()) {
+	start, told := time.Now(), false
+	return func() {
+		if !told && time.Since(start) > noticeAfter {
+			told = true
+			w.report.Stepf(format, args...)
 		}
 	}
 }
 
-// windowOwner returns the process that shows a window or, failing that, the newest that is not a helper.
-func windowOwner(processes []session.Process) (session.Process, bool) {
-	fallback := processes[max(0, slices.IndexFunc(processes, func(p session.Process) bool { return !isScaffolding(p) }))]
-	// A container has its own names for displays, so ask every process, the outermost too.
-	asked := map[x11.Display]bool{}
-	for _, p := range processes {
-		display := p.Env.Display()
-		if asked[display] || display.Socket() == "" {
-			continue
-		}
-		asked[display] = true
-		if conn, err := display.Open(); err == nil {
-			owners, _ := conn.WindowOwners()
-			conn.Close()
-			if i := slices.IndexFunc(processes, func(p session.Process) bool { return owners[p.PID] && !isScaffolding(p) }); i >= 0 {
-				return processes[i], true
-			}
-		}
+// pause is the wait between two looks at something that began at start: short at first, then longer.
+func pause(ctx context.Context, start time.Time) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(min(5*time.Millisecond+time.Since(start)/20, 100*time.Millisecond)):
+		return nil
 	}
-	return fallback, false
+}
+
+// windowOwner returns the process that shows a window or, failing that, the newest that is not a helper.
+func windowOwner(processes []session.Process) (owner session.Process, window bool) {
+	owner = processes[max(0, slices.IndexFunc(processes, func(p session.Process) bool { return !isScaffolding(p) }))]
+	session.EachDisplay(processes, func(conn *x11.Conn) bool {
+		owners, _ := conn.WindowOwners()
+		if i := slices.IndexFunc(processes, func(p session.Process) bool { return owners[p.PID] && !isScaffolding(p) }); i >= 0 {
+			owner, window = processes[i], true
+		}
+		return !window
+	})
+	return owner, window
 }
 
 // exitStatus is what the wrapper recorded when the game ended.
@@ -178,15 +181,19 @@ func (w *watch) explanation() string {
 		switch line = strings.TrimSpace(line); {
 		case line == "" || noiseLine.MatchString(line):
 		case fatalLine.MatchString(line):
-			return fmt.Sprintf(": %.300s", line)
+			return afterColon(line)
 		case errorLine.MatchString(line):
 			lastError = line
 		default:
 			last = line
 		}
 	}
-	if line := cmp.Or(lastError, last); line != "" {
-		return fmt.Sprintf(": %.300s", line)
+	return afterColon(cmp.Or(lastError, last))
+}
+
+func afterColon(line string) string {
+	if line == "" {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf(": %.300s", line)
 }

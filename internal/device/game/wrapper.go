@@ -25,13 +25,15 @@ const marker = "DECKHAND_GAME"
 
 // Our files about a game. The wrapper names them too.
 const (
-	logFile      = "run.log"
-	previousFile = "previous.log"
-	statusFile   = "status"
-	onceFile     = "once.sh" // arguments for the next run only
-	relayFile    = "relay"
-	launchFile   = "launch.json"
-	markFile     = "mark" // how far waits have read this run's log
+	logFile       = "run.log"
+	previousFile  = "previous.log"
+	statusFile    = "status"
+	onceFile      = "once.sh" // arguments for the next run only
+	relayFile     = "relay"
+	launchFile    = "launch.json"
+	requestedFile = "requested" // Steam has been asked to start it; holds the time at which that lapses
+	cancelledFile = "cancelled" // that file, once the launch has been called off
+	markFile      = "mark"      // how far waits have read this run's log
 )
 
 // The wrapper may run in one of Steam's containers, which show it only a POSIX sh and the home folder.
@@ -40,7 +42,14 @@ const wrapperScript = `#!/bin/sh
 cd %[1]s || exit
 state=%[2]s
 set -- %[3]s "$@"
-mkdir -p "$state"
+if [ ! -d "$state" ]; then (umask 077; mkdir -p "$state"); fi
+# Steam cannot be told that a launch has been called off.
+if [ -f "$state/requested" ]; then rm -f "$state/requested"; fi
+if [ -f "$state/cancelled" ]; then
+	read -r lapses <"$state/cancelled"
+	rm -f "$state/cancelled"
+	if [ "$(date +%%s)" -lt "$lapses" ]; then exit 0; fi
+fi
 if [ -f "$state/once.sh" ]; then . "$state/once.sh"; rm -f "$state/once.sh"; fi
 if [ -f "$state/run.log" ]; then mv -f "$state/run.log" "$state/previous.log"; fi
 rm -f "$state/status" "$state/mark"
@@ -66,7 +75,8 @@ func (g game) writeWrapper(folder string, title api.Title) error {
 		argv = append([]string{g.state(relayFile), "agent", "kiosk", kiosk.Game{Page: *title.Page, ID: g.id, Home: g.home, Folder: g.folder}.Argument()}, argv...)
 	}
 	script := fmt.Sprintf(wrapperScript, quote(g.folder), quote(g.state("")), quote(argv...), quote(env...))
-	return errors.Join(durable.WriteFile(filepath.Join(folder, wrapperPath), []byte(script), 0o755), g.linkRelay())
+	// Its arguments and variables may be secrets.
+	return errors.Join(durable.WriteFile(filepath.Join(folder, wrapperPath), []byte(script), 0o700), g.linkRelay())
 }
 
 // linkRelay gives the wrapper its own name for this binary, which stays when the agent is updated.

@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
@@ -73,9 +72,7 @@ func (g Game) show(page string, args []string) error {
 		return err
 	}
 	fmt.Printf("deckhand: showing %s in %s\n", address, browser.name)
-	// Whoever signals the whole tree reaches the browser too, and a second signal from here would end it on the spot.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	if err := command.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+	if err := runBrowser(command); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}
 	return nil

@@ -69,9 +69,6 @@ func Processes() []Process {
 			mine = append(mine, Process{proc, stat, env})
 		}
 	}
-	// Start times are in hundredths of a second, which a parent and its child often share.
-	slices.SortFunc(mine, func(a, b Process) int {
-		return cmp.Or(cmp.Compare(b.Stat.Starttime, a.Stat.Starttime), cmp.Compare(b.PID, a.PID))
-	})
+	slices.SortFunc(mine, NewestFirst)
 	return mine
 }

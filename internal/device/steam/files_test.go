@@ -120,21 +120,3 @@ func TestLibrariesOnOtherDrives(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
-
-func TestLaunchTrouble(t *testing.T) {
-	const old = "AppID 77 failed yesterday, at length and for reasons long since put right\n"
-	const harmless = "devkit run-game: started devkit game \"Error_Quest\"\nAppID 778 failed\n"
-	const cause = "Tool 5 is found for appID 77, but is not installed"
-	c := installed(t, map[string]string{"logs/console_log.txt": old})
-	mark := c.MarkLog()
-	for log, want := range map[string]string{
-		old + harmless: "",
-		old + harmless + cause + "\r\nError_Quest failed\n": cause,
-		cause + "\n": cause, // a new, shorter log
-	} {
-		lab.WriteFiles(t, c.path(), map[string]string{"logs/console_log.txt": log})
-		if got := c.LaunchTrouble(mark, "Error_Quest", 77); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}

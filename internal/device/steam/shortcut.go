@@ -24,8 +24,12 @@ const (
 // Shortcut is a title's entry in the library.
 type Shortcut struct {
 	AppID uint32
+	Exe   string // the program that Steam starts, in quotes; unknown until it has saved its library
 	Grid  string // the account's artwork folder, which may not exist yet
 }
+
+// GameID is the 64-bit form of the app id.
+func (s Shortcut) GameID() uint64 { return uint64(s.AppID)<<32 | 0x02000000 }
 
 var artSuffixes = map[string]string{"capsule": "p", "wide": "", "hero": "_hero", "logo": "_logo", "icon": "_icon"}
 
@@ -51,7 +55,7 @@ func (c Client) Shortcut(id string) (shortcut Shortcut, found bool, err error) {
 	}
 	for _, entry := range library.Get("shortcuts").Children {
 		if appID := uint32(number(entry.Get("appid"))); appID != 0 && entry.Get("DevkitGameID").Value == id {
-			return Shortcut{AppID: appID, Grid: filepath.Join(config, "grid")}, true, nil
+			return Shortcut{AppID: appID, Exe: entry.Get("Exe").Value, Grid: filepath.Join(config, "grid")}, true, nil
 		}
 	}
 	return Shortcut{}, false, nil

@@ -29,7 +29,14 @@ func (c *Conn) WindowOwners() (map[int]bool, error) {
 }
 
 // Windows lists those on the screen whose owner is known, the outermost first, and among those from back to front.
-func (c *Conn) Windows() (windows []Window, err error) {
+func (c *Conn) Windows() ([]Window, error) { return c.windows(c.viewable) }
+
+func (c *Conn) viewable(window xproto.Window) bool {
+	state, err := xproto.GetWindowAttributes(c.Conn, window).Reply()
+	return err == nil && state.MapState == xproto.MapStateViewable
+}
+
+func (c *Conn) windows(include func(xproto.Window) bool) (windows []Window, err error) {
 	if !c.Enable(ownersExtension) {
 		return nil, errors.New("the X server does not tell who owns a window")
 	}
@@ -44,7 +51,7 @@ func (c *Conn) Windows() (windows []Window, err error) {
 		}
 		level = level[:0]
 		for _, window := range below {
-			if state, err := xproto.GetWindowAttributes(c.Conn, window).Reply(); err != nil || state.MapState != xproto.MapStateViewable {
+			if !include(window) {
 				continue
 			}
 			level = append(level, window)

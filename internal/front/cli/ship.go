@@ -28,6 +28,7 @@ func (a *app) sendCommand() *cobra.Command {
 	command.Flags().BoolVar(&request.Verify, "verify", false, "read every file again on both ends, instead of trusting sizes and times")
 	command.Flags().BoolVar(&request.Clean, "clean", false, "also delete the files in the game's folder that deckhand did not send")
 	command.Flags().BoolVar(&request.Force, "force", false, "send a build although its libraries or files say that it cannot start")
+	command.Flags().BoolVar(&request.Replace, "replace", false, "replace a game of the same id that another project sent, and take over its saves")
 	watch := command.Flags().Bool("watch", false, "build, send and relaunch on every change, until Ctrl-C; with --no-build, watch the build folder")
 	intakeFlags(command, &request.Intake)
 	command.Flags().String("transfer", "", "accepted for glitchless-deck's sake: there is one way to send")
@@ -110,12 +111,9 @@ func (a *app) stopCommand() *cobra.Command {
 		return onEach(ctx, a, decks, func(ctx context.Context, deck *link.Link, report progress.Func) (api.StopResult, error) {
 			return ship.Stop(ctx, deck, game, report)
 		}, func(result api.StopResult) {
-			switch {
-			case result.Stopped == 0:
+			if result.Stopped == 0 {
 				a.sayf("%s was not running.", game.ID)
-			case result.Forced > 0:
-				a.sayf("Stopped %s; %s had to be killed.", game.ID, count(result.Forced, "process", "processes"))
-			default:
+			} else {
 				a.sayf("Stopped %s.", game.ID)
 			}
 		})

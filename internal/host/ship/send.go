@@ -30,6 +30,7 @@ type SendRequest struct {
 	Verify  bool // read every file again, on both ends
 	Clean   bool // also delete the files that we did not send
 	Force   bool // only warn of what says that the build cannot start
+	Replace bool // a game of the same id that another project sent
 	Intake  Intake
 	Launch  bool
 	Args    []string // for that launch
@@ -121,33 +122,44 @@ func (p *Parcel) Deliver(ctx context.Context, deck *link.Link, report progress.F
 }
 
 func (p *Parcel) transfer(ctx context.Context, deck *link.Link, intake string, report progress.Func) (result api.SendResult, err error) {
-	call := api.SendRequest{Title: TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Art: map[string]manifest.Hash{}}
+	call := api.SendRequest{Title: TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Replace: p.Replace, Art: map[string]manifest.Hash{}}
 	if call.Claim, err = lease.Claim(ctx, deck, p.Game.ID, "a send"); err != nil {
 		return result, err
 	}
 	for kind, picture := range p.pictures {
 		call.Art[kind] = xxh3.Hash128(picture)
 	}
+	origin := make(chan api.Origin, 1)
+	go func() { origin <- originOf(ctx, p.Game) }()
 	client, err := deck.Agent(ctx, report)
 	if err != nil {
 		return result, err
 	}
+	call.Origin = <-origin
 	// The Deck is asked about libraries while it is asked whether it has this build, so the two share a round trip.
 	approved := sync.OnceValue(func() error { return p.checkOn(ctx, client, report) })
 	go func() { _ = approved() }()
 
-	// A game that rewrites one of its own files as it closes spoils a try, and is closed for the next.
-	for range 3 {
-		result, err = api.Send.Talk(ctx, client, call, report, func(conn io.ReadWriter) error {
+	try := func() (api.SendResult, error) {
+		return api.Send.Talk(ctx, client, call, report, func(conn io.ReadWriter) error {
 			build, err := p.scanned()
 			if err != nil {
 				return err
 			}
 			return build.Send(ctx, gated{conn, approved})
 		})
-		if !fault.Is(err, fault.DeckChanged) {
-			break
+	}
+	result, err = try()
+	if fault.Is(err, fault.OtherProject) {
+		if err := checkOrigin(ctx, p.Game, call.Origin, result.Owner); err != nil {
+			return result, err
 		}
+		call.Replace = true
+		result, err = try()
+	}
+	// A game that rewrites one of its own files as it closes spoils a try, and is closed for the next.
+	for tries := 1; tries < 3 && fault.Is(err, fault.DeckChanged); tries++ {
+		result, err = try()
 	}
 	if err != nil {
 		return result, err

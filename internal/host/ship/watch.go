@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"deckhand/internal/api"
@@ -53,10 +54,12 @@ type watcher struct {
 	broken   error     // what is wrong with the project file now
 	title    api.Title // as the Decks in launched run it
 	launched map[*link.Link]bool
+	warned   sync.Map     // what tries at Decks that were asleep have warned of
 	missed   []*link.Link // those that were asleep for the last build
 }
 
 func (w *watcher) round(ctx context.Context) {
+	w.warned.Clear()
 	outcomes, err := []fleet.Outcome[SendResult](nil), w.broken
 	if w.missed = nil; err == nil {
 		outcomes, err = w.send(ctx, w.decks, w.request, w.report)
@@ -95,12 +98,22 @@ func (w *watcher) idle(ctx context.Context, files *watch.Files) error {
 		}
 		again, decks := w.request, fleet.Fleet{Links: w.missed, Listed: w.decks.Listed}
 		again.NoBuild = true
-		if outcomes, err := w.send(ctx, decks, again, progress.Discard); err == nil && len(w.missed) < len(decks.Links) && ctx.Err() == nil {
+		if outcomes, err := w.send(ctx, decks, again, w.warningsOnly); err == nil && len(w.missed) < len(decks.Links) && ctx.Err() == nil {
 			w.show(outcomes, nil)
 		}
 	}
 	_, err := files.Await(ctx, 0)
 	return err
+}
+
+// warningsOnly keeps quiet about a try that may well find the Deck asleep, but not about a game that had to be killed.
+func (w *watcher) warningsOnly(event progress.Event) {
+	if event.Kind != progress.Warning {
+		return
+	}
+	if _, repeated := w.warned.LoadOrStore(event, true); !repeated {
+		w.report(event)
+	}
 }
 
 // reload reads the project file again, and reports whether other files are to be watched now.

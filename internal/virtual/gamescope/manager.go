@@ -37,6 +37,9 @@ func newManager(conn *xgb.Conn, display string) (*manager, error) {
 	if err := xproto.ChangeWindowAttributesChecked(conn, m.root, xproto.CwEventMask, events).Check(); err != nil {
 		return nil, err
 	}
+	// Godot 3 listens for the close button only if a manager has made its atom.
+	m.atom("WM_DELETE_WINDOW")
+
 	// Toolkits ask for full screen only of a manager that proves itself with a window.
 	proof, err := xproto.NewWindowId(conn)
 	if err != nil {

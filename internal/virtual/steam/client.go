@@ -39,17 +39,19 @@ type Config struct {
 
 type client struct {
 	folders
-	pairing Pairing
-	token   string
+	pairing   Pairing
+	token     string
+	launchLag time.Duration
 
 	mu      sync.Mutex
 	titles  map[string]title
-	running map[string]bool
+	tracked map[string]chan struct{} // the games that are starting or running; each is closed when Steam lets go
+	actions int                      // how many launches have been asked for
 }
 
 // Run answers requests on the pipe until the process is ended, which leaves a stale pid file as Steam does.
 func Run(config Config, ready func(struct{})) (err error) {
-	c := client{folders: folders{config.Home}, pairing: config.Pairing, token: rand.Text(), running: map[string]bool{}}
+	c := client{folders: folders{config.Home}, pairing: config.Pairing, token: rand.Text(), launchLag: config.LaunchLag, tracked: map[string]chan struct{}{}}
 	if c.titles, err = loadTitles(c.folders); err != nil {
 		return err
 	}

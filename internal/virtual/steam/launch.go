@@ -8,74 +8,143 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
+	"time"
 )
 
-// gameEnvironment is added to Steam's own. The virtual Deck has no sound card, and some games will not start without one.
-var gameEnvironment = []string{"SteamDeck=1", "LANG=C.UTF-8", "SDL_AUDIODRIVER=dummy", "SDL_AUDIO_DRIVER=dummy", "ALSOFT_DRIVERS=null"}
+// queueLimit is how long a request waits for Steam to let go of the same game.
+const queueLimit = 5 * time.Second
 
-// runGame fails only for an unknown title. Whatever else goes wrong is a line in the log.
+// The virtual Deck has no sound card, and some games will not start without one.
+var gameEnvironment = []string{
+	"SteamDeck=1", "LANG=C.UTF-8", "SDL_AUDIODRIVER=dummy", "SDL_AUDIO_DRIVER=dummy", "ALSOFT_DRIVERS=null",
+}
+
+// action is one request to start a game. Nothing can take it back.
+type action struct {
+	*client
+	number int
+	id     string
+	title  title
+}
+
+// runGame fails only for an unknown title. Whatever else goes wrong is a line in a log.
 func (c *client) runGame(id string) error {
 	t, found := c.titles[id]
 	if !found {
 		return errArguments
 	}
-	if c.running[id] {
-		return nil
-	}
+	c.actions++
 	c.logf("devkit run-game: started devkit game %q", id)
-	if err := c.launch(id, t); err != nil {
-		c.logf("GameAction [AppID %d] : LaunchApp failed: %v", t.AppID, err)
-	}
+	go action{c, c.actions, id, t}.run()
 	return nil
 }
 
-func (c *client) launch(id string, t title) error {
-	windows := t.Settings["steam_play"] == "1"
-	toolName := t.Settings["compat_tool"]
-	if windows && toolName == "" {
-		toolName = "proton-stable"
+func (a action) run() {
+	a.changeTask("CheckShaderDepotManifest")
+	letGo, free := a.track()
+	if !free {
+		a.log(`failed with AppError_16 with ""`)
+		a.changeTask("Failed")
+		return
 	}
-	if toolName != "" {
-		if _, err := os.Stat(c.steam(compatTools[toolName].manifest())); err != nil {
-			return fmt.Errorf("compatibility tool %q is not installed", toolName)
+	defer letGo()
+	a.changeTask("SynchronizingControllerConfig")
+	time.Sleep(a.launchLag)
+
+	a.changeTask("CreatingProcess")
+	if err := a.missingTool(a.title.tool()); err != nil {
+		// Nothing else tells of it, and this log is not all text.
+		a.logTo("compat_log.txt", "\x00\xff\xfe\x01 StartSession: appID %d: %v", a.title.AppID, err)
+		return
+	}
+	reaper, err := a.start()
+	if err != nil {
+		a.log(`failed with AppError_18 with %q`, err)
+		a.changeTask("Failed")
+		return
+	}
+	a.logProcess("AppID %d adding PID %d as a tracked process %q", a.title.AppID, reaper.Process.Pid, a.program(a.id, a.title))
+	a.changeTask("Completed")
+
+	_ = reaper.Wait()
+	time.Sleep(a.launchLag / 3) // Steam is slow to notice the end too
+	a.logProcess("AppID %d no longer tracking PID %d, exit code %d", a.title.AppID, reaper.Process.Pid, reaper.ProcessState.ExitCode())
+	a.logProcess("Remove %d from running list", a.title.AppID)
+	a.logf("Game process removed: AppID %d", a.title.AppID)
+}
+
+// track makes this the game's one launch, after waiting a while for an earlier one to end.
+func (a action) track() (letGo func(), free bool) {
+	timeout := time.After(queueLimit)
+	for {
+		ours := make(chan struct{})
+		a.mu.Lock()
+		earlier, busy := a.tracked[a.id]
+		if !busy {
+			a.tracked[a.id] = ours
+		}
+		a.mu.Unlock()
+		if !busy {
+			return func() {
+				a.mu.Lock()
+				defer a.mu.Unlock()
+				delete(a.tracked, a.id)
+				close(ours)
+			}, true
+		}
+		a.changeTask("WaitingPrevProcess")
+		select {
+		case <-earlier:
+		case <-timeout:
+			return nil, false
 		}
 	}
-	output, err := c.openLog("console-linux.txt")
+}
+
+func (a action) start() (*exec.Cmd, error) {
+	output, err := a.openLog("console-linux.txt")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer output.Close()
 
+	t := a.title
 	argv := []string{ReaperName, "SteamLaunch", fmt.Sprint("AppId=", t.AppID), "--"}
 	env := slices.Concat(os.Environ(), gameEnvironment, []string{
 		fmt.Sprint("SteamAppId=", t.AppID),
 		fmt.Sprint("SteamGameId=", uint64(t.AppID)<<32|0x02000000),
 	})
-	if windows {
-		argv = append(argv, c.steam(protonFolder+"/"+ProtonName), "waitforexitandrun")
-		env = append(env, "STEAM_COMPAT_DATA_PATH="+c.compatData(t.AppID), "STEAM_COMPAT_CLIENT_INSTALL_PATH="+c.steam(""))
+	if t.forWindows() {
+		argv = append(argv, a.steam(protonFolder+"/"+ProtonName), "waitforexitandrun")
+		env = append(env, "STEAM_COMPAT_DATA_PATH="+a.compatData(t.AppID), "STEAM_COMPAT_CLIENT_INSTALL_PATH="+a.steam(""))
 	}
 	reaper := &exec.Cmd{
-		Path: "/proc/self/exe", Args: slices.Concat(argv, []string{c.program(id, t)}, t.Args),
-		Dir: c.games(id), Env: env, Stdout: output, Stderr: output,
+		Path: "/proc/self/exe", Args: slices.Concat(argv, []string{a.program(a.id, t)}, t.Args),
+		Dir: a.games(a.id), Env: env, Stdout: output, Stderr: output,
 		// A game that signals its own process group must not take Steam with it.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
 	if _, err := os.Stat(reaper.Dir); err != nil {
-		return err
+		return nil, err
 	}
-	if err := reaper.Start(); err != nil {
-		return err
+	return reaper, reaper.Start()
+}
+
+func (a action) changeTask(task string) { a.log(`changed task to %s with ""`, task) }
+
+func (a action) log(format string, args ...any) {
+	a.logf("GameAction [AppID %d, ActionID %d] : LaunchApp %s", a.title.AppID, a.number, fmt.Sprintf(format, args...))
+}
+
+func (a action) logProcess(format string, args ...any) {
+	a.logTo("gameprocess_log.txt", format, args...)
+}
+
+func (t title) forWindows() bool { return t.Settings["steam_play"] == "1" }
+
+func (t title) tool() string {
+	if t.forWindows() && t.Settings["compat_tool"] == "" {
+		return "proton-stable"
 	}
-	c.running[id] = true
-	c.logTo("gameprocess_log.txt", "AppID %d adding PID %d as a tracked process %q", t.AppID, reaper.Process.Pid, c.program(id, t))
-	go func() {
-		_ = reaper.Wait()
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.running, id)
-		c.logTo("gameprocess_log.txt", "AppID %d no longer tracking PID %d, exit code %d", t.AppID, reaper.Process.Pid, reaper.ProcessState.ExitCode())
-		c.logf("Game process removed: AppID %d", t.AppID)
-	}()
-	return nil
+	return t.Settings["compat_tool"]
 }

@@ -55,6 +55,7 @@ func Proton(args []string) int {
 	if err != nil {
 		return complain(ProtonName, fmt.Errorf("cannot run %s: wine was not on the PATH when the virtual Deck started", args[1]))
 	}
+	defer startXalia()()
 	game := exec.Command(wine, args[1:]...)
 	game.Env = append(os.Environ(), "WINEPREFIX="+prefix, "USER=steamuser")
 	game.Stdout, game.Stderr = os.Stdout, os.Stderr
@@ -62,6 +63,20 @@ func Proton(args []string) int {
 		return complain(ProtonName, err)
 	}
 	return game.ProcessState.ExitCode()
+}
+
+// startXalia stands in for the helper that Proton runs beside every game, under its Windows path.
+func startXalia() (stop func()) {
+	const path = `Z:\home\deck\.steam\steam\steamapps\common\Proton\files\share\xalia\xalia.exe`
+	xalia := &exec.Cmd{Path: "/bin/sh", Args: []string{path, "-c", "read -r line"}}
+	input, err := xalia.StdinPipe()
+	if err != nil || xalia.Start() != nil {
+		return func() {}
+	}
+	return func() {
+		_ = input.Close()
+		_ = xalia.Wait()
+	}
 }
 
 func complain(name string, err error) int {

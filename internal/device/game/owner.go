@@ -1,0 +1,27 @@
+//go:build linux
+
+package game
+
+import (
+	"deckhand/internal/api"
+	"deckhand/internal/fault"
+)
+
+// checkOwner refuses a send from anywhere but where the game last came from, until the computer
+// has been told where that was and has judged it to be the same project.
+func (g game) checkOwner(request api.SendRequest) (api.Origin, error) {
+	record, err := g.readRecord()
+	if err != nil || request.Replace || record.Origin == request.Origin || g.mustBeSent() != nil {
+		return record.Origin, err
+	}
+	return record.Origin, fault.New(fault.OtherProject, "%s on the Deck came from somewhere else", g.id)
+}
+
+func (g game) setOwner(origin api.Origin) error {
+	record, err := g.readRecord()
+	if err != nil {
+		return err
+	}
+	record.Origin = origin
+	return g.writeRecord(record)
+}

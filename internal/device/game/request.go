@@ -1,0 +1,150 @@
+//go:build linux
+
+package game
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"deckhand/internal/device/session"
+	"deckhand/internal/device/steam"
+	"deckhand/internal/fault"
+	"deckhand/internal/progress"
+)
+
+// Steam starts a game seconds after it is asked to, and a request cannot be taken back. So each is noted in a file,
+// which cancelling renames. A native game's wrapper then exits at once, and a Proton game is ended as it appears.
+const (
+	startLimit  = time.Minute      // from a request to the game's process
+	cancelLimit = 3 * time.Minute  // after which a start is taken for the owner's, and not for a cancelled request
+	letGoLimit  = 15 * time.Second // for Steam to notice that a game has ended
+	noticeAfter = 3 * time.Second  // a shorter wait is not worth a word
+)
+
+// startBySteam asks Steam to start the game, and returns when it has a process. Only a request that
+// has itself failed is made again: one that is merely slow would start the game a second time.
+func (w *watch) startBySteam(ctx context.Context) error {
+	state, err := w.ask(ctx)
+	if err == nil && state.Busy {
+		state, err = w.ask(ctx)
+	}
+	if err != nil || !state.Failed {
+		return err
+	}
+	failure := fault.New(fault.LaunchFailed, "Steam did not start %s: %s", w.id, state.Line)
+	if state.Busy {
+		return failure.Fix("Steam takes the game for running. Exit it from Steam's menu on the Deck, or restart Steam.")
+	}
+	return failure.Fix("Look at the Deck's screen, and correct what Steam names.")
+}
+
+// ask makes one request, and follows it until the game has a process or Steam has given up.
+func (w *watch) ask(ctx context.Context) (state steam.LaunchState, err error) {
+	if err := w.awaitLetGo(ctx); err != nil {
+		return state, err
+	}
+	w.request = w.steam.FollowLaunch(w.id)
+	expiry := fmt.Appendln(nil, time.Now().Add(cancelLimit).Unix())
+	if err := os.WriteFile(w.state(requestedFile), expiry, 0o600); err != nil {
+		return state, err
+	}
+	err = w.steam.RunGame(ctx, w.id)
+	if err == nil {
+		state, err = w.followRequest(ctx)
+	}
+	if err == nil || fault.Is(err, fault.SteamRefused) || fault.Is(err, fault.SteamNotRunning) {
+		_ = os.Remove(w.state(requestedFile))
+	}
+	return state, err
+}
+
+func (w *watch) followRequest(ctx context.Context) (steam.LaunchState, error) {
+	tell := w.afterAWhile("Waiting for Steam to start %s", w.id)
+	for start := time.Now(); ; {
+		// A request that is queued would start the game again after this copy, which the owner must have started.
+		switch state := w.request.State(); {
+		case !state.Queued && w.started():
+			return steam.LaunchState{}, nil
+		case state.Failed:
+			return state, nil
+		case !w.steam.Running():
+			return state, fault.New(fault.SteamNotRunning, "Steam quit before it had started %s", w.id).
+				Fix("Wait until Steam is back on the Deck, and try again.")
+		case time.Since(start) > startLimit:
+			return state, fault.New(fault.LaunchFailed, "Steam did not start %s within %.0f s%s", w.id, startLimit.Seconds(), afterColon(w.request.Explanation())).
+				Fix("Look at the Deck's screen: Steam may be asking something, or be busy with another game.")
+		}
+		tell()
+		if err := pause(ctx, start); err != nil {
+			return steam.LaunchState{}, err
+		}
+	}
+}
+
+// awaitLetGo spares the request Steam's queue, and the owner the dialog in which that can end.
+func (w *watch) awaitLetGo(ctx context.Context) error {
+	tell := w.afterAWhile("Waiting for Steam to notice that %s has ended", w.id)
+	for start := time.Now(); w.steam.Tracks(w.id) && time.Since(start) < letGoLimit; {
+		tell()
+		if err := pause(ctx, start); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cancelRequest keeps a request that Steam has not carried out yet from starting the game.
+func (g game) cancelRequest() (cancelled bool) {
+	return os.Rename(g.state(requestedFile), g.state(cancelledFile)) == nil
+}
+
+// cancelledAgo is the age of a cancelled request that Steam may yet carry out.
+func (g game) cancelledAgo() (age time.Duration, open bool) {
+	info, err := os.Stat(g.state(cancelledFile))
+	if err != nil {
+		return 0, false
+	}
+	age = time.Since(info.ModTime())
+	return age, age > -time.Second && age < cancelLimit && !g.steam.StartedAfter(info.ModTime())
+}
+
+// turnAway sees a cancelled request to its end, or until it is of some age.
+func (g game) turnAway(ctx context.Context, request *steam.Launch, maxAge time.Duration) error {
+	record, _ := g.readRecord()
+	var arrived bool
+	for {
+		var processes []session.Process
+		if record.Proton {
+			processes = g.processes()
+		}
+		age, open := g.cancelledAgo()
+		if !open || age > maxAge || request.State().Failed || arrived && len(processes) == 0 {
+			_ = os.Remove(g.state(cancelledFile))
+			return nil
+		}
+		for _, p := range processes { // Proton takes far longer than this to reach the game
+			arrived = true
+			_ = syscall.Kill(p.PID, syscall.SIGKILL)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// awaitCancelled comes before a new request, which must not be taken for the cancelled one.
+func (g game) awaitCancelled(ctx context.Context, report progress.Func) error {
+	age, open := g.cancelledAgo()
+	if !open {
+		return os.RemoveAll(g.state(cancelledFile))
+	}
+	if age < startLimit {
+		report.Stepf("Waiting for Steam to finish with a launch of %s that was cancelled", g.id)
+	}
+	return g.turnAway(ctx, g.steam.FollowLaunch(g.id), startLimit)
+}

@@ -1,0 +1,174 @@
+//go:build linux
+
+package cli_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"deckhand/internal/api"
+	"deckhand/internal/device/session"
+	"deckhand/internal/lab"
+)
+
+// withQuitter makes the game one that its argument tells how to quit.
+func (u *user) withQuitter() { u.script("exec " + lab.QuitterProgram(u.t) + ` "$@"`) }
+
+// takeSave reads what the game has saved in its home folder, and deletes it.
+func (u *user) takeSave() string {
+	path := filepath.Join(u.deckHome, "save")
+	text, _ := os.ReadFile(path)
+	lab.Must(u.t, os.RemoveAll(path))
+	return string(text)
+}
+
+func TestEveryCommandLetsAGodotGameSaveOnQuit(t *testing.T) {
+	u := onVirtualDeck(t)
+	lab.WriteFiles(t, u.Build, map[string]string{
+		"game/project.godot": "config_version=4\n[application]\nrun/main_scene=\"res://main.tscn\"\n[rendering]\nquality/driver/driver_name=\"GLES2\"\n",
+		"game/main.tscn": "[gd_scene load_steps=2 format=2]\n[ext_resource path=\"res://main.gd\" type=\"Script\" id=1]\n" +
+			"[node name=\"Main\" type=\"Node\"]\nscript = ExtResource( 1 )\n",
+		"game/main.gd": `extends Node
+func _ready():
+	print("ready")
+func _notification(what):
+	if what == MainLoop.NOTIFICATION_WM_QUIT_REQUEST:
+		var file = File.new()
+		file.open(OS.get_environment("HOME") + "/save", File.WRITE)
+		file.store_string("progress")
+		file.close()
+`,
+	})
+	u.script("exec " + lab.Tool(t, "godot3-runner") + " --audio-driver Dummy --path game")
+	u.send()
+	for _, command := range []string{"stop", "send", "launch", "remove"} {
+		u.says("launch")
+		u.awaitLog("ready")
+		u.takeSave()
+		lab.WriteFiles(t, u.Build, map[string]string{"news": command})
+		wantNone(t, u.says(command), "Warning")
+		if save := u.takeSave(); save != "progress" {
+			t.Errorf("after %s, the save is %q", command, save)
+		}
+	}
+}
+
+func TestAGameThatIsSavingGetsTime(t *testing.T) {
+	for way, shown := range map[string]string{
+		"writes": "still writing slot1.sav, and gets up to 30s", "computes": "busy", "waits": "busy", "vanishes": "Stopped",
+	} {
+		t.Run(way, func(t *testing.T) {
+			u := onVirtualDeck(t)
+			u.withQuitter()
+			u.says("send", "--launch", "--", way)
+			said := u.says("stop")
+			wantText(t, said, shown)
+			wantNone(t, said, "Warning")
+			if save := u.takeSave(); save != way {
+				t.Errorf("the save is %q", save)
+			}
+		})
+	}
+}
+
+func TestAScriptMayFinishSaving(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.script(lab.QuitterProgram(t) + "; sleep 0.3; printf ', copied' >>~/save")
+	u.says("send", "--launch")
+	u.says("stop")
+	if save := u.takeSave(); save != "quits, copied" {
+		t.Errorf("a launcher saved %q", save)
+	}
+}
+
+func TestAGameWithNoWindowGetsTimeAfterSIGTERM(t *testing.T) {
+	u := overSSH(t)
+	u.script(`trap 'for i in 1 2 3 4 5 6 7; do sleep 1 && printf $i >>part; done; mv part ~/save; exit' TERM; sleep 600 & wait`)
+	u.says("send", "--launch")
+	wantText(t, u.says("stop"), "still writing part")
+	if save := u.takeSave(); save != "1234567" {
+		t.Errorf("the save is %q", save)
+	}
+}
+
+func TestAGameThatWillNotQuitIsEndedAndReported(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.withQuitter()
+	u.says("send", "--launch", "--", "asks")
+	said := u.says("stop")
+	wantText(t, said, "Warning: Bench did not quit when its window was closed")
+	wantNone(t, said, "still writing") // its log is no save
+
+	for _, command := range []string{"stop", "send", "launch", "remove"} {
+		u.says("launch", "--", "insists")
+		lab.WriteFiles(t, u.Build, map[string]string{"news": command})
+		wantText(t, u.says(command), "Warning: Bench had to be killed")
+	}
+}
+
+func TestStopSaysWhatItTook(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.withQuitter()
+	u.send()
+	for way, want := range map[string]api.ClosedBy{"quits": api.ByWindow, "asks": api.BySignal, "scribbles": api.ByKill} {
+		u.says("launch", "--", way)
+		var stopped api.StopResult
+		if u.Run(&stopped, "stop"); stopped.By != want || u.running() {
+			t.Errorf("%s: %+v", way, stopped)
+		}
+	}
+}
+
+func TestAFrozenGameSavesToo(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.withQuitter()
+	u.says("send", "--launch")
+	u.says("input", "freeze")
+	u.says("stop")
+	if save := u.takeSave(); save != "quits" {
+		t.Errorf("the save is %q", save)
+	}
+}
+
+func TestAWebGameEndedFromSteamsMenuKeepsItsLastSave(t *testing.T) {
+	u := onVirtualDeck(t)
+	lab.Tool(t, "chromium")
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	lab.Must(t, err)
+	lab.Must(t, free.Close())
+	u.game(map[string]any{"engine": "web", "build": false, "run": "index.html", "web": map[string]any{
+		"port": free.Addr().(*net.TCPAddr).Port, "flags": "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+	}})
+	lab.WriteFiles(t, u.Build, map[string]string{"index.html": `<script>
+console.log("Loaded " + localStorage.ticks + ".");
+let ticks = 0;
+setInterval(() => console.log("Saved " + (localStorage.ticks = ++ticks) + "."), 50);
+</script>`})
+	u.says("send", "--launch")
+	u.awaitLog("Saved 30.")
+	lastSaved := func(log string) (ticks int) {
+		_, _ = fmt.Sscanf(log[strings.LastIndex(log, "Saved "):], "Saved %d.", &ticks)
+		return ticks
+	}
+	shown := lastSaved(u.says("logs"))
+
+	isReaper := func(p session.Process) bool { return p.Stat.Comm == "reaper" && p.Env.Get("HOME") == u.deckHome }
+	for _, p := range session.Trees(session.Processes(), isReaper) {
+		_ = syscall.Kill(p.PID, syscall.SIGTERM)
+	}
+	lab.Eventually(t, "the game has ended", func() bool { return !u.running() })
+
+	u.says("launch")
+	u.awaitLog("Saved 1.")
+	var loaded int
+	log := u.says("logs", "--lines", "0")
+	_, _ = fmt.Sscanf(log[strings.Index(log, "Loaded "):], "Loaded %d.", &loaded)
+	if loaded < shown {
+		t.Errorf("it had saved %d, and loaded %d", shown, loaded)
+	}
+}
