@@ -160,7 +160,7 @@ func (m *Meter) stopGame(ctx context.Context, failure error) {
 	if fault.Is(failure, fault.Unreachable) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), api.CloseLimit)
 	defer cancel()
 	if _, err := ship.Stop(ctx, m.deck, m.Game, m.report); err != nil {
 		m.report.Warnf("%s may still be running: %v", m.Game.ID, err)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
 	"deckhand/internal/host/playtest/flow"
@@ -182,7 +183,7 @@ func (r *run) tidy(ctx context.Context, failure error) {
 	if fault.Is(failure, fault.Unreachable) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit+api.CloseLimit)
 	defer cancel()
 	err := r.letGo(ctx)
 	if r.game != nil && r.game.guards.Load() && r.game.ending == nil {

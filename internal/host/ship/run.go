@@ -31,12 +31,13 @@ func Launch(ctx context.Context, deck *link.Link, game project.Game, args []stri
 		return LaunchResult{}, err
 	}
 	request := api.LaunchRequest{Claim: claim, Title: TitleOf(game), Args: args}
-	seen, err := link.Do(ctx, deck, api.Launch, request, report, report)
+	secrets := game.Secrets(args...)
+	seen, err := link.Do(ctx, deck, api.Launch, request, secrets.Progress(report), report)
 	result := LaunchResult{Game: game.ID, Deck: deck.Deck.Name, Running: err == nil, Steam: string(api.NoSteam), PID: seen.PID, Window: seen.Window}
 	if seen.BySteam {
 		result.Steam = "started"
 	}
-	return result, err
+	return result, secrets.Error(err)
 }
 
 // Stop ends every process of the game.

@@ -19,6 +19,7 @@ import (
 	"deckhand/internal/host/preflight"
 	"deckhand/internal/host/project"
 	"deckhand/internal/progress"
+	"deckhand/internal/redact"
 	"deckhand/internal/transfer/manifest"
 	"deckhand/internal/transfer/wire"
 )
@@ -86,8 +87,8 @@ func (p *Parcel) Deliver(ctx context.Context, deck *link.Link, report progress.F
 	if err != nil {
 		return result, err
 	}
-	if result.Argv = slices.Concat(game.Argv, glitchless.Args(intake)); intake != "" {
-		result.Intake = &intake
+	if result.Argv = redact.Args(slices.Concat(game.Argv, glitchless.Args(intake))); intake != "" {
+		result.Intake = &redact.Args([]string{intake})[0]
 	}
 	job := ctx
 	if p.Launch { // a send alone is one call, which spares it this round trip
