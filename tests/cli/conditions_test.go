@@ -39,7 +39,8 @@ func TestTheFrameCapIsReadFromTheLimiterFile(t *testing.T) {
 	// The property is stale from here on.
 	u.onScreen("xprop", "-root", "-f", "GAMESCOPE_FPS_LIMIT", "32c", "-set", "GAMESCOPE_FPS_LIMIT", "40")
 	wantCap("on")
-	_, _, failure := u.startMeasuring("--seconds=4")
+	_, said, failure := u.startMeasuring("--seconds=4")
+	wantText(t, said, "source: gamescope")
 	lab.Must(t, os.WriteFile(file, []byte{0, 0, 0, 0}, 0o600))
 	wantText(t, failure(fault.MeasureFailed), "frame limit changed from on to off")
 	wantCap("off", "--save=free")

@@ -38,6 +38,8 @@ func TestKernel(t *testing.T) {
 		t.Run("Xvfb", testInputStaysInside)
 		t.Run("pad", testPad)
 		t.Run("Steam's pad", testSteamPad)
+		t.Run("Steam's menus", testMenus)
+		t.Run("from a game into the menus", testFromAGameIntoTheMenus)
 		t.Run("agent", testAgent)
 		t.Run("recording", testRecording)
 		t.Run("sway", testSwayWithDevices)

@@ -16,7 +16,7 @@ import (
 	"deckhand/internal/device/steam"
 )
 
-// usualPeriod is well inside the shortest idle timer that Steam's settings offer.
+// usualPeriod is the time between resets. Steam's timer is a matter of minutes.
 const usualPeriod = 10 * time.Second
 
 // Keeper resets the idle timer of the user with one home folder, for as long as it has a job.

@@ -98,6 +98,26 @@ func openFirst(display x11.Display) *Root {
 // Close ends the connection.
 func (r *Root) Close() { r.conn.Close() }
 
+// DiscardEvents is for a Root that is kept. Every client hears of changes to the keymap, and unread events stall replies.
+func (r *Root) DiscardEvents() {
+	go func() {
+		for {
+			if event, err := r.conn.WaitForEvent(); event == nil && err == nil {
+				return
+			}
+		}
+	}()
+}
+
+// FocusedApp reads that part of the State alone.
+func (r *Root) FocusedApp() (uint32, error) {
+	values, err := r.get("GAMESCOPE_FOCUSED_APP")
+	if err != nil {
+		return 0, err
+	}
+	return word(values[0]), nil
+}
+
 // State reads the properties.
 func (r *Root) State() (State, error) {
 	var s State

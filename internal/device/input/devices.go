@@ -47,7 +47,7 @@ type Devices struct {
 // New creates no device yet.
 func New(home string) *Devices {
 	d := &Devices{home: home, held: map[steps.Control]way{}}
-	d.pads.kernel, d.pads.home = &d.kernel, home
+	d.pads.kernel, d.pads.home, d.pads.focus.home = &d.kernel, home, home
 	return d
 }
 
@@ -262,12 +262,18 @@ func (d *Devices) CreateAll(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// PadRoute is the way that the pad's input last took, which changes when Steam's pad comes or goes.
+// PadRoute is the way that the pad's input last took, which changes with the focus.
 func (d *Devices) PadRoute() (name string, player int) { return d.pads.route() }
+
+// PlugInPadFor makes our own pad, and waits until it is listened to, if these settings are the first to need it.
+// That happens when a sequence goes from a game into Steam's menus: made earlier, it would join the game as a second player.
+func (d *Devices) PlugInPadFor(ctx context.Context, settings []steps.Setting) (made bool, err error) {
+	return d.pads.plugInFor(ctx, settings)
+}
 
 // PadInUse reports whether our own pad exists and another process has it open.
 func (d *Devices) PadInUse() bool {
-	pad := d.kernel.existing(padName)
+	pad := d.kernel.existingPad()
 	return pad != nil && pad.OpenElsewhere()
 }
 

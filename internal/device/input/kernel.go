@@ -96,10 +96,10 @@ func (k *kernel) device(model evdev.Model) (*evdev.Device, error) {
 	return device, nil
 }
 
-func (k *kernel) existing(name string) *evdev.Device {
+func (k *kernel) existingPad() *evdev.Device {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	return k.devices[name]
+	return k.devices[padName]
 }
 
 func (k *kernel) close() (err error) {

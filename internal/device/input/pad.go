@@ -5,9 +5,11 @@ package input
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/input/evdev"
 	"deckhand/internal/device/steam"
 	"deckhand/internal/steps"
@@ -16,8 +18,10 @@ import (
 // slotLimit is how long Steam gets to give a new pad to a player.
 const slotLimit = 5 * time.Second
 
-// pads sends to Steam's pad for player one while there is one, and otherwise to our own.
-// Steam's often exists only while a game runs, so the choice is made again at each press.
+var guideButton = steps.Control{Device: steps.Pad, Code: 0x13c}
+
+// pads sends to Steam's pad for player one if a game would read that, and otherwise to our own.
+// Steam's own menus read only real pads, such as ours, so the choice is made again at each press.
 type pads struct {
 	home   string
 	kernel *kernel
@@ -25,6 +29,7 @@ type pads struct {
 	mutex   sync.Mutex
 	ownOnly bool
 	finder  steamPadFinder
+	focus   focus
 	held    map[steps.Control]*steamPad // where each control left its rest; nil is our own pad
 	used    *steamPad
 }
@@ -32,7 +37,8 @@ type pads struct {
 func (p *pads) prepare(ctx context.Context, ownOnly bool) (name string, player int, err error) {
 	p.mutex.Lock()
 	p.ownOnly = ownOnly
-	p.used = p.choose()
+	p.focus.missed = time.Time{}
+	p.used = p.choose(nil)
 	own := p.used == nil
 	p.mutex.Unlock()
 	if own {
@@ -44,16 +50,47 @@ func (p *pads) prepare(ctx context.Context, ownOnly bool) (name string, player i
 	return name, player, nil
 }
 
-func (p *pads) choose() *steamPad {
+// choose gives the pad for the presses among some settings: Steam's, or nil for our own.
+func (p *pads) choose(settings []steps.Setting) *steamPad {
+	steams := p.steams()
+	if steams == nil {
+		return nil
+	}
+	// The guide button opens Steam's menu, and with other buttons makes Steam's shortcuts.
+	_, guide := p.held[guideButton]
+	guide = guide || slices.ContainsFunc(settings, func(s steps.Setting) bool { return s.Control == guideButton && presses(s) })
+	if app, gamingMode := p.focus.read(); gamingMode && (guide || app == gamescope.SteamAppID) {
+		return nil
+	}
+	return steams
+}
+
+func (p *pads) steams() *steamPad {
 	if p.ownOnly {
 		return nil
 	}
 	return p.finder.find()
 }
 
+func presses(setting steps.Setting) bool { return setting.Device == steps.Pad && setting.Value != 0 }
+
+// plugInFor makes our own pad if these settings are the first to need it.
+func (p *pads) plugInFor(ctx context.Context, settings []steps.Setting) (made bool, err error) {
+	if !slices.ContainsFunc(settings, presses) || p.kernel.existingPad() != nil {
+		return false, nil
+	}
+	p.mutex.Lock()
+	needed := p.choose(settings) == nil
+	p.mutex.Unlock()
+	if needed {
+		_, err = p.own(ctx)
+	}
+	return needed, err
+}
+
 // own gives our pad once it is listened to, which takes time only when it is new.
 func (p *pads) own(ctx context.Context) (pad *evdev.Device, err error) {
-	if pad = p.kernel.existing(padName); pad == nil {
+	if pad = p.kernel.existingPad(); pad == nil {
 		if pad, err = p.kernel.device(padModel()); err != nil {
 			return nil, err
 		}
@@ -83,19 +120,27 @@ func (p *pads) set(settings []steps.Setting) error {
 	if p.held == nil {
 		p.held = map[steps.Control]*steamPad{}
 	}
-	current := p.choose()
+	var current *steamPad
+	if slices.ContainsFunc(settings, presses) {
+		current = p.choose(settings)
+		p.used = current
+	}
 	reports := map[*steamPad][]steps.Setting{}
 	for _, setting := range settings {
-		to, held := p.held[setting.Control]
-		if !held || to != nil && to.gone() {
-			to = current
+		from, held := p.held[setting.Control]
+		if !held || from != nil && from.gone() {
+			from = p.steams() // which a dead agent may have left pressed
 		}
-		if p.held[setting.Control] = to; setting.Value == 0 {
+		if setting.Value == 0 {
 			delete(p.held, setting.Control)
-		} else {
-			p.used = to
+			reports[from] = append(reports[from], setting)
+			continue
 		}
-		reports[to] = append(reports[to], setting)
+		if held && from != current { // the focus has moved
+			reports[from] = append(reports[from], steps.Setting{Control: setting.Control})
+		}
+		p.held[setting.Control] = current
+		reports[current] = append(reports[current], setting)
 	}
 	var failures []error
 	for to, report := range reports {
@@ -113,11 +158,11 @@ func (p *pads) sendOwn(report []steps.Setting) error {
 	for i, setting := range report {
 		events[i], pressing = event(setting), pressing || setting.Value != 0
 	}
-	pad := p.kernel.existing(padName)
+	pad := p.kernel.existingPad()
 	if pad == nil && !pressing {
 		return nil
 	}
-	if pad == nil { // Steam's has gone in the middle of a sequence
+	if pad == nil { // the focus has moved at this very moment
 		var err error
 		if pad, err = p.own(context.Background()); err != nil {
 			return err
@@ -136,5 +181,6 @@ func (p *pads) close() {
 		}
 	}
 	p.finder.close()
-	p.held, p.used = nil, nil
+	p.focus.close()
+	p.held, p.used, p.ownOnly = nil, nil, false
 }

@@ -27,10 +27,10 @@ func Probe(ctx context.Context, home string) Ways {
 	}
 	ways := Ways{Keyboard: able(s.keyboard), Mouse: able(s.mouse), Pointer: able(s.pointer), Text: able(s.typist)}
 
-	var finder steamPadFinder
-	defer finder.close()
+	choice := pads{home: home, focus: focus{home: home}}
+	defer choice.close()
 	switch {
-	case finder.find() != nil:
+	case choice.choose(nil) != nil:
 		ways.Pad.Backend = "steam"
 	case p.uinput:
 		ways.Pad.Backend = "uinput"

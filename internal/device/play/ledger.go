@@ -182,7 +182,9 @@ func (l *ledger) adopt(left entries) {
 	defer cancel()
 	for _, control := range slices.Backward(left.Held) {
 		var needs input.Needs
-		need(&needs, control.Device)
+		if control.Device != steps.Pad { // its own pad went with it, and Steam's needs no preparing
+			need(&needs, control.Device)
+		}
 		if _, err := l.devices.Prepare(ctx, needs); err == nil {
 			_ = l.devices.Set(l.event(steps.Setting{Control: control}))
 		}

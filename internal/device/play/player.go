@@ -79,7 +79,7 @@ func (p *Player) Play(ctx, client context.Context, request api.InputRequest, emi
 		}
 		p.ledger.expire(client, s.lease, request.HoldLimit)
 	}
-	if s.needs.Pad { // Steam's may have come with the game, after the start
+	if s.needs.Pad { // the focus may have moved since the start
 		s.result.Route.Pad, s.result.Route.Player = p.devices.PadRoute()
 	}
 	s.result.Held, s.result.Frozen = p.ledger.outstanding()

@@ -79,6 +79,11 @@ func (s *sequence) do(ctx context.Context, step steps.Step) error {
 		s.camera.giveWay(ctx, step.Verb == steps.Thaw)
 		s.unsynced = s.unsynced || step.Verb != steps.Freeze && step.Verb != steps.Thaw
 	}
+	if made, err := s.devices.PlugInPadFor(ctx, step.Settings); err != nil {
+		return err
+	} else if made { // which takes seconds that the plan does not have
+		s.resume()
+	}
 	switch step.Verb {
 	case steps.Set:
 		return s.ledger.set(s.lease, step.Settings)
