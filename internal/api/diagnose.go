@@ -7,7 +7,7 @@ import (
 	"deckhand/internal/fault"
 )
 
-// The calls that look into Steam and the machine. Only SetDebugger, and what a script does, change anything.
+// The calls that look into Steam and the machine. Only SetDebugger, TurnOffPowerSave and scripts change anything.
 var (
 	SteamTargets = Call[None, None, []Target]{"steam-targets"}
 	SteamEval    = Call[EvalRequest, None, Evaluation]{"steam-eval"}
@@ -17,7 +17,16 @@ var (
 	Look         = Call[LookRequest, None, Surroundings]{"look"}
 	Examine      = Call[None, None, Examination]{"examine"}
 	Clock        = Call[None, None, time.Time]{"clock"}
+
+	TurnOffPowerSave = Call[None, None, WiFi]{"turn-off-power-save"}
 )
+
+// WiFi is the state of the Deck's radio.
+type WiFi struct {
+	Interface string
+	PowerSave string // on, off or unknown
+	Changed   bool   // by this call
+}
 
 // Target is one of the pages that Steam's interface is made of.
 type Target struct {

@@ -111,6 +111,10 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 		return err
 	}
 
+	if err := installWiFi(home); err != nil {
+		return err
+	}
+
 	env := loginEnvironment(options.Name, home, runtime)
 	authority := filepath.Join(home, ".Xauthority")
 	screen := roleCommand(roleGamescope, gamescope.Config{
@@ -166,7 +170,7 @@ func loginEnvironment(name, home, runtime string) []string {
 		"LOGNAME=" + login,
 		"HOSTNAME=" + name,
 		"SHELL=" + shell,
-		"PATH=/usr/local/sbin:/usr/local/bin:/usr/bin:/bin",
+		"PATH=" + toolsFolder(home) + ":/usr/local/sbin:/usr/local/bin:/usr/bin:/bin",
 		"XDG_RUNTIME_DIR=" + runtime,
 	}
 }

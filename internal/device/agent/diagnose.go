@@ -10,6 +10,7 @@ import (
 	"deckhand/internal/device/facts"
 	"deckhand/internal/device/steam/debugger"
 	"deckhand/internal/device/steam/logs"
+	"deckhand/internal/device/wifi"
 )
 
 func handleDiagnose(server api.Server, home string) {
@@ -33,6 +34,9 @@ func handleDiagnose(server api.Server, home string) {
 		return facts.Look(ctx, home, request.PID), nil
 	})
 	api.Clock.Handle(server, func(context.Context, api.None, api.Stream[api.None]) (time.Time, error) { return time.Now(), nil })
+	api.TurnOffPowerSave.Handle(server, func(ctx context.Context, _ api.None, _ api.Stream[api.None]) (api.WiFi, error) {
+		return wifi.TurnOffPowerSave(ctx)
+	})
 	api.Examine.Handle(server, func(ctx context.Context, _ api.None, _ api.Stream[api.None]) (api.Examination, error) {
 		return facts.Examine(ctx, home), nil
 	})

@@ -5,9 +5,7 @@ package facts
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -19,6 +17,7 @@ import (
 	"deckhand/internal/device/kiosk"
 	"deckhand/internal/device/steam"
 	"deckhand/internal/device/steam/debugger"
+	"deckhand/internal/device/wifi"
 )
 
 // Examine gathers all that doctor judges. With Steam or the display down, it has what files can tell.
@@ -30,7 +29,7 @@ func Examine(ctx context.Context, home string) api.Examination {
 	var probes sync.WaitGroup
 	probes.Go(func() { e.Frames = api.Able(meter.Probe(ctx)) })
 	probes.Go(func() { e.Debugger = debugger.Debugger{Home: home}.State() })
-	probes.Go(func() { e.WiFiPowerSave = wifiPowerSave(ctx) })
+	probes.Go(func() { e.WiFiPowerSave = wifi.PowerSave(ctx).PowerSave })
 	probes.Go(func() {
 		if e.Library.Backend = "none"; (steam.Client{Home: home}).Installed() {
 			_, err := client.ListShortcuts(ctx) // only Developer Mode answers
@@ -64,15 +63,4 @@ func crashDumps(folder string) (times []time.Time) {
 		}
 	}
 	return times
-}
-
-func wifiPowerSave(ctx context.Context) string {
-	radios, _ := filepath.Glob("/sys/class/net/*/wireless")
-	for _, radio := range radios {
-		out, _ := exec.CommandContext(ctx, "iw", "dev", filepath.Base(filepath.Dir(radio)), "get", "power_save").Output()
-		if state, found := strings.CutPrefix(strings.TrimSpace(string(out)), "Power save: "); found {
-			return state
-		}
-	}
-	return "unknown"
 }

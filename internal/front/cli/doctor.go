@@ -20,10 +20,12 @@ func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the link, what deckhand can do on the Deck, and Steam's health",
-		Long:  "Checks the link, what deckhand can do on the Deck, and Steam's health, also while Steam is down.\nIt changes nothing, and exits 1 if it finds a problem.",
+		Long:  "Checks the link, what deckhand can do on the Deck, and Steam's health, also while Steam is down.\nIt changes nothing unasked, and exits 1 if it finds a problem.",
 		Args:  cobra.NoArgs,
 	}
 	command.Flags().StringVar(&request.Bundle, "bundle", "", "also write a redacted .zip `file` to attach to a bug report")
+	command.Flags().BoolVar(&request.NoPowerSave, "no-wifi-power-save", false,
+		"first turn off the Deck's Wi-Fi power saving, for quicker answers, until it restarts")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		doctor := func(ctx context.Context, deck *link.Link, report progress.Func) (diagnose.Checkup, error) {
 			return diagnose.Doctor(ctx, deck, request, report)

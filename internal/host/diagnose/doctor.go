@@ -60,6 +60,8 @@ func (c Checkup) Unmet() bool { return c.Problems > 0 }
 type DoctorRequest struct {
 	Bundle  string // a .zip file
 	Version string // of deckhand, for the archive
+
+	NoPowerSave bool // first turn off the Deck's Wi-Fi power saving
 }
 
 // chart is the facts that checks go by.
@@ -72,7 +74,7 @@ type chart struct {
 	logs      map[string]string // the last day's telling lines, by name
 }
 
-// Doctor checks the link, our capabilities and Steam's health, and changes nothing.
+// Doctor checks the link, our capabilities and Steam's health, and changes nothing unasked.
 // A Deck that cannot be reached is a finding, and so is a nil one, which means that none is paired.
 func Doctor(ctx context.Context, deck *link.Link, request DoctorRequest, report progress.Func) (Checkup, error) {
 	if err := checkBundleName(request.Bundle); err != nil {
@@ -80,6 +82,14 @@ func Doctor(ctx context.Context, deck *link.Link, request DoctorRequest, report 
 	}
 	var checkup Checkup
 	var facts *chart
+	var changes []Finding
+	if request.NoPowerSave && deck != nil {
+		change, err := TurnOffPowerSave(ctx, deck, report)
+		if err != nil {
+			return Checkup{}, err
+		}
+		changes = append(changes, change)
+	}
 	if deck == nil {
 		checkup.Findings = unpaired()
 	} else {
@@ -91,6 +101,7 @@ func Doctor(ctx context.Context, deck *link.Link, request DoctorRequest, report 
 			checkup.Reachable, checkup.Findings = true, facts.judge()
 		}
 	}
+	checkup.Findings = append(changes, checkup.Findings...)
 	for _, finding := range checkup.Findings {
 		switch finding.Level {
 		case Problem:
@@ -155,7 +166,7 @@ func examine(ctx context.Context, deck *link.Link, report progress.Func) (*chart
 
 func (c *chart) judge() []Finding {
 	return slices.Concat(
-		in(AreaLink, c.link(), c.clock(), c.agent()),
+		in(AreaLink, c.link(), c.wifi(), c.clock(), c.agent()),
 		in(AreaCapabilities, c.capabilities()...),
 		in(AreaSteam, c.health()...))
 }

@@ -24,8 +24,6 @@ func (c *chart) link() Finding {
 		fix("If that is so each time, move nearer the router or use a cable. " + noPowerSaving)
 }
 
-const noPowerSaving = "Wi-Fi power management can be turned off in the Deck's Settings > Developer."
-
 func (c *chart) clock() Finding {
 	if c.Skew.Abs() < 5*time.Minute {
 		return Finding{}
