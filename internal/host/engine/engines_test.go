@@ -20,7 +20,7 @@ import (
 // described makes a project with awkward characters in its path, and reads its game as a command would.
 func described(t *testing.T, fields string, files map[string]string) project.Game {
 	root := newGame(t, "").Root
-	for _, name := range []string{"UNITY", "UE_ROOT", "UNREAL_ENGINE_ROOT", "LINUX_MULTIARCH_ROOT", "MISBEHAVE"} {
+	for _, name := range []string{"UNITY", "UE_ROOT", "UNREAL_ENGINE_ROOT", "LINUX_MULTIARCH_ROOT", "MISBEHAVE", "DECKHAND_HOME"} {
 		t.Setenv(name, "")
 	}
 	files["deckhand.json"] = `{"games": [{"id": "Sky", ` + fields + `}]}`

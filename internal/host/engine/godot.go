@@ -41,8 +41,8 @@ func buildGodot(ctx context.Context, j *job) error {
 	}
 	j.report.Stepf("Building %s: Godot %d.%d, preset %q", j.game.ID, tool.major, tool.minor, preset.name)
 
-	// Godot makes no folders, and would import the last build's files into the next.
-	if err := os.MkdirAll(filepath.Dir(program), 0o755); err != nil {
+	// Godot would import the last build's files into the next.
+	if err := os.MkdirAll(j.game.Folder, 0o755); err != nil {
 		return err
 	}
 	if marker := filepath.Join(j.game.Folder, ".gdignore"); !exists(marker) {
@@ -57,9 +57,13 @@ func buildGodot(ctx context.Context, j *job) error {
 	}
 
 	pack := strings.TrimSuffix(program, filepath.Ext(program)) + ".pck"
-	return replace([]string{program, pack}, func() error {
+	return j.staged(ctx, func(stage string) error {
+		staged := func(file string) string { return filepath.Join(stage, strings.TrimPrefix(file, j.game.Folder)) }
+		if err := os.MkdirAll(filepath.Dir(staged(program)), 0o755); err != nil { // Godot makes no folders
+			return err
+		}
 		log := godotLog{scriptsCount: tool.major > 3}
-		state, err := j.run(ctx, exec.Command(tool.path, append(export, preset.name, program)...), godotPatience, log.read)
+		state, err := j.run(ctx, exec.Command(tool.path, append(export, preset.name, staged(program))...), godotPatience, log.read)
 		switch {
 		case err != nil:
 			return err
@@ -74,7 +78,7 @@ func buildGodot(ctx context.Context, j *job) error {
 			return j.failed("Try the export in Godot, under Project > Export.", "Godot stopped early (%s): %s", state, log.cause)
 		}
 		for _, file := range []string{program, pack} {
-			if !hasContent(file) && (file == program || !preset.embedsPack) {
+			if !hasContent(staged(file)) && (file == program || !preset.embedsPack) {
 				return j.failed("Try the export in Godot, under Project > Export.", "the Godot export did not make %s: %s", file, log.cause)
 			}
 		}

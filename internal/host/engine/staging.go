@@ -2,14 +2,15 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/project"
 	"deckhand/internal/transfer/manifest"
 )
 
@@ -31,57 +32,57 @@ func (j *job) staged(ctx context.Context, write func(stage string) error) error 
 		return err
 	}
 	if err := j.publish(stage, made); err != nil {
-		return fault.New(fault.BuildFailed, "cannot replace the last build: %w", err).Fix("Close the game if it is running on this computer, and build again.")
+		return fault.New(fault.BuildFailed, "cannot replace the last build: %w", err).
+			Fix("Move away what is in the way, or close the game if it is running on this computer, and build again.")
 	}
 	return nil
 }
 
-// ledger lists what the last build made. Nothing else in the folder is ours to delete.
-type ledger struct {
-	Version int      `json:"version"`
-	Folder  string   `json:"folder"`
-	Outputs []output `json:"outputs"`
-}
-
-type output struct {
-	Path     string `json:"path"`
-	Size     int64  `json:"size"`
-	Modified int64  `json:"modified"`
-}
-
-const ledgerVersion = 1
-
-func (j *job) outputAt(path string) output {
-	info, err := os.Lstat(filepath.Join(j.game.Folder, path))
-	if err != nil || info.IsDir() {
-		return output{Path: path}
-	}
-	return output{path, info.Size(), info.ModTime().UnixNano()}
-}
-
+// publish moves a staged build into the build folder.
 func (j *job) publish(stage string, made manifest.Manifest) error {
-	file := ownFile(j.game, ".json")
-	var last ledger
-	if text, _ := os.ReadFile(file); json.Unmarshal(text, &last) == nil && last.Version == ledgerVersion && last.Folder == j.game.Folder {
-		for _, old := range slices.Backward(last.Outputs) {
-			if filepath.IsLocal(old.Path) && j.outputAt(old.Path) == old {
-				_ = os.Remove(filepath.Join(j.game.Folder, old.Path)) // a folder goes only if that has emptied it
-			}
+	last, next := j.readLedger(), outputs{}
+	for _, entry := range made {
+		to := filepath.Join(j.game.Folder, entry.Path)
+		if info, err := os.Lstat(to); err == nil && info.IsDir() && entry.Kind != manifest.Folder && !last[output{Path: entry.Path}] {
+			return fmt.Errorf("%s is a folder, where the build needs to write a file", to)
+		}
+		next[outputAt(stage, entry.Path)] = true
+	}
+	// If this is cut short, the files of both builds are still known as ours.
+	both := maps.Clone(last)
+	maps.Copy(both, next)
+	if err := j.writeLedger(both); err != nil {
+		return err
+	}
+	for _, old := range slices.Backward(last.sorted()) {
+		if outputAt(j.game.Folder, old.Path) == old {
+			_ = os.Remove(filepath.Join(j.game.Folder, old.Path)) // a folder goes only if that has emptied it
 		}
 	}
-	next := ledger{Version: ledgerVersion, Folder: j.game.Folder}
+	kept := j.keeperIn(filepath.Join(j.game.Root, project.RunsFolder, "kept"))
+	defer kept.tell()
 	for _, entry := range made {
+		from, to := filepath.Join(stage, entry.Path), filepath.Join(j.game.Folder, entry.Path)
+		if info, err := os.Stat(to); err == nil && info.IsDir() && entry.Kind == manifest.Folder {
+			continue
+		}
 		var err error
-		if to := filepath.Join(j.game.Folder, entry.Path); entry.Kind == manifest.Folder {
-			err = os.MkdirAll(to, 0o755)
-		} else {
-			err = os.Rename(filepath.Join(stage, entry.Path), to)
+		if exists(to) && !sameContent(from, to) {
+			err = kept.move(entry.Path)
+		}
+		if err == nil && entry.Kind == manifest.Folder {
+			err = os.Mkdir(to, 0o755)
+		} else if err == nil {
+			err = os.Rename(from, to)
 		}
 		if err != nil {
 			return err
 		}
-		next.Outputs = append(next.Outputs, j.outputAt(entry.Path))
 	}
-	text, _ := json.Marshal(next) // strings and numbers only
-	return durable.WriteFile(file, text, 0o644)
+	return j.writeLedger(next)
+}
+
+func hasContent(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Size() > 0
 }

@@ -56,7 +56,9 @@ func buildWeb(ctx context.Context, j *job) error {
 	if pkg.Forge() {
 		packager = []string{"electron-forge", "package", "--platform=linux", "--arch=x64"}
 	}
-	return j.fresh(ctx, func() (*reading, error) { return j.runNode(ctx, "npx", packager...) })
+	return j.guarded(ctx, func() error {
+		return j.fresh(ctx, func() (*reading, error) { return j.runNode(ctx, "npx", packager...) })
+	})
 }
 
 // runBeforePackager runs the start of a script such as "tsc && vite build && electron-builder", as npm would.
