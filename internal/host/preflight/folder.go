@@ -10,26 +10,50 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/store"
 )
 
 const ownFolder = `Set "folder" in %s to a folder that holds the build alone, such as "build/deck".`
 
-// CheckFolder refuses a build folder that is the project's root or holds it.
-// It needs no build, so it can run before anything is written there.
+// CheckFolder refuses a build folder that is or holds the project's root or the user's home, or is a place
+// for credentials. It needs no build, so it can run before anything is written there.
 func CheckFolder(game project.Game) error {
-	folder, err := os.Stat(game.Folder)
-	if err != nil {
-		return nil // the build will make it, or Check will say why it is missing
+	var problem string
+	switch state, err := store.Path(); {
+	case holdsHome(game.Folder):
+		problem = "is your home folder, or holds it"
+	case err == nil && holds(game.Folder, state) && holds(state, game.Folder):
+		problem = "is deckhand's own, with the key to your Decks"
+	case amongCredentials(project.RealPath(game.Folder)):
+		problem = "is a place for credentials"
+	case holds(game.Folder, game.Root):
+		problem = "holds the project itself"
+	default:
+		return nil
 	}
-	// Folders are compared by identity, as links and file systems that ignore case give one many names.
-	for _, dir := range []string{game.Root, project.RealPath(game.Root)} {
+	return fault.New(fault.BadBuild, "the build folder %s %s", game.Folder, problem).Fix(ownFolder, game.File)
+}
+
+func holdsHome(folder string) bool {
+	home, err := os.UserHomeDir()
+	return err == nil && holds(folder, home)
+}
+
+// holds reports whether a folder is inner or lies above it. Folders are compared by
+// identity, as links and file systems that ignore case give one many names.
+func holds(folder, inner string) bool {
+	outer, err := os.Stat(folder)
+	if err != nil {
+		return false // the build will make it, or Check will say why it is missing
+	}
+	for _, dir := range []string{inner, project.RealPath(inner)} {
 		for previous := ""; dir != previous; previous, dir = dir, filepath.Dir(dir) {
-			if info, err := os.Stat(dir); err == nil && os.SameFile(info, folder) {
-				return fault.New(fault.BadBuild, "the build folder %s holds the project itself", game.Folder).Fix(ownFolder, game.File)
+			if info, err := os.Stat(dir); err == nil && os.SameFile(info, outer) {
+				return true
 			}
 		}
 	}
-	return nil
+	return false
 }
 
 // checkContent refuses a folder with nothing in it, or with sources.

@@ -83,7 +83,11 @@ func (p *Parcel) scan(ctx context.Context) (*sender.Build, error) {
 		previous, _ = manifest.Load(p.cache) // without it, everything is read
 	}
 	known := len(previous)
-	build, err := sender.Source{Folder: game.Folder, Exclude: game.Exclude, FollowLinks: game.FollowLinks}.Scan(ctx, previous)
+	source := sender.Source{
+		Folder: game.Folder, Exclude: game.Exclude, FollowLinks: game.FollowLinks,
+		Check: preflight.NewCredentials(game).Check,
+	}
+	build, err := source.Scan(ctx, previous)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,17 @@ type Source struct {
 	Folder      string
 	Exclude     []string // patterns as in .gitignore, without negation
 	FollowLinks bool     // send what a link out of the folder points at
+
+	// Check, if set, may refuse an entry before any file is read. A link that is to be
+	// followed comes with the place that it leads to, before what lies there is listed.
+	Check func(entry *manifest.Entry, target string) error
+}
+
+func (s Source) check(entry *manifest.Entry, target string) error {
+	if s.Check == nil {
+		return nil
+	}
+	return s.Check(entry, target)
 }
 
 // Build is a Source as it was at one moment.
@@ -44,6 +55,7 @@ func (s Source) Scan(ctx context.Context, previous manifest.Manifest) (*Build, e
 			return nil, changed(e.Path)
 		}
 	}
+	s.Check = nil // a later listing only looks for changes, and one for each Deck runs at once
 	return &Build{Source: s, Manifest: entries, Read: read}, nil
 }
 
@@ -82,6 +94,9 @@ func (s Source) list(ctx context.Context) (manifest.Manifest, error) {
 	}
 	listed := len(entries)
 	for i := 0; i < len(entries); i++ { // a followed folder adds to the list
+		if err := s.check(&entries[i], ""); err != nil {
+			return nil, err
+		}
 		if entries[i].Kind == manifest.Link {
 			more, err := s.resolve(ctx, root, &entries[i])
 			if err != nil {
@@ -131,6 +146,9 @@ func (s Source) resolve(ctx context.Context, root string, link *manifest.Entry) 
 	if err != nil || !s.FollowLinks {
 		return nil, fault.New(fault.BadBuild, "%s links to %s, outside the build, so it would lead nowhere on the Deck", link.Path, link.Target).
 			Fix(`Set "follow_links": true in the project file to send what it points at, or add it to "exclude".`)
+	}
+	if err := s.check(link, target); err != nil {
+		return nil, err
 	}
 	for above := filepath.Dir(full); within(root, above); above = filepath.Dir(above) {
 		if passed, _ := realPath(above); within(target, passed) {

@@ -1,0 +1,112 @@
+package preflight
+
+import (
+	"bytes"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"deckhand/internal/fault"
+	"deckhand/internal/host/project"
+	"deckhand/internal/host/store"
+	"deckhand/internal/transfer/manifest"
+)
+
+// credentialNames are files and folders that are credentials by their name alone, in any case.
+var credentialNames = []string{
+	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store",
+	".netrc", "_netrc", ".git-credentials", ".pgpass", ".pypirc", ".vault-token",
+	"id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "devkit_rsa",
+	"butler_creds", "export_credentials.cfg",
+}
+
+// credentialPaths are the same, where it takes the folders above to tell.
+var credentialPaths = []string{
+	"/.docker/config.json", "/.config/gcloud", "/.config/gh", "/.cargo/credentials.toml", "/.claude/.credentials.json",
+}
+
+// These names are also those of certificates, public keys and games' data, so the content decides.
+var (
+	keyExtensions = []string{".pem", ".key", ".p8", ".ppk", ".asc", ".p12", ".pfx", ".npmrc"}
+	keyPrefixes   = []string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"}
+	secretText    = regexp.MustCompile(`(?m)^(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-|(//\S*:)?_(authToken|auth|password) *= *[^$\s])`)
+)
+
+// Credentials refuses a build that would put the user's keys or passwords on a Deck.
+type Credentials struct {
+	game      project.Game
+	state     string
+	stateSeen []string // the names under which the build would hold deckhand's state folder
+}
+
+// NewCredentials starts on one listing of the build.
+func NewCredentials(game project.Game) *Credentials {
+	c := &Credentials{game: game}
+	if state, err := store.Path(); err == nil {
+		c.state = project.RealPath(state)
+	}
+	c.expectState(".", project.RealPath(game.Folder))
+	return c
+}
+
+func (c *Credentials) expectState(name, folder string) {
+	if inside, err := filepath.Rel(folder, c.state); err == nil && filepath.IsLocal(inside) {
+		c.stateSeen = append(c.stateSeen, path.Join(name, filepath.ToSlash(inside)))
+	}
+}
+
+// Check judges one entry that would be sent. Target is where it really lies if it is a link that is followed, or else empty.
+func (c *Credentials) Check(e *manifest.Entry, target string) error {
+	var problem string
+	if target != "" {
+		c.expectState(e.Path, target)
+	}
+	switch {
+	case target != "" && holdsHome(target):
+		problem = "leads to your home folder"
+	case slices.Contains(c.stateSeen, e.Path):
+		problem = "is deckhand's own folder, with the key to your Decks"
+	case target != "" && (amongCredentials(target) || holdsSecret(target)):
+		problem = "links to credentials at " + target
+	case isCredential(e.Path), e.Kind == manifest.File && mayBeKey(e.Path) && holdsSecret(filepath.Join(c.game.Folder, e.Path)):
+		problem = "holds credentials"
+	default:
+		return nil
+	}
+	return fault.New(fault.BadBuild, "%s in the build %s, so nothing is sent", e.Path, problem).
+		Fix(`Move it out of %s, or add %q to "exclude" in %s: what that leaves out does not count.`, c.game.Folder, "/"+e.Path, c.game.File)
+}
+
+func isCredential(name string) bool {
+	name = strings.ToLower(name)
+	return slices.Contains(credentialNames, path.Base(name)) ||
+		slices.ContainsFunc(credentialPaths, func(end string) bool { return name == end[1:] || strings.HasSuffix(name, end) })
+}
+
+// amongCredentials reports whether a path on this computer is a credential, or lies in a folder of them.
+func amongCredentials(full string) bool {
+	for previous := ""; full != previous; previous, full = full, filepath.Dir(full) {
+		if isCredential(filepath.ToSlash(full)) {
+			return true
+		}
+	}
+	return false
+}
+
+func mayBeKey(name string) bool {
+	name = strings.ToLower(path.Base(name))
+	return slices.Contains(keyExtensions, path.Ext(name)) ||
+		slices.ContainsFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func holdsSecret(file string) bool {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() { // opening a FIFO would block
+		return false
+	}
+	data, _ := head(file, 32<<10) // the send reports a file that cannot be read
+	pkcs12 := len(data) > 7 && bytes.HasPrefix(data, []byte{0x30, 0x82}) && bytes.HasPrefix(data[4:], []byte{2, 1, 3})
+	return pkcs12 || secretText.Match(data)
+}
