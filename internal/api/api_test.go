@@ -14,11 +14,15 @@ import (
 var echo = Call[string, int, string]{"echo"}
 
 func connect(t *testing.T, handler func(context.Context, string, Stream[int]) (string, error)) (*Client, net.Conn) {
-	near, far := net.Pipe()
 	server := Server{}
 	echo.Handle(server, handler)
-	go server.Serve(t.Context(), far)
-	client, err := NewClient(near)
+	return connectTo(t, server, func(what, _ string) { t.Errorf("logged as a fault: %s", what) })
+}
+
+func connectTo(t *testing.T, server Server, log func(what, trace string)) (*Client, net.Conn) {
+	near, far := net.Pipe()
+	go server.Serve(t.Context(), far, log)
+	client, err := NewClient(near, Lost)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ package api
 import (
 	"bufio"
 	"encoding/gob"
+	"errors"
 	"io"
 	"sync"
 	"time"
@@ -40,6 +41,12 @@ type frame[Event, Result any] struct {
 	Err    *fault.Error
 }
 
+// faultFrame ends a call of any types, even ones that cannot be encoded: gob matches a frame's fields by name.
+type faultFrame struct {
+	Kind frameKind
+	Err  *fault.Error
+}
+
 // Silence is how long a peer may say nothing before it counts as gone; noticing
 // can take twice that. Neither ssh nor TCP notices a Deck that falls asleep.
 const Silence = 5 * time.Second
@@ -63,11 +70,12 @@ type sender struct {
 	encoder *gob.Encoder
 }
 
-func newSender(to io.Writer) *sender {
-	buffer := bufio.NewWriter(to)
+func newSender(stream io.ReadWriter) *sender {
+	buffer := bufio.NewWriter(brokenOnError{stream})
 	return &sender{buffer: buffer, encoder: gob.NewEncoder(buffer)}
 }
 
+// send fails with errBroken, or else because a value cannot be encoded.
 func (s *sender) send(values ...any) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -77,6 +85,21 @@ func (s *sender) send(values ...any) error {
 		}
 	}
 	return s.buffer.Flush()
+}
+
+var errBroken = errors.New("the call has ended")
+
+// brokenOnError tells a stream's own errors from those of whatever encodes or decodes on it.
+type brokenOnError struct{ stream io.ReadWriter }
+
+func (b brokenOnError) Read(into []byte) (int, error)  { return broken(b.stream.Read(into)) }
+func (b brokenOnError) Write(data []byte) (int, error) { return broken(b.stream.Write(data)) }
+
+func broken(n int, err error) (int, error) {
+	if err != nil {
+		err = errBroken
+	}
+	return n, err
 }
 
 type readWriter struct {

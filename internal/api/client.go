@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/xtaci/smux"
-
-	"deckhand/internal/fault"
 )
 
 // Client is a connection to an agent. Calls may run side by side.
@@ -17,6 +17,9 @@ type Client struct {
 	session *smux.Session
 	called  sync.Map // the names of the calls made so far
 	primed  sync.Map // by name, a callStream that awaits its request
+
+	broken atomic.Bool
+	lost   func() error // closes a connection that has failed, and says why it did
 }
 
 type callStream struct {
@@ -25,24 +28,34 @@ type callStream struct {
 }
 
 // NewClient takes over a connection on which an agent has greeted us.
-func NewClient(conn io.ReadWriteCloser) (*Client, error) {
+// If the other end breaks it off, whyLost is called once, before it is closed, for the error that its calls get.
+func NewClient(conn io.ReadWriteCloser, whyLost func() error) (*Client, error) {
 	session, err := smux.Client(conn, multiplexing())
 	if err != nil {
 		return nil, err
 	}
+	c := &Client{session: session}
+	c.lost = sync.OnceValue(func() error {
+		c.broken.Store(true)
+		if session.IsClosed() { // by us, or after a silence
+			return Lost()
+		}
+		defer session.Close()
+		return whyLost()
+	})
 	// The agent opens no stream, so this returns when the connection breaks, and the next call knows to make another.
 	go func() {
 		_, _ = session.AcceptStream()
-		_ = session.Close()
+		_ = c.lost()
 	}()
-	return &Client{session: session}, nil
+	return c, nil
 }
 
 // Close ends the connection and cancels its calls.
 func (c *Client) Close() error { return c.session.Close() }
 
 // Closed reports whether the connection has ended.
-func (c *Client) Closed() bool { return c.session.IsClosed() }
+func (c *Client) Closed() bool { return c.broken.Load() || c.session.IsClosed() }
 
 // Do makes the call. Events go to onEvent, which may be nil, in order.
 func (c Call[Request, Event, Result]) Do(ctx context.Context, client *Client, request Request, onEvent func(Event)) (Result, error) {
@@ -62,7 +75,10 @@ func (c Call[Request, Event, Result]) Talk(ctx context.Context, client *Client, 
 	defer cancel(nil)
 	context.AfterFunc(ctx, func() { _ = stream.Close() })
 
-	_ = stream.sender.send(append(preface, []Request{request})...) // if it fails, so does the first read
+	// If the stream is broken, the first read says why.
+	if err := stream.sender.send(append(preface, []Request{request})...); err != nil && !errors.Is(err, errBroken) {
+		return result, client.failed(ctx, c.name, "its request cannot be encoded", err)
+	}
 	data, feed := io.Pipe()
 	defer feed.CloseWithError(errBroken)
 	go func() {
@@ -73,13 +89,15 @@ func (c Call[Request, Event, Result]) Talk(ctx context.Context, client *Client, 
 		_ = data.Close()
 	}()
 
-	for decoder := gob.NewDecoder(stream); ; {
+	for decoder := gob.NewDecoder(brokenOnError{stream}); ; {
 		var next frame[Event, Result]
 		switch err := decoder.Decode(&next); {
 		case err != nil && ctx.Err() != nil:
 			return result, context.Cause(ctx)
-		case err != nil:
+		case errors.Is(err, errBroken):
 			return result, client.lost()
+		case err != nil:
+			return result, client.failed(ctx, c.name, "an event or its result cannot be decoded", err)
 		case next.Kind == dataFrame:
 			_, _ = feed.Write(next.Data) // fails once talk has returned, and nobody wants it
 		case next.Kind == eventFrame && onEvent != nil:
@@ -113,26 +131,11 @@ func (c *Client) open(name string) (stream callStream, preface []any, err error)
 	return callStream{opened, newSender(opened)}, []any{name}, err
 }
 
-var errBroken = errors.New("the call has ended")
-
-type brokenOnError struct{ io.Writer }
-
-func (w brokenOnError) Write(data []byte) (int, error) {
-	n, err := w.Writer.Write(data)
-	if err != nil {
-		err = errBroken
+// failed is the error for a call that this end cannot encode or decode. It is put in the agent's log with the others.
+func (c *Client) failed(ctx context.Context, name, why string, err error) error {
+	what := fmt.Sprintf("the call %q to the agent failed: %s: %v", name, why, err)
+	if name != LogFault.name {
+		_, _ = LogFault.Do(ctx, c, what, nil)
 	}
-	return n, err
-}
-
-// lost closes a connection that has failed, and says so.
-func (c *Client) lost() error {
-	_ = c.Close()
-	return Lost()
-}
-
-// Lost is the error for a Deck that has stopped answering.
-func Lost() error {
-	return fault.New(fault.Unreachable, "lost the connection to the Deck: it may have gone to sleep or left the network").
-		Fix("Wake the Deck and run the command again. A send carries on from where it stopped.")
+	return callFault(what)
 }

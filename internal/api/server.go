@@ -4,16 +4,21 @@ import (
 	"bufio"
 	"context"
 	"encoding/gob"
+	"errors"
+	"fmt"
 	"io"
+	"runtime/debug"
+	"strings"
 	"sync"
 
 	"github.com/xtaci/smux"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/redact"
 )
 
-// Server answers calls, by name.
-type Server map[string]func(context.Context, *gob.Decoder, io.ReadWriter)
+// Server answers calls, by name. An error from one of its functions means that the call is still unanswered.
+type Server map[string]func(context.Context, *gob.Decoder, io.Reader, *sender) error
 
 // Stream is a handler's side of a call: it emits events, and exchanges raw bytes with Talk.
 type Stream[Event any] struct {
@@ -23,11 +28,11 @@ type Stream[Event any] struct {
 
 // Handle makes handler the server's answer to the call.
 func (c Call[Request, Event, Result]) Handle(server Server, handler func(context.Context, Request, Stream[Event]) (Result, error)) {
-	server[c.name] = func(ctx context.Context, decoder *gob.Decoder, conn io.ReadWriter) {
+	server[c.name] = func(ctx context.Context, decoder *gob.Decoder, in io.Reader, sender *sender) error {
 		var requests []Request // none at first on a stream that was primed, and then one
 		for len(requests) == 0 {
-			if decoder.Decode(&requests) != nil {
-				return
+			if err := decoder.Decode(&requests); err != nil {
+				return fmt.Errorf("its request cannot be decoded: %w", err)
 			}
 		}
 		// Always reading is how we learn that the caller has gone.
@@ -36,18 +41,34 @@ func (c Call[Request, Event, Result]) Handle(server Server, handler func(context
 		data, feed := io.Pipe()
 		context.AfterFunc(ctx, func() { feed.CloseWithError(ctx.Err()) })
 		go func() {
-			_, _ = io.Copy(feed, conn)
+			_, _ = io.Copy(feed, in)
 			cancel()
 		}()
 
-		out := frameWriter[Event, Result]{newSender(conn)}
-		emit := func(event Event) { _ = out.send(frame[Event, Result]{Kind: eventFrame, Event: event}) }
+		out := frameWriter[Event, Result]{sender}
+		badEvent := make(chan error, 1)
+		emit := func(event Event) {
+			err := out.send(frame[Event, Result]{Kind: eventFrame, Event: event})
+			if err != nil && !errors.Is(err, errBroken) {
+				select {
+				case badEvent <- err:
+				default: // the first is enough
+				}
+				cancel()
+			}
+		}
 		result, err := handler(ctx, requests[0], Stream[Event]{readWriter{data, out}, emit})
+		if len(badEvent) > 0 {
+			return fmt.Errorf("an event cannot be encoded: %w", <-badEvent)
+		}
 		last := frame[Event, Result]{Kind: lastFrame, Result: result}
 		if err != nil {
 			last.Err = fault.From(err)
 		}
-		_ = out.send(last)
+		if err := out.send(last); err != nil {
+			return fmt.Errorf("its result cannot be encoded: %w", err)
+		}
+		return nil
 	}
 }
 
@@ -65,7 +86,8 @@ func Connection(call context.Context) context.Context {
 }
 
 // Serve answers one connection until it ends, falls silent or ctx is done, and then waits for its calls.
-func (s Server) Serve(ctx context.Context, conn io.ReadWriteCloser) {
+// A call that fails through a bug is also told to log, with the trace if it was a panic.
+func (s Server) Serve(ctx context.Context, conn io.ReadWriteCloser, log func(what, trace string)) {
 	session, err := smux.Server(conn, multiplexing())
 	if err != nil {
 		return
@@ -83,12 +105,47 @@ func (s Server) Serve(ctx context.Context, conn io.ReadWriteCloser) {
 		}
 		calls.Go(func() {
 			defer stream.Close()
-			buffered := bufio.NewReader(stream)
-			decoder := gob.NewDecoder(buffered)
-			var name string
-			if decoder.Decode(&name) == nil && s[name] != nil {
-				s[name](ctx, decoder, readWriter{buffered, stream})
-			}
+			s.answer(ctx, stream, log)
 		})
 	}
+}
+
+// answer carries out the call on a stream. Whatever goes wrong fails that call alone.
+func (s Server) answer(ctx context.Context, stream io.ReadWriter, log func(what, trace string)) {
+	in, out := bufio.NewReader(brokenOnError{stream}), newSender(stream)
+	decoder := gob.NewDecoder(in)
+	var name string
+	fail := func(why string) {
+		what := fmt.Sprintf("the agent failed in the call %q: %s", name, why)
+		_ = out.send(faultFrame{lastFrame, callFault(redact.Credentials().Text(what))})
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			reason := fmt.Sprintf("panic: %v", value)
+			log(fmt.Sprintf("call %q panicked", name), fmt.Sprintf("%s\n%s", firstLine(reason), debug.Stack()))
+			fail(reason)
+		}
+	}()
+
+	err := decoder.Decode(&name)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("its name cannot be decoded: %w", err)
+	case s[name] == nil:
+		err = errors.New("there is no such call")
+	default:
+		err = s[name](ctx, decoder, in, out)
+	}
+	if err != nil && !errors.Is(err, errBroken) {
+		log(fmt.Sprintf("call %q: %v", name, err), "")
+		fail(err.Error())
+	}
+	if s[name] == nil {
+		_, _ = io.Copy(io.Discard, in) // the caller reads nothing until it has written all of its request
+	}
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }

@@ -19,6 +19,7 @@ const (
 	HostKeyChanged  Code = "host_key_changed"
 	LoginRefused    Code = "login_refused"
 	NoAgent         Code = "no_agent"
+	AgentFault      Code = "agent_fault"
 	Unsupported     Code = "unsupported"
 
 	NoProject   Code = "no_project"

@@ -19,6 +19,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/device/game"
 	"deckhand/internal/device/play"
+	"deckhand/internal/fault/faultlog"
 )
 
 const idleLimit = 10 * time.Minute
@@ -30,6 +31,15 @@ func Run(ctx context.Context, fifos *play.FIFOs) error {
 	if err != nil {
 		return err
 	}
+	faults := faultlog.Log{Home: id.home, Build: id.build}
+	greeting := fmt.Sprintf("%s%s %s\n", api.GreetingPrefix, rand.Text(), id.socket)
+	stopCatching := faults.CatchCrash(greeting)
+	err = run(ctx, id, greeting, faults, fifos)
+	stopCatching() // not deferred, as a panic runs deferred calls before it is written
+	return err
+}
+
+func run(ctx context.Context, id identity, greeting string, faults faultlog.Log, fifos *play.FIFOs) error {
 	if fifos != nil {
 		if err := fifos.Open(); err != nil {
 			return err
@@ -68,12 +78,17 @@ func Run(ctx context.Context, fifos *play.FIFOs) error {
 	handlePlaytest(server, id, games, player)
 	handleDiagnose(server, id.home)
 	handleSetup(server, id)
-	greeting := fmt.Sprintf("%s%s %s\n", api.GreetingPrefix, rand.Text(), id.socket)
-	return serve(ctx, listener, greeting, server, func() bool { return fifos != nil || player.Busy() })
+	handleFaults(server, faults)
+	answer := func(conn net.Conn) {
+		if _, err := conn.Write([]byte(greeting)); err == nil {
+			server.Serve(ctx, conn, faults.Add)
+		}
+	}
+	return serve(ctx, listener, answer, func() bool { return fifos != nil || player.Busy() })
 }
 
 // serve returns when the listener has closed and the last caller has gone.
-func serve(ctx context.Context, listener net.Listener, greeting string, server api.Server, needed func() bool) error {
+func serve(ctx context.Context, listener net.Listener, answer func(net.Conn), needed func() bool) error {
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -96,9 +111,7 @@ func serve(ctx context.Context, listener net.Listener, greeting string, server a
 		connections.Go(func() {
 			defer release()
 			defer conn.Close()
-			if _, err := conn.Write([]byte(greeting)); err == nil {
-				server.Serve(ctx, conn)
-			}
+			answer(conn)
 		})
 	}
 }

@@ -41,7 +41,7 @@ var bundledLogs = [][2]string{
 const bundleReadMe = `Written by "deckhand doctor --bundle".
 
 doctor.json  The findings, and the facts behind them: hardware, system, session, installed games and Decky plugins.
-logs/        The ends of Steam's and gamescope's own logs.
+logs/        The ends of Steam's and gamescope's own logs, and the faults of deckhand's agent if it has had any.
 
 Names of accounts, users and machines, Steam ids, addresses, tokens and keys have been replaced. What games, pages,
 plugins and chats print is left out. The names of games remain. Look through it before you share it.
@@ -83,6 +83,15 @@ func writeBundle(ctx context.Context, deck *link.Link, request DoctorRequest, ch
 		return err
 	}
 	files := [][2]string{{"README.txt", bundleReadMe}, {"doctor.json", string(redactor.JSON(document)) + "\n"}}
+	// This one is wanted most when a fault of the agent's is why there are no facts.
+	if deck != nil && deck.Reached() {
+		faults, err := link.Do(ctx, deck, api.FaultLog, api.None{}, nil, report)
+		if err != nil {
+			report.Warnf("The bundle has no log of the agent's faults: %v", err)
+		} else if faults != "" {
+			files = append(files, [2]string{"logs/deckhand-agent.txt", redactor.Text(faults)})
+		}
+	}
 	for _, wanted := range bundledLogs {
 		if facts == nil {
 			break

@@ -54,8 +54,9 @@ func connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.C
 	defer c.watchdog.Stop()
 
 	var conn io.ReadWriter
+	var greeting string
 	if err = hashing.Wait(); err == nil {
-		conn, err = c.reach()
+		conn, greeting, err = c.reach()
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -67,33 +68,33 @@ func connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.C
 	return api.NewClient(struct {
 		io.ReadWriter
 		io.Closer
-	}{conn, c.machine})
+	}{conn, c.machine}, func() error { return whyLost(c.machine, greeting) })
 }
 
 // reach tries the cheapest way first: the socket that worked last time needs no shell on the Deck.
-func (c *connector) reach() (io.ReadWriter, error) {
+func (c *connector) reach() (conn io.ReadWriter, greeting string, err error) {
 	memo, err := store.Path("cache", "agents", fmt.Sprintf("%x", xxh3.HashString(c.deck.Login+"@"+c.deck.SSHAddress())))
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if known, _ := os.ReadFile(memo); bytes.Contains(known, []byte(c.agent.id)) {
 		if conn := c.bySocket(string(known)); conn != nil {
-			return conn, nil
+			return conn, string(known), nil
 		}
 	}
-	conn, greeting, err := c.byShell()
+	conn, greeting, err = c.byShell()
 	if err != nil {
 		if err := c.install(); err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		if conn, greeting, err = c.byShell(); err != nil {
-			return nil, c.failure("start the agent", err)
+			return nil, "", c.failure("start the agent", err)
 		}
 	}
 	if os.MkdirAll(filepath.Dir(memo), 0o700) == nil {
 		_ = os.WriteFile(memo, []byte(greeting), 0o600) // it only saves time
 	}
-	return conn, nil
+	return conn, greeting, nil
 }
 
 // bySocket insists on the same greeting, whose token shows that nobody else has taken the socket's place.

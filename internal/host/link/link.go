@@ -43,6 +43,13 @@ func (l *Link) Connected() bool {
 	return l.client != nil && !l.client.Closed()
 }
 
+// Reached reports whether the last attempt to connect succeeded, even if the connection has broken since.
+func (l *Link) Reached() bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.client != nil
+}
+
 // Close ends the connection, if there is one.
 func (l *Link) Close() {
 	l.mutex.Lock()
