@@ -185,6 +185,8 @@ func TestClaudeStartUps(t *testing.T) {
 	}{
 		{fault.ClaudeNotEligible, "Pro, Max", []string{"notice Remote Control requires a claude.ai subscription."}},
 		{fault.ClaudeNotEligible, "owner of your organization", []string{"say Error: Remote Control is disabled by your organization's policy", "exit 1"}},
+		{fault.ClaudeNotEligible, "account's plan", []string{"refuse account"}},
+		{fault.ClaudeNotEligible, "ANTHROPIC_BASE_URL", []string{"refuse provider"}},
 		{fault.ClaudeSignedOut, "claude login", []string{"notice Not logged in · Please run /login"}},
 		{fault.ClaudeNoLink, "| Segmentation fault", []string{"say Segmentation fault", "exit 139"}},
 	} {
@@ -247,6 +249,19 @@ func TestClaudeQuestionsAreTheOwners(t *testing.T) {
 	shown, _ := io.ReadAll(terminal)
 	lab.Must(t, command.Wait())
 	wantText(t, string(shown), "2. No, exit", "a number from 1 to 2", "█▀", lab.StandInLink)
+}
+
+func TestClaudeLinkThatDiesOnlyInTheFooter(t *testing.T) {
+	o := newOwner(t, "link")
+	o.reaches(api.Running, "start")
+	for down, up := range map[string]string{"failed": "active", "reconnecting": ""} {
+		o.Cue("footer " + down)
+		wantText(t, o.await(api.LinkLost).Output, "/rc "+down)
+		o.Cue("footer " + up)
+		if url := o.await(api.Running).URL; url != lab.StandInLink {
+			t.Errorf("the link is now %q", url)
+		}
+	}
 }
 
 func TestClaudeLostLinkIsResumed(t *testing.T) {

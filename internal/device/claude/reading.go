@@ -44,10 +44,15 @@ func (s *supervisor) readSession(status api.ClaudeStatus, shown screen) api.Clau
 	}
 	latest, noted := shown.news(), sessionLink().FindString(sessionURL+note.BridgeSessionID)
 	footer := shown.bottom(footerLines).news()
+	shows, indicatorLine := shown.indicator()
 	switch {
+	case status.State == api.Running && shows == linkDown && footer.refusal == nil:
+		status.State, status.URL, status.Output = api.LinkLost, "", indicatorLine
+		status.Problem, s.indicatedDown = lost(linkDropped), true
 	case status.State == api.Running && footer.dropped:
+		s.indicatedDown = false
 		status.State, status.URL, status.Output = api.LinkLost, "", shown.bottom(footerLines).output()
-		status.Problem = cmp.Or(footer.refusal, lost("Claude Code has lost its link to your phone"))
+		status.Problem = cmp.Or(footer.refusal, lost(linkDropped))
 	case status.State == api.Running:
 		if latest.announced {
 			s.link = cmp.Or(latest.link, s.link)
@@ -55,19 +60,24 @@ func (s *supervisor) readSession(status api.ClaudeStatus, shown screen) api.Clau
 		status.URL = cmp.Or(noted, s.link)
 	case status.State == api.LinkLost:
 		// When the notice fades, the first banner is the last word again, and proves nothing.
-		if footer.announced && (footer.link != s.link || shown.bottom(1).news().announced) {
+		announced := footer.announced && (footer.link != s.link || shown.bottom(1).news().announced)
+		// A bare indicator may be one that was cut short, unless it has had room to say that the link was down.
+		indicated := shows == linkUp || shows == linkUnsaid && s.indicatedDown
+		if (announced || indicated && !footer.dropped) && shows != linkDown {
 			s.link = cmp.Or(footer.link, s.link)
 			status.State, status.URL, status.Problem, status.Output = api.Running, cmp.Or(noted, s.link), nil, ""
 		}
 	case status.Question != nil && latest.link == "":
 	case latest.refusal != nil:
 		return failed(status, latest.refusal, "")
-	case !latest.dropped && cmp.Or(noted, latest.link) != "":
+	case !latest.dropped && shows != linkDown && cmp.Or(noted, latest.link) != "":
 		s.link = cmp.Or(noted, latest.link)
 		status.State, status.URL = api.Running, s.link
 	}
 	return status
 }
+
+const linkDropped = "Claude Code has lost its link to your phone"
 
 // footerLines is where Claude Code's notices are. Above them is the conversation, which can say anything.
 const footerLines = 5

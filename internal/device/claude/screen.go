@@ -134,8 +134,10 @@ func (l line) refusal() *fault.Error {
 		return ineligible("Sign in with a claude.ai account that has a Pro, Max, Team or Enterprise plan.")
 	case l.says("remote control requires feature-flag evaluation"):
 		return ineligible("Unset DISABLE_TELEMETRY, DO_NOT_TRACK, DISABLE_GROWTHBOOK and CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC, also in ~/.claude/settings.json.")
-	case l.says("remote control isn't enabled for this account", "remote control is not yet enabled"):
+	case l.says("remote control isn't enabled for this account", "remote control is not yet enabled", "remote control is not enabled"):
 		return ineligible("Check the account's plan, then sign in again.")
+	case l.says("remote control is only available via api.anthropic.com"):
+		return ineligible("Take ANTHROPIC_BASE_URL, and any CLAUDE_CODE_USE_ setting for another provider, out of ~/.claude/settings.json.")
 	case l.says("remote control is disabled by your organization"):
 		return ineligible("Ask an owner of your organization to allow Remote Control.")
 	case l.says("please run /login", "run /login"):

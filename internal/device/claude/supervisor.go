@@ -42,6 +42,8 @@ type supervisor struct {
 	answered string // the question that may still be on the screen
 	link     string // the last one that was up
 
+	indicatedDown bool // it was the footer's indicator that told of the last loss
+
 	mutex   sync.Mutex
 	status  api.ClaudeStatus
 	changed chan struct{} // closed with the next status

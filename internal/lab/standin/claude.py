@@ -25,6 +25,10 @@ TRUST = [
     "Quick safety check: Is this a project you created or one you trust?",
     "Claude Code'll be able to read, edit, and execute files here.",
 ]
+REFUSALS = {
+    "account": "Remote Control is not enabled for your account. Contact your administrator.",
+    "provider": "Remote Control is only available via api.anthropic.com. CLAUDE_CODE_USE_BEDROCK is set.",
+}
 
 footer_height = 0
 
@@ -105,6 +109,11 @@ def play(step: str) -> None:
             write(LINK[40:] + "\r\n")
         case "hyperlink":
             draw([], prompt(hyperlink(LINK, "/rc active")))
+        case "footer":  # the link stays in the indicator whatever its state, and rows of agents may follow
+            draw([], [*prompt(hyperlink(LINK, f"/rc {rest}".strip())), *(f"  ◯ agent {n}" for n in range(5))])
+        case "refuse":
+            draw([f"Error: {REFUSALS[rest]}"], [])
+            sys.exit(1)
         case "note":
             os.makedirs(f"{HOME}/.claude/sessions", exist_ok=True)
             with open(f"{HOME}/.claude/sessions/{os.getpid()}.json", "w") as file:
