@@ -20,6 +20,7 @@ type MCP struct {
 	tb      testing.TB
 	answers *bufio.Reader
 	id      int
+	meta    json.RawMessage // for each request, where there is no session
 }
 
 // Message is one from the server.
@@ -43,6 +44,29 @@ type Answer struct {
 // StartMCP returns once the server has answered initialize.
 func (c *Computer) StartMCP(flags ...string) *MCP {
 	c.tb.Helper()
+	return c.StartMCPSession("2025-06-18", flags...)
+}
+
+// StartMCPSession is StartMCP for a revision of the protocol.
+func (c *Computer) StartMCPSession(revision string, flags ...string) *MCP {
+	c.tb.Helper()
+	m := c.startMCP(flags)
+	hello := fmt.Sprintf(`{"protocolVersion":%q,"capabilities":{},"clientInfo":{"name":"lab","version":"1"}}`, revision)
+	m.Await(m.Ask("initialize", json.RawMessage(hello)))
+	fmt.Fprintln(m.Stdin, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	return m
+}
+
+// StartStatelessMCP speaks revision 2026-07-28, which has no session.
+func (c *Computer) StartStatelessMCP(flags ...string) *MCP {
+	c.tb.Helper()
+	m := c.startMCP(flags)
+	m.meta = json.RawMessage(`{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`)
+	return m
+}
+
+func (c *Computer) startMCP(flags []string) *MCP {
+	c.tb.Helper()
 	command := c.Command(c.tb.Context(), append([]string{"mcp"}, flags...)...)
 	stdin, err := command.StdinPipe()
 	Must(c.tb, err)
@@ -50,10 +74,7 @@ func (c *Computer) StartMCP(flags ...string) *MCP {
 	Must(c.tb, err)
 	Must(c.tb, command.Start())
 	c.tb.Cleanup(func() { _ = command.Wait() })
-	m := &MCP{Process: command.Process, Stdin: stdin, Wait: command.Wait, tb: c.tb, answers: bufio.NewReaderSize(stdout, 1<<20)}
-	m.Await(m.Ask("initialize", json.RawMessage(`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"lab","version":"1"}}`)))
-	fmt.Fprintln(stdin, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-	return m
+	return &MCP{Process: command.Process, Stdin: stdin, Wait: command.Wait, tb: c.tb, answers: bufio.NewReaderSize(stdout, 1<<20)}
 }
 
 // Ask sends a request, and returns its id.
@@ -63,11 +84,18 @@ func (m *MCP) Ask(method string, params any) int {
 	return m.id
 }
 
-// Next reads a message.
-func (m *MCP) Next() (message Message) {
+// Line reads what the server writes next, as it is.
+func (m *MCP) Line() []byte {
 	m.tb.Helper()
 	line, err := m.answers.ReadBytes('\n')
 	Must(m.tb, err)
+	return line
+}
+
+// Next reads a message.
+func (m *MCP) Next() (message Message) {
+	m.tb.Helper()
+	line := m.Line()
 	Must(m.tb, json.Unmarshal(line, &message))
 	message.Size = len(line)
 	return message
@@ -85,7 +113,11 @@ func (m *MCP) Await(id int) Message {
 
 // Begin starts a tool with arguments in JSON.
 func (m *MCP) Begin(tool, arguments string) int {
-	return m.Ask("tools/call", map[string]any{"name": tool, "arguments": json.RawMessage(arguments)})
+	params := map[string]any{"name": tool, "arguments": json.RawMessage(arguments)}
+	if m.meta != nil {
+		params["_meta"] = m.meta
+	}
+	return m.Ask("tools/call", params)
 }
 
 // Call runs a tool.

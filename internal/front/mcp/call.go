@@ -28,6 +28,10 @@ type call struct {
 	where
 	ctx    context.Context
 	report progress.Func
+	// stateless is a request that may rest on no earlier one, except through an id that it gives.
+	stateless bool
+	// ownSight, if set, takes the place of what the server remembers showing of the Deck.
+	ownSight *sight
 
 	text   []string
 	images []*sdk.ImageContent
@@ -35,13 +39,25 @@ type call struct {
 	instead *job
 }
 
-// locate settles the project's folder, and remembers it for later calls.
+// firstStateless is the revision from which a client may put unrelated conversations through one server.
+// Its requests each name their revision, while earlier ones agree on it once.
+const firstStateless = "2026-07-28"
+
+func isStateless(request *sdk.CallToolRequest) bool {
+	revision, _ := request.Params.Meta[sdk.MetaKeyProtocolVersion].(string)
+	return revision >= firstStateless
+}
+
+// locate settles the project's folder. In a session, the last that was given is remembered.
 func (c *call) locate() error {
 	c.Deck = cmp.Or(c.Deck, c.Options.Deck)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.Project == "" {
-		c.Project = c.project
+		c.Project = "."
+		if !c.stateless {
+			c.Project = c.project
+		}
 		return nil
 	}
 	c.Project = drive.Resolve(".", c.Project)
@@ -52,7 +68,9 @@ func (c *call) locate() error {
 	if !info.IsDir() {
 		c.Project = filepath.Dir(c.Project)
 	}
-	c.project = c.Project
+	if !c.stateless {
+		c.project = c.Project
+	}
 	return nil
 }
 

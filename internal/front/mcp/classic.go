@@ -60,7 +60,8 @@ func classicTools() []*tool {
 			effect = looks
 		}
 		t := define(row[0], effect, row[2], func(c *call, args map[string]any) error {
-			return input(c, inputArgs{Steps: []string{fill(row[1], args)}, Look: new(false)})
+			image, _ := args["image"].(string)
+			return input(c, inputArgs{Steps: []string{fill(row[1], args)}, Look: new(false), Image: image})
 		})
 		t.schema.AdditionalProperties = schemaOf[where]().AdditionalProperties
 		for _, match := range blanks().FindAllStringSubmatch(row[1], -1) {
@@ -69,6 +70,9 @@ func classicTools() []*tool {
 				kind = "string"
 			}
 			t.take(match[1], &jsonschema.Schema{Type: kind}, match[2] == "")
+		}
+		if strings.HasPrefix(row[1], "mouse") && t.schema.Properties["x"] != nil {
+			t.take("image", schemaOf[inputArgs]().Properties["image"], false)
 		}
 		tools = append(tools, t)
 	}

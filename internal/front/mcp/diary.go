@@ -1,11 +1,13 @@
 package mcp
 
 import (
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
 	"deckhand/internal/steps"
 )
@@ -16,6 +18,7 @@ const longestIdle = 10 * time.Second
 // diary is what has been played on a Deck since the last launch, in the screen's pixels.
 type diary struct {
 	mutex           sync.Mutex
+	id              string // empty until a client is told of it
 	args            []string
 	sequence        []steps.Step
 	since           time.Time // the end of the last steps
@@ -26,14 +29,14 @@ func (c *call) launched(args []string) {
 	if d, err := c.deck(); err == nil {
 		d.diary.mutex.Lock()
 		defer d.diary.mutex.Unlock()
+		d.diary.id = ""
 		d.diary.args, d.diary.sequence, d.diary.since, d.diary.holding, d.diary.frozen = args, nil, time.Now(), false, false
 	}
 }
 
 // note adds the steps of a call that were done. Looks are left out, and so are freezes, with the time that they lasted.
-func (d *deck) note(done []steps.Step, start time.Time, result drive.Result, failure error) {
-	last, _ := d.sight.views()
-	y := &d.diary
+func (y *diary) note(done []steps.Step, seen *sight, start time.Time, result drive.Result, failure error) {
+	last, _ := seen.views()
 	y.mutex.Lock()
 	defer y.mutex.Unlock()
 	done = slices.DeleteFunc(slices.Clone(done), func(step steps.Step) bool { return step.Verb == steps.Screenshot })
@@ -66,8 +69,23 @@ func (d *deck) note(done []steps.Step, start time.Time, result drive.Result, fai
 	y.since, y.holding, y.frozen = time.Now(), result.Held > 0, result.Frozen
 }
 
-func (y *diary) read() ([]string, []steps.Step) {
+// name is what a client calls this recording, so that it never saves that of a later launch by mistake.
+func (y *diary) name() string {
 	y.mutex.Lock()
 	defer y.mutex.Unlock()
-	return y.args, slices.Clone(y.sequence)
+	if y.id == "" {
+		y.id = rand.Text()[:10]
+	}
+	return y.id
+}
+
+// read gives the launch's arguments and the steps since. The name may be empty, for whichever recording this is.
+func (y *diary) read(name string) ([]string, []steps.Step, error) {
+	y.mutex.Lock()
+	defer y.mutex.Unlock()
+	if name != "" && name != y.id {
+		return nil, nil, fault.New(fault.Usage, "this Deck has no recording %.40q: one lasts until the next launch, or until the server ends", name).
+			Fix("Call launch, play with input, and then save.")
+	}
+	return y.args, slices.Clone(y.sequence), nil
 }

@@ -82,7 +82,11 @@ func saveFlow(c *call, _ *link.Link, game project.Game, args struct {
 	Name      string   `json:"name"`
 	Then      []string `json:"then,omitempty" jsonschema:"expectations to end with"`
 	Overwrite bool     `json:"overwrite,omitempty"`
+	Recording string   `json:"recording,omitempty"`
 }) error {
+	if c.stateless && args.Recording == "" {
+		return fault.New(fault.Usage, "save_flow needs to be told which recording").Fix("Give as recording the name in input's answer.")
+	}
 	d, err := c.deck()
 	if err != nil {
 		return err
@@ -91,7 +95,10 @@ func saveFlow(c *call, _ *link.Link, game project.Game, args struct {
 	if err != nil {
 		return err
 	}
-	launchArgs, sequence := d.diary.read()
+	launchArgs, sequence, err := d.diary.read(args.Recording)
+	if err != nil {
+		return err
+	}
 	if len(sequence) == 0 {
 		return fault.New(fault.Usage, "nothing has been played since the last launch").Fix("Call launch, play with input, and then save.")
 	}

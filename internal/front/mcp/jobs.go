@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -23,11 +24,12 @@ const (
 
 // job is a call at work. It outlives its request if that would take too long.
 type job struct {
-	tool    string
-	started time.Time
-	cancel  context.CancelFunc
-	done    chan struct{}
-	result  *sdk.CallToolResult
+	tool      string
+	stateless bool
+	started   time.Time
+	cancel    context.CancelFunc
+	done      chan struct{}
+	result    *sdk.CallToolResult
 
 	mutex    sync.Mutex
 	id       int // 0 until it has outlived a request
@@ -57,8 +59,12 @@ func jobTools() []*tool {
 // handle runs a tool as a job, and waits for it as long as a client will.
 func (s *server) handle(request context.Context, t *tool, from *sdk.CallToolRequest) *sdk.CallToolResult {
 	ctx, cancel := context.WithCancel(s.life)
-	j := &job{tool: t.Name, started: time.Now(), cancel: cancel, done: make(chan struct{})}
-	c := &call{server: s, ctx: ctx, report: j.note}
+	stateless := isStateless(from)
+	j := &job{tool: t.Name, stateless: stateless, started: time.Now(), cancel: cancel, done: make(chan struct{})}
+	c := &call{server: s, ctx: ctx, report: j.note, stateless: stateless}
+	if stateless {
+		c.ownSight = &sight{}
+	}
 	s.jobs.running.Go(func() {
 		defer close(j.done)
 		defer cancel()
@@ -146,13 +152,24 @@ func (all *jobs) promise(j *job) *sdk.CallToolResult {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
 	if j.id == 0 {
-		all.last++
-		j.id, all.told = all.last, append(all.told, j)
-		all.told = slices.DeleteFunc(all.told, func(old *job) bool { return old.id <= all.last-mostJobs && old.ended() })
+		j.id = all.number(j)
+		all.told = append(all.told, j)
+		newest := len(all.told) - min(len(all.told), mostJobs)
+		all.told = slices.Concat(slices.DeleteFunc(slices.Clone(all.told[:newest]), (*job).ended), all.told[newest:])
 	}
 	text := fmt.Sprintf(`{"job":%d,"running":true}`+"\n%s is still running after %s. %s\nCall job with this number for its result, or stop with it to cancel.",
 		j.id, j.tool, time.Since(j.started).Round(time.Second), j.latest())
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}
+}
+
+// number counts within a session. Without one, a conversation outlives the server,
+// and a number that it has kept must not come to mean another's job.
+func (all *jobs) number(j *job) int {
+	if j.stateless {
+		return 1e9 + rand.IntN(1e9)
+	}
+	all.last++
+	return all.last
 }
 
 func (j *job) ended() bool {

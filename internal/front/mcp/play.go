@@ -17,7 +17,7 @@ import (
 
 func playTools() []*tool {
 	return []*tool{
-		define("screenshot", looks, "The Deck's screen. Mouse coordinates in input are always pixels of the last image that you were given.", screenshot).
+		define("screenshot", looks, "The Deck's screen. Coordinates are pixels of the last image; if it has an id, pass that as image.", screenshot).
 			bound("max_size", 64, largestSide),
 		define("input", unbounded, "Play steps in whatever has the focus, timed on the Deck, and answer with the screen afterwards. "+
 			"End with a wait if the game needs time to react. Screenshot steps are shown, not saved.\n"+steps.Summary, input),
@@ -25,12 +25,16 @@ func playTools() []*tool {
 }
 
 func screenshot(c *call, args struct {
-	Region  []int `json:"region,omitempty" jsonschema:"x, y, width, height in the last whole screenshot, to see that part in full detail"`
-	MaxSize int   `json:"max_size,omitempty" jsonschema:"of the longer side; 1280 by default"`
-	Steam   *bool `json:"include_steam_ui,omitempty" jsonschema:"false leaves out overlays"`
+	Region  []int  `json:"region,omitempty" jsonschema:"x, y, width, height in the last whole screenshot, to see that part in full detail"`
+	MaxSize int    `json:"max_size,omitempty" jsonschema:"of the longer side; 1280 by default"`
+	Steam   *bool  `json:"include_steam_ui,omitempty" jsonschema:"false leaves out overlays"`
+	Image   string `json:"image,omitempty"`
 }) error {
 	d, err := c.deck()
 	if err != nil {
+		return err
+	}
+	if err := c.useImage(args.Image); err != nil {
 		return err
 	}
 	shot := api.Shot{MaxSize: cmp.Or(args.MaxSize, usualSide()), GameOnly: args.Steam != nil && !*args.Steam}
@@ -38,7 +42,7 @@ func screenshot(c *call, args struct {
 		if len(r) != 4 || r[2] <= 0 || r[3] <= 0 {
 			return fault.New(fault.Usage, "region is %v", r).Fix("Give four numbers: x, y, width and height.")
 		}
-		if shot.Region, err = d.sight.region(image.Rect(r[0], r[1], r[0]+r[2], r[1]+r[3])); err != nil {
+		if shot.Region, err = c.sight(d).region(image.Rect(r[0], r[1], r[0]+r[2], r[1]+r[3])); err != nil {
 			return err
 		}
 	}
@@ -70,7 +74,7 @@ func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result driv
 			return nil
 		},
 	}, c.report)
-	d.note(sequence[:done], start, result, err)
+	d.diary.note(sequence[:done], c.sight(d), start, result, err)
 	for i, screenshot := range result.Screenshots {
 		pictures[i].Screenshot = screenshot
 	}
@@ -80,6 +84,7 @@ func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result driv
 type inputArgs struct {
 	Steps []string `json:"steps"`
 	Look  *bool    `json:"look,omitempty" jsonschema:"false leaves out the screen"`
+	Image string   `json:"image,omitempty"`
 }
 
 func input(c *call, args inputArgs) error {
@@ -87,7 +92,10 @@ func input(c *call, args inputArgs) error {
 	if err != nil {
 		return err
 	}
-	sequence, err := d.sight.read(args.Steps)
+	if err := c.useImage(args.Image); err != nil {
+		return err
+	}
+	sequence, err := c.sight(d).read(args.Steps)
 	if err != nil {
 		return err
 	}
@@ -115,10 +123,13 @@ func (c *call) sayState(d *deck, result drive.Result) {
 			what = append(what, strconv.Quote(found.Line))
 		}
 		if found.At != nil {
-			at := d.sight.fromScreen(image.Point(*found.At))
+			at := c.sight(d).fromScreen(image.Point(*found.At))
 			what = append(what, fmt.Sprintf("at %d %d", at.X, at.Y))
 		}
 		c.sayf("%s", strings.Join(what, ", "))
+	}
+	if c.stateless {
+		c.sayf("For save_flow, this is recording %q.", d.diary.name())
 	}
 	if result.Held > 0 {
 		c.sayf("Controls still held: %d, until \"release\" or for %gs.", result.Held, c.HoldLimit.Seconds())

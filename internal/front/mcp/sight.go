@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"net/http"
@@ -43,6 +44,18 @@ type sight struct {
 	last, whole *view
 }
 
+// useImage has this call's coordinates refer to the image with that id, if one is given.
+func (c *call) useImage(id string) error {
+	if id == "" {
+		return nil
+	}
+	v, err := viewOf(id)
+	c.ownSight = &sight{last: &v, whole: &v}
+	return err
+}
+
+func (c *call) sight(d *deck) *sight { return cmp.Or(c.ownSight, &d.sight) }
+
 func (s *sight) views() (last, whole *view) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -63,7 +76,7 @@ func (s *sight) region(r image.Rectangle) (image.Rectangle, error) {
 		return r, nil
 	}
 	if !r.In(image.Rectangle{Max: whole.size}) {
-		return r, fault.New(fault.Usage, "the region reaches outside the last whole screenshot, which is %dx%d", whole.size.X, whole.size.Y).Fix("Choose a part of that image.")
+		return r, fault.New(fault.Usage, "the region reaches outside the screenshot, which is %dx%d", whole.size.X, whole.size.Y).Fix("Choose a part of that image.")
 	}
 	return image.Rectangle{Min: whole.edge(r.Min), Max: whole.edge(r.Max)}, nil
 }
@@ -125,10 +138,16 @@ func (c *call) show(d *deck, pictures []shown) error {
 		c.attach(p.data)
 		r := p.Region
 		v := view{image.Pt(p.Width, p.Height), image.Pt(p.Screen.Width, p.Screen.Height), image.Rect(r.X, r.Y, r.X+r.Width, r.Y+r.Height)}
-		d.sight.saw(v)
+		c.sight(d).saw(v)
+		if !c.stateless {
+			d.sight.saw(v)
+		}
 		switch name := strings.TrimSuffix(p.File, path.Ext(p.File)); {
 		case i < len(pictures)-1:
 			c.sayf("Image %d, %dx%d: %s, at %.2fs.", i+1, p.Width, p.Height, name, p.Seconds)
+		case c.stateless:
+			c.sayf("Image %d, %dx%d: %s. To use its coordinates, give image %q. Otherwise they are the whole screen's, %dx%d.",
+				i+1, p.Width, p.Height, name, v.id(), v.screen.X, v.screen.Y)
 		case v.region.Size() != v.screen:
 			c.sayf("Image %d, %dx%d: a part of the screen. Mouse coordinates now refer to this image, until the next.", i+1, p.Width, p.Height)
 		default:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,12 +22,14 @@ const (
 	lastAnswers = 2 * time.Second
 )
 
-// stdio carries one message to a line. The SDK's own transport ends the session at the first bad one; this answers it and reads on.
+// stdio carries one message, or one batch, to a line.
+// The SDK's own transport ends the session at the first bad one; this answers it and reads on.
 type stdio struct {
 	messages   chan jsonrpc.Message
 	closed     chan struct{}
 	close      func()
-	unanswered atomic.Int64
+	unanswered sync.Map // by a request's id, the *reply that its answer goes in
+	awaited    atomic.Int64
 
 	mutex sync.Mutex
 	out   io.Writer
@@ -38,7 +41,7 @@ func newStdio(in io.Reader, out io.Writer, gone func()) *stdio {
 	s.close = sync.OnceFunc(func() { close(s.closed) })
 	go func() {
 		s.listen(bufio.NewReaderSize(in, longestRequest))
-		for deadline := time.Now().Add(lastAnswers); s.unanswered.Load() > 0 && time.Now().Before(deadline); {
+		for deadline := time.Now().Add(lastAnswers); s.awaited.Load() > 0 && time.Now().Before(deadline); {
 			time.Sleep(5 * time.Millisecond)
 		}
 		gone()
@@ -50,7 +53,7 @@ func (s *stdio) listen(reader *bufio.Reader) {
 	for {
 		line, tooLong, err := reader.ReadLine()
 		if tooLong {
-			s.refuse(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a request has at most %d bytes", longestRequest))
+			_ = s.writeLine(refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a request has at most %d bytes", longestRequest)))
 			for line = nil; tooLong && err == nil; {
 				_, tooLong, err = reader.ReadLine()
 			}
@@ -58,47 +61,81 @@ func (s *stdio) listen(reader *bufio.Reader) {
 		if err != nil {
 			return
 		}
-		if message := s.decode(bytes.Clone(bytes.TrimPrefix(line, []byte("\ufeff")))); message != nil {
-			select {
-			case s.messages <- message:
-			case <-s.closed:
-				return
-			}
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(line) > 0 && !s.receive(bytes.Clone(line)) {
+			return
 		}
 	}
 }
 
-func (s *stdio) decode(line []byte) jsonrpc.Message {
-	if len(bytes.TrimSpace(line)) == 0 {
-		return nil
-	}
+// receive hands on the requests in a line. It reports false once nobody takes them.
+func (s *stdio) receive(line []byte) bool {
 	if !json.Valid(line) {
-		s.refuse(nil, jsonrpc.CodeParseError, "a line must be one JSON value")
-		return nil
+		_ = s.writeLine(refusal(nil, jsonrpc.CodeParseError, "a line must be one JSON value"))
+		return true
 	}
-	message, err := jsonrpc.DecodeMessage(line)
-	request, isRequest := message.(*jsonrpc.Request)
-	if err != nil || !isRequest { // we ask nothing, so nothing is an answer
-		var known struct{ ID any }
-		_ = json.Unmarshal(line, &known)
-		s.refuse(known.ID, jsonrpc.CodeInvalidRequest, `a line must be one JSON-RPC 2.0 request, with "jsonrpc" and "method"`)
-		return nil
+	members, reply := requestsIn(line)
+	for _, member := range members {
+		request, refused := s.admit(member, reply)
+		if refused != nil || !request.IsCall() {
+			_ = s.writeLine(reply.add(refused))
+		}
+		if refused != nil {
+			continue
+		}
+		select {
+		case s.messages <- request:
+		case <-s.closed:
+			return false
+		}
 	}
-	if request.IsCall() {
-		s.unanswered.Add(1)
-	}
-	return request
+	return true
 }
 
-func (s *stdio) refuse(id any, code int64, message string) {
-	if _, err := jsonrpc.MakeID(id); err != nil {
-		id = nil
+// admit decodes a request and notes where its answer is to go, or else gives the answer that refuses it.
+func (s *stdio) admit(text []byte, to *reply) (*jsonrpc.Request, json.RawMessage) {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(text, &fields)
+	id, hasID := fields["id"]
+	if hasID && !validID(id) {
+		return nil, refusal(nil, jsonrpc.CodeInvalidRequest, "an id must be a string or an integer")
 	}
-	line, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": jsonrpc.Error{Code: code, Message: message}})
-	_ = s.writeLine(line)
+	message, err := jsonrpc.DecodeMessage(text)
+	request, isRequest := message.(*jsonrpc.Request)
+	if err != nil || !isRequest { // we ask nothing, so nothing is an answer
+		return nil, refusal(id, jsonrpc.CodeInvalidRequest, `a request must be one of JSON-RPC 2.0, with "jsonrpc" and "method"`)
+	}
+	if request.IsCall() {
+		if _, taken := s.unanswered.LoadOrStore(request.ID, to); taken { // with that id, this would pass for the other's answer
+			return nil, refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the id %s is that of a request still running", id))
+		}
+		s.awaited.Add(1)
+	}
+	return request, nil
+}
+
+func validID(id json.RawMessage) bool {
+	var value any
+	_ = json.Unmarshal(id, &value)
+	number, isNumber := value.(float64)
+	_, isString := value.(string)
+	return isString || isNumber && number == math.Trunc(number)
+}
+
+// refusal leaves out an id that could not be read, as MCP allows no null one.
+func refusal(id json.RawMessage, code int64, message string) json.RawMessage {
+	answer := map[string]any{"jsonrpc": "2.0", "error": jsonrpc.Error{Code: code, Message: message}}
+	if id != nil {
+		answer["id"] = id
+	}
+	line, _ := json.Marshal(answer)
+	return line
 }
 
 func (s *stdio) writeLine(line []byte) error {
+	if line == nil {
+		return nil
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	_, err := s.out.Write(append(line, '\n'))
@@ -119,12 +156,15 @@ func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
-	if _, isAnswer := message.(*jsonrpc.Response); isAnswer {
-		defer s.unanswered.Add(-1)
-	}
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
+	}
+	if answer, isAnswer := message.(*jsonrpc.Response); isAnswer {
+		if to, awaited := s.unanswered.LoadAndDelete(answer.ID); awaited {
+			defer s.awaited.Add(-1)
+			line = to.(*reply).add(line)
+		}
 	}
 	return s.writeLine(line)
 }
