@@ -5,6 +5,7 @@ package cli_test
 import (
 	"archive/zip"
 	"bufio"
+	"io"
 	"io/fs"
 	"os/exec"
 	"path/filepath"
@@ -49,12 +50,11 @@ func (u *user) failsAfterFirstLine(command *exec.Cmd, code fault.Code, then func
 	stdout, err := command.StdoutPipe()
 	lab.Must(u.t, err)
 	lab.Must(u.t, command.Start())
-	lines := bufio.NewScanner(stdout)
-	lines.Scan()
+	output := bufio.NewReader(stdout)
+	_, err = output.ReadString('\n')
+	lab.Must(u.t, err)
 	then()
-	var last string
-	for lines.Scan() {
-		last += lines.Text()
-	}
-	return wantFailure(u.t, code, []byte(last), command.Wait())
+	rest, err := io.ReadAll(output)
+	lab.Must(u.t, err)
+	return wantFailure(u.t, code, rest, command.Wait())
 }
