@@ -172,6 +172,7 @@ type Examination struct {
 	Surroundings
 	Now       time.Time `json:"now"`
 	AgentUnit string    `json:"agent_unit"`
+	Kept      Kept      `json:"kept"`
 	HomeFree  int64     `json:"home_free_bytes"`
 
 	Library  Capability `json:"library"` // Steam's devkit pipe
@@ -193,9 +194,10 @@ const ShortOfSpace = 5e9
 
 // ToolChoice is a compatibility tool, such as a Proton, that a game is set to run with.
 type ToolChoice struct {
-	Game      string `json:"game"`
-	Tool      string `json:"tool"`
-	Installed bool   `json:"installed"`
+	Game      string   `json:"game"`
+	Tool      string   `json:"tool"`
+	Installed bool     `json:"installed"`
+	Missing   []string `json:"missing,omitempty"` // the tool itself, or the runtime under it
 }
 
 // Cache is the room that a game's Proton prefix and shaders take in Steam's own library.

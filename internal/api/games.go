@@ -13,7 +13,7 @@ var (
 	Status        = Call[None, None, DeckStatus]{"status"}
 	Send          = Call[SendRequest, progress.Event, SendResult]{"send"} // its raw bytes are package wire's
 	Art           = Call[ArtRequest, progress.Event, ArtResult]{"art"}
-	Launch        = Call[LaunchRequest, progress.Event, LaunchResult]{"launch"}
+	Launch        = Call[LaunchRequest, progress.Event, LaunchResult]{"launch"} // a raw byte cancels it, and it answers once nothing runs
 	Stop          = Call[Claim, progress.Event, StopResult]{"stop"}
 	Logs          = Call[LogsRequest, Log, None]{"logs"}
 	Remove        = Call[Claim, progress.Event, RemoveResult]{"remove"}
@@ -31,10 +31,17 @@ type DeckStatus struct {
 	Registered     []string  `json:"registered"`
 	Running        []string  `json:"running"`
 	FreeBytes      int64     `json:"free_bytes"`
+	Kept           Kept      `json:"kept"`
 	Mode           Mode      `json:"mode"`
 	Battery        *Battery  `json:"battery"` // null without one
 	Measuring      bool      `json:"measuring"`
 	Agent          AgentInfo `json:"agent"`
+}
+
+// Kept is the files that were in a build's way, or that a removed game had made. Only the user deletes them.
+type Kept struct {
+	Bytes   int64    `json:"bytes"`
+	Folders []string `json:"folders,omitempty"`
 }
 
 // AgentInfo identifies the process that answered.

@@ -131,8 +131,8 @@ printf '[%s]' "$@" "$STEAM_COMPAT_DATA_PATH"; tr '\0' '|' </proc/$PPID/cmdline`)
 	}
 
 	for tool, want := range map[string]bool{"proton-stable": true, "proton-experimental": false, "SteamLinuxRuntime": true} {
-		if installed, known := deck.steam.CompatToolInstalled(tool); installed != want || !known {
-			t.Errorf("%s: installed %v, known %v", tool, installed, known)
+		if err := deck.steam.CheckCompatTool(tool); (err == nil) != want {
+			t.Errorf("%s: %v", tool, err)
 		}
 	}
 	deck.addGame("Edge", "", `{"steam_play":"1","compat_tool":"proton-experimental"}`)

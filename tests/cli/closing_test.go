@@ -3,11 +3,11 @@
 package cli_test
 
 import (
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -151,11 +151,7 @@ setInterval(() => console.log("Saved " + (localStorage.ticks = ++ticks) + "."), 
 </script>`})
 	u.says("send", "--launch")
 	u.awaitLog("Saved 30.")
-	lastSaved := func(log string) (ticks int) {
-		_, _ = fmt.Sscanf(log[strings.LastIndex(log, "Saved "):], "Saved %d.", &ticks)
-		return ticks
-	}
-	shown := lastSaved(u.says("logs"))
+	shown := lastNumber(u.says("logs"), "Saved")
 
 	isReaper := func(p session.Process) bool { return p.Stat.Comm == "reaper" && p.Env.Get("HOME") == u.deckHome }
 	for _, p := range session.Trees(session.Processes(), isReaper) {
@@ -165,10 +161,14 @@ setInterval(() => console.log("Saved " + (localStorage.ticks = ++ticks) + "."), 
 
 	u.says("launch")
 	u.awaitLog("Saved 1.")
-	var loaded int
-	log := u.says("logs", "--lines", "0")
-	_, _ = fmt.Sscanf(log[strings.Index(log, "Loaded "):], "Loaded %d.", &loaded)
-	if loaded < shown {
+	if loaded := lastNumber(u.says("logs", "--lines", "0"), "Loaded"); loaded < shown || shown < 30 {
 		t.Errorf("it had saved %d, and loaded %d", shown, loaded)
 	}
+}
+
+func lastNumber(log, after string) (number int) {
+	for _, match := range regexp.MustCompile(after+` (\d+)\.`).FindAllStringSubmatch(log, -1) {
+		number, _ = strconv.Atoi(match[1])
+	}
+	return number
 }

@@ -242,6 +242,9 @@ func TestArtworkAndRemoval(t *testing.T) {
 	if kept := out[len(out)-1]; read(t, kept) != "progress" {
 		t.Errorf("%q", out)
 	}
+	wantText(t, u.says("status"), "Kept:   19 B in "+u.deckHome) // the save and the owner's picture
+	checkup, _ := u.Try("doctor")
+	wantText(t, string(checkup), "19 B of saves and other files is kept aside")
 	var status map[string]json.RawMessage
 	u.Run(&status, "status")
 	left, _ := filepath.Glob(u.deckHome + "/devkit-game/*")

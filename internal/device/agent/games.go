@@ -32,6 +32,12 @@ func handleGames(server api.Server, id identity, games *game.Library, player *pl
 		return games.SetArt(ctx, request, stream.Emit)
 	})
 	api.Launch.Handle(server, func(ctx context.Context, request api.LaunchRequest, stream api.Stream[progress.Event]) (api.LaunchResult, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go func() {
+			_, _ = stream.Read(make([]byte, 1))
+			cancel()
+		}()
 		if request.OwnPad { // some games look for pads only as they start
 			if err := player.PlugInPad(ctx); err != nil {
 				progress.Func(stream.Emit).Warnf("The game starts without deckhand's pad: %v. %s", err, fault.From(err).Remedy)

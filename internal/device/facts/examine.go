@@ -14,6 +14,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/frames"
+	"deckhand/internal/device/game"
 	"deckhand/internal/device/kiosk"
 	"deckhand/internal/device/steam"
 	"deckhand/internal/device/steam/debugger"
@@ -36,6 +37,7 @@ func Examine(ctx context.Context, home string) api.Examination {
 			e.Library = api.Able("steam", err)
 		}
 	})
+	probes.Go(func() { e.Kept = game.NewLibrary(home).Kept() })
 	browser, err := kiosk.Find(home, "")
 	e.Browser = api.Able(browser.String(), err)
 	_, _, e.Sensors = meter.Hardware()

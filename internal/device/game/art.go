@@ -20,6 +20,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/progress"
 	"deckhand/internal/transfer/manifest"
+	"deckhand/internal/transfer/receiver"
 )
 
 func hashText(data []byte) string { return sumText(xxh3.Hash128(data)) }
@@ -79,7 +80,7 @@ func (l *Library) SetArt(ctx context.Context, request api.ArtRequest, report pro
 		if bytes.HasPrefix(data, []byte("\x89PNG")) {
 			extension = ".png"
 		}
-		kept, err := g.clearArt(stem, record.Art[kind], sum)
+		kept, err := g.clearArt(ctx, stem, record.Art[kind], sum)
 		if err == nil {
 			err = durable.WriteFile(stem+extension, data, 0o644)
 		}
@@ -93,12 +94,13 @@ func (l *Library) SetArt(ctx context.Context, request api.ArtRequest, report pro
 }
 
 // clearArt deletes the pictures at a stem, after keeping a copy of each whose hash is not one of ours.
-func (g game) clearArt(stem string, ours ...string) (kept []string, err error) {
+func (g game) clearArt(ctx context.Context, stem string, ours ...string) (kept []string, err error) {
 	for _, path := range picturesAt(stem) {
 		data, err := os.ReadFile(path)
 		if err == nil && !slices.Contains(ours, hashText(data)) {
-			kept = append(kept, filepath.Join(g.dataFolder(), "kept", g.id, time.Now().Format(keptTime), filepath.Base(path)))
-			err = durable.WriteFile(kept[len(kept)-1], data, 0o644)
+			folder := filepath.Join(g.dataFolder(), "kept")
+			target := filepath.Join(folder, g.id, time.Now().Format(keptTime), filepath.Base(path))
+			kept, err = append(kept, target), receiver.KeepFile(ctx, folder, path, target)
 		}
 		if err == nil {
 			err = os.Remove(path)

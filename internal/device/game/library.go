@@ -34,6 +34,8 @@ type Library struct {
 	home  string
 	steam steam.Client
 	lock  *lock.Lock
+
+	keptSizes keptSizes
 }
 
 // NewLibrary touches nothing.
@@ -83,6 +85,17 @@ func (g game) workFolder() string {
 	return workBeside(g.real)
 }
 
+// workFolders lists every one that a game may have.
+func (l *Library) workFolders() []string {
+	works := []string{l.dataFolder(), workBeside(realPath(l.gamesFolder()))}
+	games, _ := os.ReadDir(l.gamesFolder())
+	for _, entry := range games {
+		works = append(works, workBeside(realPath(filepath.Join(l.gamesFolder(), entry.Name()))))
+	}
+	slices.Sort(works)
+	return slices.Compact(works)
+}
+
 func workBeside(folder string) string { return filepath.Join(filepath.Dir(folder), ".deckhand-work") }
 
 func (g game) destination() receiver.Destination {
@@ -119,6 +132,7 @@ func deviceOf(path string) uint64 {
 // Status looks at the games and at Steam.
 func (l *Library) Status(ctx context.Context) (status api.DeckStatus, err error) {
 	status.SteamInstalled, status.Steam = l.steam.Installed(), l.steam.Running()
+	status.Kept = l.Kept()
 	entries, _ := os.ReadDir(l.gamesFolder())
 	processes := session.Processes()
 	for _, entry := range entries {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,13 +16,7 @@ import (
 
 // Sweep clears away what sends have left, in every work folder that a game may have.
 func (l *Library) Sweep() {
-	works := []string{l.dataFolder(), workBeside(realPath(l.gamesFolder()))}
-	games, _ := os.ReadDir(l.gamesFolder())
-	for _, entry := range games {
-		works = append(works, workBeside(realPath(filepath.Join(l.gamesFolder(), entry.Name()))))
-	}
-	slices.Sort(works)
-	for _, work := range slices.Compact(works) {
+	for _, work := range l.workFolders() {
 		trash := filepath.Join(work, "trash")
 		l.sweepStages(work, trash)
 		l.sweepTwins(work, trash)

@@ -129,10 +129,11 @@ func (c Client) CheckCompatTool(name string) error {
 		Fix("Install %s on the Deck %s. Or choose another tool in the project file.", needed, ways)
 }
 
-// CompatToolInstalled reports whether a compat_tool and its runtime are installed, and whether that can be known.
-func (c Client) CompatToolInstalled(name string) (installed, known bool) {
-	missing, known := c.missingTools(c.knownTools(), name)
-	return known && len(missing) == 0, known
+func describe(tools []compatTool) (names []string) {
+	for _, tool := range tools {
+		names = append(names, tool.String())
+	}
+	return names
 }
 
 // missingTools gives those of a tool and the runtimes under it that no library holds.

@@ -63,7 +63,7 @@ func (c Client) ToolChoices(games []api.Installed) (choices []api.ToolChoice) {
 			missing, listed := c.missingTools(known, tool)
 			// Only Steam's list could say which Proton the alias means.
 			installed := listed || tool == "proton-stable" || tools[strings.ToLower(tool)] != ""
-			choices = append(choices, api.ToolChoice{Game: game, Tool: tool, Installed: installed && len(missing) == 0})
+			choices = append(choices, api.ToolChoice{Game: game, Tool: tool, Installed: installed && len(missing) == 0, Missing: describe(missing)})
 		}
 	}
 	for _, path := range glob(c.gamesDir(), "*-settings.json") {
@@ -74,7 +74,7 @@ func (c Client) ToolChoices(games []api.Installed) (choices []api.ToolChoice) {
 		_ = json.Unmarshal(text, &settings)
 		folder := strings.TrimSuffix(path, "-settings.json")
 		if missing, listed := c.missingTools(known, settings.Tool); listed && isDir(folder) {
-			choices = append(choices, api.ToolChoice{Game: filepath.Base(folder), Tool: settings.Tool, Installed: len(missing) == 0})
+			choices = append(choices, api.ToolChoice{Game: filepath.Base(folder), Tool: settings.Tool, Installed: len(missing) == 0, Missing: describe(missing)})
 		}
 	}
 	return choices

@@ -153,6 +153,9 @@ func (a *app) sayStatus(status ship.StatusResult) {
 		a.sayf("Power:  %d%%, %s", battery.Percent, map[bool]string{true: "plugged in", false: "on battery"}[battery.OnMains])
 	}
 	a.sayf("Free:   %s", size(status.FreeBytes))
+	if kept := status.Kept; kept.Bytes > 0 {
+		a.sayf("Kept:   %s in %s", size(kept.Bytes), strings.Join(kept.Folders, ", "))
+	}
 	games := slices.Clone(status.OnDeck)
 	for i, id := range games {
 		if slices.Contains(status.Running, id) {

@@ -106,6 +106,10 @@ func (c *chart) space() []Finding {
 		}
 	}
 	findings := []Finding{home}
+	if c.Kept.Bytes > 0 {
+		findings = append(findings, found("kept", Note, "%s of saves and other files is kept aside", size(c.Kept.Bytes)).because(c.Kept.Folders...).
+			fix("deckhand never deletes these. Copy out what you need, and delete the rest."))
+	}
 	for _, library := range cmp.Or(c.Machine.Steam, &api.Steam{}).Libraries {
 		switch {
 		case !library.Present:
@@ -207,7 +211,8 @@ func (c *chart) channel() Finding {
 func (c *chart) tools() (findings []Finding) {
 	for _, choice := range c.Choices {
 		if !choice.Installed {
-			findings = append(findings, found("proton", Warning, "%s is chosen for %s, but is not installed", choice.Tool, choice.Game).
+			missing := cmp.Or(strings.Join(choice.Missing, " with "), "it")
+			findings = append(findings, found("proton", Warning, "%s is chosen for %s, but %s is not installed", choice.Tool, choice.Game, missing).
 				because("installed: "+cmp.Or(strings.Join(c.Machine.Steam.Tools, ", "), "none")).
 				fix("Install it from Library > Tools, or choose another in the game's Properties > Compatibility or its project file."))
 		}

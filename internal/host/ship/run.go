@@ -2,6 +2,7 @@ package ship
 
 import (
 	"context"
+	"io"
 	"strings"
 
 	"github.com/acarl005/stripansi"
@@ -32,12 +33,27 @@ func Launch(ctx context.Context, deck *link.Link, game project.Game, args []stri
 	}
 	request := api.LaunchRequest{Claim: claim, Title: TitleOf(game), Args: args}
 	secrets := game.Secrets(args...)
-	seen, err := link.Do(ctx, deck, api.Launch, request, secrets.Progress(report), report)
+	seen, err := Start(ctx, deck, request, secrets.Progress(report))
 	result := LaunchResult{Game: game.ID, Deck: deck.Deck.Name, Running: err == nil, Steam: string(api.NoSteam), PID: seen.PID, Window: seen.Window}
 	if seen.BySteam {
 		result.Steam = "started"
 	}
 	return result, secrets.Error(err)
+}
+
+// Start makes the call that launches. Cancelled, it still waits until the Deck has seen to it that nothing runs.
+func Start(ctx context.Context, deck *link.Link, request api.LaunchRequest, report progress.Func) (api.LaunchResult, error) {
+	client, err := deck.Agent(ctx, report)
+	if err != nil {
+		return api.LaunchResult{}, err
+	}
+	ctx, answered := context.WithCancel(ctx)
+	defer answered()
+	return api.Launch.Talk(context.WithoutCancel(ctx), client, request, report, func(agent io.ReadWriter) error {
+		<-ctx.Done()
+		_, err := agent.Write([]byte{0})
+		return err
+	})
 }
 
 // Stop ends every process of the game.
