@@ -90,7 +90,7 @@ func (m *Meter) Launch(ctx context.Context, flags ...string) error {
 	}
 	request := api.LaunchRequest{Claim: claim, Title: ship.TitleOf(m.Game), RunEnv: m.plan.RunEnv, Through: m.plan.Through}
 	request.Args = slices.Concat(m.Args, glitchless.Args(m.intake), flags)
-	_, err = link.Do(ctx, m.deck, api.Launch, request, m.secrets().Progress(m.report), m.report)
+	_, err = ship.Start(ctx, m.deck, request, m.secrets().Progress(m.report))
 	return m.secrets().Error(err)
 }
 
