@@ -152,13 +152,13 @@ func TestIdleAgent(t *testing.T) {
 	agent, err := procfs.NewProc(r.AgentPID())
 	lab.Must(t, err)
 	r.play(slices.Concat([]string{`type "café 日本"`, "mouse moveto 5 5", "mouse click left"}, slices.Repeat([]string{"screenshot a.png", "wait 50"}, 10))...)
-	add := func(state, target string, mostCPU float64) {
+	add := func(state, target string, maxCPU float64) {
 		before := scheduledTime(t, agent.PID)
 		time.Sleep(watch)
 		share := 100 * float64(scheduledTime(t, agent.PID)-before) / float64(watch)
 		status, err := agent.NewStatus()
 		lab.Must(t, err)
-		results.add(state, size(int64(status.VmRSS)), fmt.Sprintf("%.3f%%", share), target, verdict(status.VmRSS < 30e6 && share < mostCPU))
+		results.add(state, size(int64(status.VmRSS)), fmt.Sprintf("%.3f%%", share), target, verdict(status.VmRSS < 30e6 && share < maxCPU))
 	}
 	time.Sleep(rest)
 	add("connected, so with a heartbeat each way each second", "30 MB", 100)

@@ -6,14 +6,14 @@ import (
 	"deckhand/internal/fault"
 )
 
-// The calls for Claude Code. Those that begin something answer at once, and ClaudeWatch follows it.
+// The calls for Claude Code. Those that begin something answer at once, and ClaudeAwait follows it.
 var (
 	ClaudeStart    = Call[ForClaude[ClaudeRequest], None, ClaudeStatus]{"claude.start"}
 	ClaudeInstall  = Call[ForClaude[None], None, ClaudeStatus]{"claude.install"}
 	ClaudeLogin    = Call[ForClaude[None], None, ClaudeStatus]{"claude.login"}
 	ClaudeAnswer   = Call[ForClaude[Answer], None, ClaudeStatus]{"claude.answer"}
 	ClaudeStop     = Call[ForClaude[None], None, ClaudeStatus]{"claude.stop"}
-	ClaudeWatch    = Call[ForClaude[string], None, ClaudeStatus]{"claude.watch"}  // waits a while for a revision other than this
+	ClaudeAwait    = Call[ForClaude[string], None, ClaudeStatus]{"claude.watch"}  // waits a while for a revision other than this
 	ClaudeSessions = Call[ForClaude[int], None, []PastSession]{"claude.sessions"} // at most this many
 	ClaudeFolders  = Call[ForClaude[None], None, []ClaudeFolder]{"claude.folders"}
 )

@@ -45,9 +45,9 @@ type EvalRequest struct {
 
 // The usual limit on a script's time, and the limits on its size and on that of its value.
 const (
-	EvalLimit     = 15 * time.Second
-	LongestScript = 1 << 20
-	LongestValue  = 200_000 // characters, about
+	EvalLimit = 15 * time.Second
+	MaxScript = 1 << 20
+	MaxValue  = 200_000 // characters, about
 )
 
 // Evaluation is the value of a script.

@@ -9,8 +9,11 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// AgentsFolder holds the agents under the Deck's home folder, each named by its BuildID.
-const AgentsFolder = ".local/share/deckhand/agents"
+// DataFolder holds all that deckhand keeps on a Deck, under its home folder.
+const DataFolder = ".local/share/deckhand"
+
+// AgentsFolder holds the agents, each named by its BuildID.
+const AgentsFolder = DataFolder + "/agents"
 
 // GreetingPrefix starts the line with which an agent opens every connection.
 // The rest is a token that only this run of the agent knows, a space, and the path of its socket.

@@ -9,13 +9,14 @@ import (
 // The calls of a live view. Each lasts until it is cancelled.
 var (
 	// View takes one picture for each raw byte from the caller, so that none ever waits in a queue.
-	View = Call[None, Sight, None]{"view"}
-	// Control plays each []steps.Step in a gob stream as it comes. Its events are those that failed. What it holds ends with it.
-	Control = Call[ControlRequest, *fault.Error, None]{"control"}
+	View = Call[None, LiveFrame, None]{"view"}
+	// Control plays each []steps.Step in a gob stream as it comes. It has an event for each.
+	// What it holds ends with it.
+	Control = Call[ControlRequest, ControlEvent, None]{"control"}
 )
 
-// Sight is a picture that differs from the last one, or the reason why there is none.
-type Sight struct {
+// LiveFrame is a picture that differs from the last one, or the reason why there is none.
+type LiveFrame struct {
 	JPEG      []byte
 	Screen    image.Point // in pixels, of which the picture may have fewer
 	Measuring bool
@@ -25,6 +26,12 @@ type Sight struct {
 // ControlRequest says how a person's input is to arrive.
 type ControlRequest struct {
 	OwnPad bool // never use Steam's pad
+}
+
+// ControlEvent says what became of one piece of live input.
+type ControlEvent struct {
+	Played  bool
+	Problem *fault.Error // why not, unless that has been said before
 }
 
 // Mode is the kind of session that a Deck is in.

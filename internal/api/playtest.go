@@ -8,20 +8,22 @@ import (
 
 // The calls of playtests.
 var (
-	// Watch follows the latest run of a game, until it ends. A raw byte from the caller asks for a beat at once.
-	Watch = Call[WatchRequest, Beat, Ending]{"watch"}
+	// FollowGame follows the latest run of a game, until it ends. A raw byte from the caller asks for a beat at once.
+	FollowGame = Call[FollowRequest, GameStatus, Ending]{"follow"}
+	// AwaitEnd only waits for the end of the run of the game with an id.
+	AwaitEnd = Call[string, None, Ending]{"await-end"}
 	// Record reports what a person does with the controls, until the caller sends a raw byte.
 	Record = Call[RecordRequest, RecordEvent, None]{"record"}
 )
 
-// WatchRequest names the game.
-type WatchRequest struct {
+// FollowRequest names the game.
+type FollowRequest struct {
 	Game    string
 	Freezes bool // the caller does, so a game that is stopped has not hung
 }
 
-// Beat is a piece of a game's log, or else what has become of the game since the last beat.
-type Beat struct {
+// GameStatus is a piece of a game's log, or else what has become of the game since the last beat.
+type GameStatus struct {
 	Log string
 
 	Answers      int // how many of the caller's bytes came before the log was read
@@ -36,6 +38,10 @@ type Beat struct {
 type Ending struct {
 	Status int
 	Known  bool // Proton tells no status
+
+	// From AwaitEnd only.
+	Closed bool // by deckhand
+	Ago    time.Duration
 }
 
 // RecordRequest says what to record besides the pad.

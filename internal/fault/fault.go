@@ -13,18 +13,26 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 	Remedy  string `json:"remedy"`
+
+	Options []string `json:"-"` // the flags that it names: see Reworded
 	cause   error
 }
 
 // New formats the message like fmt.Errorf, %w included.
 func New(code Code, format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: cause.Error(), cause: cause}
+	e := &Error{Code: code, Message: cause.Error(), cause: cause}
+	if inner, wraps := errors.AsType[*Error](cause); wraps {
+		e.Options = inner.Options
+	}
+	e.noteOptions(format)
+	return e
 }
 
 // Fix sets the remedy: a whole sentence that the user can act on.
 func (e *Error) Fix(format string, args ...any) *Error {
 	e.Remedy = fmt.Sprintf(format, args...)
+	e.noteOptions(format)
 	return e
 }
 
@@ -35,7 +43,7 @@ func (e *Error) Unwrap() error { return e.cause }
 // From gives any error a code and a remedy, keeping the context that wrapping added.
 func From(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
-		return &Error{Code: known.Code, Message: err.Error(), Remedy: known.Remedy, cause: err}
+		return &Error{Code: known.Code, Message: err.Error(), Remedy: known.Remedy, Options: known.Options, cause: err}
 	}
 	if errors.Is(err, context.Canceled) {
 		return New(Cancelled, "cancelled").Fix("Run the command again to carry on.")

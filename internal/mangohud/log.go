@@ -20,8 +20,8 @@ const (
 	// MaxFrames is two days at 60 fps.
 	MaxFrames = 10_000_000
 
-	longestLine  = 16 << 20 // a power cut can leave a long run of zeros
-	longestFrame = time.Hour
+	maxLine      = 16 << 20 // a power cut can leave a long run of zeros
+	maxFrame     = time.Hour
 	sensorPeriod = 500 * time.Millisecond // MangoHud refreshes its sensors no faster
 	shortestGap  = 2 * time.Second
 )
@@ -64,7 +64,7 @@ func Read(r io.Reader) (*Log, error) {
 		return nil, err
 	}
 	lines, log := bufio.NewScanner(text), &builder{layout: layout, Log: Log{System: layout.system}}
-	lines.Buffer(make([]byte, headSize), longestLine)
+	lines.Buffer(make([]byte, headSize), maxLine)
 	lines.Split(layout.nextLine)
 	var row []string
 	line := layout.line + 1
@@ -108,7 +108,7 @@ func (b *builder) add(row []string, line int) error {
 	if err != nil {
 		return err
 	}
-	if length*b.frameUnit > float64(longestFrame) {
+	if length*b.frameUnit > float64(maxFrame) {
 		return bad("line %d: a frame time of %s is over an hour", line, row[b.frametime]).Fix(useOriginal)
 	}
 	frame := time.Duration(length*b.frameUnit + 0.5)

@@ -8,7 +8,7 @@ import (
 	"image/jpeg"
 )
 
-const usualQuality = 85
+const defaultQuality = 85
 
 // JPEG's markers, each of which follows a byte of 0xff.
 const (
@@ -25,7 +25,7 @@ const (
 // The header and its tables are the standard library's. Bands are encoded side by side, as restart intervals.
 func JPEG(img *image.RGBA, quality int) []byte {
 	var sample bytes.Buffer
-	_ = jpeg.Encode(&sample, image.NewRGBA(image.Rect(0, 0, 1, 1)), &jpeg.Options{Quality: cmp.Or(quality, usualQuality)}) // a bytes.Buffer does not fail
+	_ = jpeg.Encode(&sample, image.NewRGBA(image.Rect(0, 0, 1, 1)), &jpeg.Options{Quality: cmp.Or(quality, defaultQuality)}) // a bytes.Buffer does not fail
 	header, size := sample.Bytes(), img.Rect.Size()
 	frame, _ := segment(header, frameMarker)
 	binary.BigEndian.PutUint32(header[frame+5:], uint32(size.Y<<16|size.X))

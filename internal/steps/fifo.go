@@ -7,8 +7,8 @@ import (
 	"deckhand/internal/fault"
 )
 
-// LongestFIFOLine counts the newline.
-const LongestFIFOLine = 200
+// MaxFIFOLine counts the newline.
+const MaxFIFOLine = 200
 
 // absoluteUnits is the size of the screen in an ElfMouse `moveto` that gives none.
 const absoluteUnits = 32768
@@ -21,12 +21,12 @@ func (d Device) FIFO() string {
 // ParseFIFO reads a line of ElfDeckAI's FIFO for a device: the device's own verbs, and a short wait.
 // Its `quit` lets go of the device, which stays for the other FIFOs and the agent.
 func ParseFIFO(device Device, line string) ([]Step, error) {
-	if len(line) >= LongestFIFOLine || strings.TrimSpace(line) == "" {
-		return nil, fault.New(fault.BadStep, "a line has 1 to %d characters", LongestFIFOLine-1)
+	if len(line) >= MaxFIFOLine || strings.TrimSpace(line) == "" {
+		return nil, fault.New(fault.BadStep, "a line has 1 to %d characters", MaxFIFOLine-1)
 	}
 	grammar := maps.Clone([...]Grammar{Keyboard: keyVerbs, Pad: padVerbs, Mouse: mouseVerbs}[device])
 	grammar["quit"] = grammar["release"]
-	grammar["wait"] = func(w *Words) []Step { return []Step{{Verb: Wait, Duration: w.Duration("the time", LongestTap)}} }
+	grammar["wait"] = func(w *Words) []Step { return []Step{{Verb: Wait, Duration: w.Duration("the time", MaxTap)}} }
 	if device == Keyboard {
 		delete(grammar, "press") // a line meant for the pad
 	}

@@ -61,8 +61,8 @@ func Parse(lines []string) (sequence []Step, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if sequence = append(sequence, read...); max(len(sequence), len(lines)) > MostSteps {
-			return nil, fault.New(fault.BadStep, "a sequence has at most %d steps", MostSteps).Fix("Play it in parts.")
+		if sequence = append(sequence, read...); max(len(sequence), len(lines)) > MaxSteps {
+			return nil, fault.New(fault.BadStep, "a sequence has at most %d steps", MaxSteps).Fix("Play it in parts.")
 		}
 	}
 	return sequence, nil
@@ -155,7 +155,7 @@ func readHold(w *Words, usual time.Duration) time.Duration {
 	if !w.More() {
 		return usual
 	}
-	return w.Duration("the time", LongestTap)
+	return w.Duration("the time", MaxTap)
 }
 
 var keys = sync.OnceValue(keysByName)
@@ -203,14 +203,14 @@ func holdOrStay(w *Words, settings ...Setting) []Step {
 	return []Step{{Verb: Set, Settings: settings}}
 }
 
-func readNotches(w *Words) int { return w.Number("the notches", -mostNotches, mostNotches) }
+func readNotches(w *Words) int { return w.Number("the notches", -maxNotches, maxNotches) }
 
 func readMove(w *Words) []Step {
-	return []Step{{Verb: Move, X: w.Number("dx", -farthestMove, farthestMove), Y: w.Number("dy", -farthestMove, farthestMove), Duration: readHold(w, 0)}}
+	return []Step{{Verb: Move, X: w.Number("dx", -maxMove, maxMove), Y: w.Number("dy", -maxMove, maxMove), Duration: readHold(w, 0)}}
 }
 
 func readPoint(w *Words) Step {
-	return Step{Verb: MoveTo, X: w.Number("x", 0, largestScreen-1), Y: w.Number("y", 0, largestScreen-1)}
+	return Step{Verb: MoveTo, X: w.Number("x", 0, maxScreen-1), Y: w.Number("y", 0, maxScreen-1)}
 }
 
 func readMoveTo(w *Words) []Step { return inScreen(w, readPoint(w)) }
@@ -218,7 +218,7 @@ func readMoveTo(w *Words) []Step { return inScreen(w, readPoint(w)) }
 // inScreen takes the optional size of the picture that a point was chosen in.
 func inScreen(w *Words, point Step) []Step {
 	if w.More() {
-		point.Width, point.Height = w.Number("the width", point.X+1, largestScreen), w.Number("the height", point.Y+1, largestScreen)
+		point.Width, point.Height = w.Number("the width", point.X+1, maxScreen), w.Number("the height", point.Y+1, maxScreen)
 	}
 	return []Step{point}
 }
@@ -268,8 +268,8 @@ func readText(w *Words) []Step {
 		w.Failf(`words follow the closing quote: write \" for a quote inside the text`)
 	case text == "":
 		w.Failf("the text is missing")
-	case utf8.RuneCountInString(text) > LongestText:
-		w.Failf("the text has more than %d characters", LongestText)
+	case utf8.RuneCountInString(text) > MaxText:
+		w.Failf("the text has more than %d characters", MaxText)
 	case strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && r != '\n' && r != '\t' }):
 		w.Failf("the text holds a control character, or is not UTF-8")
 	}
@@ -283,7 +283,7 @@ var conditions = Grammar{
 	"still": func(w *Words) []Step {
 		still := Step{Verb: WaitStill, Duration: DefaultStill}
 		if startsWithDigit(w.peek()) {
-			still.Duration = w.Duration("the time", LongestWait)
+			still.Duration = w.Duration("the time", MaxWait)
 		}
 		still.Within = w.Within()
 		return []Step{still}
@@ -295,7 +295,7 @@ func Condition(name string) func(*Words) []Step { return conditions[name] }
 
 func readWait(w *Words) []Step {
 	if next := w.peek(); next == "" || next[0] == '-' || startsWithDigit(next) {
-		return []Step{{Verb: Wait, Duration: w.Duration("the time", LongestWait)}}
+		return []Step{{Verb: Wait, Duration: w.Duration("the time", MaxWait)}}
 	}
 	return conditions.read(w, "something to wait for")
 }

@@ -112,19 +112,19 @@ func (s Scope) Covers(c Control) bool {
 
 // The limits and defaults of the language.
 const (
-	LongestTap       = 5 * time.Second
-	LongestWait      = time.Hour
-	LongestText      = 10_000 // characters in one step
-	MostSteps        = 100_000
+	MaxTap           = 5 * time.Second
+	MaxWait          = time.Hour
+	MaxText          = 10_000 // characters in one step
+	MaxSteps         = 100_000
 	DefaultTap       = 120 * time.Millisecond // several frames, even at 30 a second
 	DefaultClick     = 100 * time.Millisecond
 	DefaultDrag      = 300 * time.Millisecond
 	DefaultStill     = 500 * time.Millisecond
 	DefaultWithin    = 10 * time.Second
 	DefaultHoldLimit = time.Minute // how long a hold or a freeze outlives its sequence
-	farthestMove     = 10_000
-	largestScreen    = 20_000
-	mostNotches      = 120
+	maxMove          = 10_000
+	maxScreen        = 20_000
+	maxNotches       = 120
 )
 
 // Pattern compiles the Text of a WaitLog, which parsing has checked.

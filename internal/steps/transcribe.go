@@ -30,7 +30,7 @@ func Transcribe(played []Timed) (sequence []Step) {
 	var clock time.Duration
 	for i := 0; i < len(moves); i++ {
 		step, gap := moves[i].Step, moves[i].At.Round(grain)-clock
-		if i+1 < len(moves) && undoes(moves[i+1].Step, step) && moves[i+1].At-moves[i].At < LongestTap-grain {
+		if i+1 < len(moves) && undoes(moves[i+1].Step, step) && moves[i+1].At-moves[i].At < MaxTap-grain {
 			step.Verb, step.Duration = Tap, max(grain, moves[i+1].At.Round(grain)-moves[i].At.Round(grain))
 			i++
 			// Without a wait, the player would put a longer gap of its own between two taps.
@@ -38,8 +38,8 @@ func Transcribe(played []Timed) (sequence []Step) {
 				gap = max(gap, grain)
 			}
 		}
-		for ; gap > 0; gap -= LongestWait {
-			sequence, clock = append(sequence, Step{Verb: Wait, Duration: min(gap, LongestWait)}), clock+min(gap, LongestWait)
+		for ; gap > 0; gap -= MaxWait {
+			sequence, clock = append(sequence, Step{Verb: Wait, Duration: min(gap, MaxWait)}), clock+min(gap, MaxWait)
 		}
 		sequence, clock = append(sequence, step), clock+step.Duration
 	}

@@ -132,7 +132,7 @@ func (w *Words) Within() time.Duration {
 		return DefaultWithin
 	}
 	Choose(w, "a way to end a wait", map[string]bool{"within": true})
-	return w.Duration("the deadline", LongestWait)
+	return w.Duration("the deadline", MaxWait)
 }
 
 // Word processors curl quotes, each language in its own way.

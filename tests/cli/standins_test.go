@@ -21,8 +21,8 @@ import (
 	"github.com/jezek/xgb/xproto"
 
 	"deckhand/internal/front/cli"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/measure"
+	"deckhand/internal/host/session"
 	"deckhand/internal/lab"
 	"deckhand/internal/progress"
 )
@@ -56,10 +56,10 @@ func must[T any](value T, err error) T {
 // playSections measures two stretches of a running game that it ends itself, and prints the run.
 func playSections() {
 	ctx := context.Background()
-	meter := must(measure.Prepare(ctx, must(link.To("")), measure.Target{Attach: true}, progress.Discard))
+	meter := must(measure.Prepare(ctx, must(session.To("")), measure.Target{Attach: true}, progress.Discard))
 	var takes []measure.Take
 	for range 2 {
-		section := must(meter.Start(ctx, 0, measure.Longest))
+		section := must(meter.Start(ctx, 0, measure.MaxLength))
 		time.Sleep(time.Second)
 		takes = append(takes, must(section.Stop()))
 	}

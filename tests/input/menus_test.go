@@ -14,7 +14,7 @@ import (
 	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/input"
 	"deckhand/internal/device/input/evdev"
-	"deckhand/internal/device/play"
+	"deckhand/internal/device/sequencer"
 	"deckhand/internal/device/session"
 	"deckhand/internal/fault"
 	"deckhand/internal/lab"
@@ -92,7 +92,7 @@ func testMenus(t *testing.T) {
 func testFromAGameIntoTheMenus(t *testing.T) {
 	g := startGamingMode(t)
 	g.focus(someGame)
-	player := play.New(g.Home, game.NewLibrary(g.Home))
+	player := sequencer.New(g.Home, game.NewLibrary(g.Home))
 	defer player.Close()
 	var request api.InputRequest
 	for _, line := range []string{"pad press x", "wait 1000", "pad press guide", "wait 4000", "pad press a"} {

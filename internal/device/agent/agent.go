@@ -17,16 +17,16 @@ import (
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/api/faultlog"
 	"deckhand/internal/device/game"
-	"deckhand/internal/device/play"
-	"deckhand/internal/fault/faultlog"
+	"deckhand/internal/device/sequencer"
 )
 
 const idleLimit = 10 * time.Minute
 
 // Run serves until ctx is done or nobody has called for a while. It returns at once if this build is serving already.
 // With FIFOs to serve too, it takes that one's place instead, so that there is one set of devices, and it never idles out.
-func Run(ctx context.Context, fifos *play.FIFOs) error {
+func Run(ctx context.Context, fifos *sequencer.FIFOs) error {
 	id, err := identify()
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func Run(ctx context.Context, fifos *play.FIFOs) error {
 	return err
 }
 
-func run(ctx context.Context, id identity, greeting string, faults faultlog.Log, fifos *play.FIFOs) error {
+func run(ctx context.Context, id identity, greeting string, faults faultlog.Log, fifos *sequencer.FIFOs) error {
 	if fifos != nil {
 		if err := fifos.Open(); err != nil {
 			return err
@@ -55,9 +55,9 @@ func run(ctx context.Context, id identity, greeting string, faults faultlog.Log,
 	defer cancel()
 
 	games := game.NewLibrary(id.home)
-	player := play.New(id.home, games)
+	player := sequencer.New(id.home, games)
 	defer player.Close()
-	defer onSignal(play.YieldSignal, player.Yield)()
+	defer onSignal(sequencer.YieldSignal, player.Yield)()
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()

@@ -6,7 +6,7 @@ import (
 	"context"
 
 	"deckhand/internal/api"
-	"deckhand/internal/fault/faultlog"
+	"deckhand/internal/api/faultlog"
 )
 
 func handleFaults(server api.Server, log faultlog.Log) {

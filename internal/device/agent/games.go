@@ -12,13 +12,13 @@ import (
 	"deckhand/internal/device/frames"
 	"deckhand/internal/device/game"
 	"deckhand/internal/device/lock"
-	"deckhand/internal/device/play"
+	"deckhand/internal/device/sequencer"
 	"deckhand/internal/fault"
 	"deckhand/internal/glitchless"
 	"deckhand/internal/progress"
 )
 
-func handleGames(server api.Server, id identity, games *game.Library, player *play.Player) {
+func handleGames(server api.Server, id identity, games *game.Library, player *sequencer.Player) {
 	api.Status.Handle(server, func(ctx context.Context, _ api.None, _ api.Stream[api.None]) (api.DeckStatus, error) {
 		status, err := games.Status(ctx)
 		status.Agent = api.AgentInfo{PID: os.Getpid(), Build: id.build}
@@ -69,6 +69,9 @@ func handleGames(server api.Server, id identity, games *game.Library, player *pl
 			return api.None{}, err
 		}
 		defer release()
+		if job.OwnsInput {
+			defer player.Reserve(job.By)()
+		}
 		stream.Emit(api.HoldEvent{Granted: true})
 		<-ctx.Done()
 		return api.None{}, api.Lost() // only a host that is still there when the agent goes hears this

@@ -8,10 +8,10 @@ import (
 	"os/signal"
 
 	"deckhand/internal/api"
-	"deckhand/internal/device/play"
+	"deckhand/internal/device/sequencer"
 )
 
-func handleInput(server api.Server, player *play.Player) {
+func handleInput(server api.Server, player *sequencer.Player) {
 	api.Input.Handle(server, func(ctx context.Context, request api.InputRequest, stream api.Stream[api.InputEvent]) (api.InputResult, error) {
 		return player.Play(ctx, api.Connection(ctx), request, stream.Emit)
 	})

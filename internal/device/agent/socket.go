@@ -40,10 +40,10 @@ func identify() (id identity, err error) {
 func socketPath(home, build string) (string, error) {
 	name := fmt.Sprintf("%08x-%s.sock", uint32(xxh3.HashString(home)), build)
 	// Or an agent that is started by hand before any send would choose another folder than the later ones.
-	_ = os.MkdirAll(filepath.Join(home, filepath.Dir(api.AgentsFolder)), 0o700)
+	_ = os.MkdirAll(filepath.Join(home, api.DataFolder), 0o700)
 	for _, dir := range []string{
 		filepath.Join(service.RuntimeDir(), "deckhand"),
-		filepath.Join(home, filepath.Dir(api.AgentsFolder), "run"),
+		filepath.Join(home, api.DataFolder, "run"),
 		fmt.Sprintf("/tmp/deckhand-%d", os.Getuid()),
 	} {
 		if path := filepath.Join(dir, name); len(path) < 100 && makePrivate(dir) {

@@ -16,8 +16,8 @@ import (
 	"deckhand/internal/device/steam"
 )
 
-// usualPeriod is the time between resets. Steam's timer is a matter of minutes.
-const usualPeriod = 10 * time.Second
+// defaultPeriod is the time between resets. Steam's timer is a matter of minutes.
+const defaultPeriod = 10 * time.Second
 
 // Keeper resets the idle timer of the user with one home folder, for as long as it has a job.
 type Keeper struct {
@@ -68,7 +68,7 @@ func (k *Keeper) finished() bool {
 
 // period goes by the timers for both mains and battery, since the charger may come or go.
 func (k *Keeper) period() time.Duration {
-	period := usualPeriod
+	period := defaultPeriod
 	for _, onBattery := range []bool{false, true} {
 		if limit := (steam.Client{Home: k.home}).SleepsAfter(onBattery); limit > 0 {
 			period = min(period, limit/10)

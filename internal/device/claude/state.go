@@ -27,7 +27,7 @@ const format = 1
 type stateDir string
 
 func stateIn(home string) stateDir {
-	return stateDir(filepath.Join(home, filepath.Dir(api.AgentsFolder), "claude"))
+	return stateDir(filepath.Join(home, api.DataFolder, "claude"))
 }
 
 func (d stateDir) path(name string) string { return filepath.Join(string(d), name) }

@@ -20,9 +20,9 @@ const (
 	columns, rows = 160, 40
 	stopGrace     = 3 * time.Second
 
-	quiet        = 30 * time.Millisecond // ends a frame
-	longestFrame = 100 * time.Millisecond
-	longestLink  = 3 * time.Second
+	quiet    = 30 * time.Millisecond // ends a frame
+	maxFrame = 100 * time.Millisecond
+	maxLink  = 3 * time.Second
 )
 
 var linkAtEnd = lazily(`/session_[\w-]*$`)
@@ -108,9 +108,9 @@ func (t *terminal) Write(output []byte) (int, error) {
 func (t *terminal) awaitFrame() {
 	for start := time.Now(); ; {
 		t.mutex.Lock()
-		pause, limit := quiet, longestFrame
+		pause, limit := quiet, maxFrame
 		if t.midLink {
-			pause, limit = longestLink, longestLink
+			pause, limit = maxLink, maxLink
 		}
 		t.mutex.Unlock()
 		if time.Since(start) > limit {

@@ -197,7 +197,7 @@ func (m *Meter) openX11(ctx context.Context, s *subject) (*feed, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the game's X server: %w", err)
 	}
-	watch, err := conn.WatchFrames(window.ID)
+	watch, err := conn.ReportFrames(window.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -19,12 +19,12 @@ const (
 )
 
 // Watch reports a game's log and its frames until it ends. It only listens, so a measurement can go on beside it.
-func (m *Meter) Watch(ctx context.Context, request api.WatchRequest, asked <-chan struct{}, emit func(api.Beat)) (ending api.Ending, err error) {
+func (m *Meter) Watch(ctx context.Context, request api.FollowRequest, asked <-chan struct{}, emit func(api.GameStatus)) (ending api.Ending, err error) {
 	run, err := m.Games.Run(request.Game)
 	if err != nil {
 		return ending, err
 	}
-	log := run.Tail(func(piece api.Log) { emit(api.Beat{Log: piece.Text}) })
+	log := run.Tail(func(piece api.Log) { emit(api.GameStatus{Log: piece.Text}) })
 	defer log.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -72,7 +72,7 @@ func (m *Meter) Watch(ctx context.Context, request api.WatchRequest, asked <-cha
 // pulse adds up frames between beats.
 type pulse struct {
 	mutex sync.Mutex
-	beat  api.Beat
+	beat  api.GameStatus
 	count int
 	blind bool
 	last  time.Duration
@@ -91,10 +91,10 @@ func (p *pulse) excuse() {
 	p.last = now()
 }
 
-func (p *pulse) take() (beat api.Beat) {
+func (p *pulse) take() (beat api.GameStatus) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	beat, p.beat = p.beat, api.Beat{}
+	beat, p.beat = p.beat, api.GameStatus{}
 	beat.Draws, beat.Blind, beat.Silence = p.count >= steadyFrames, p.blind && p.count == 0, now()-p.last
 	return beat
 }
@@ -136,7 +136,7 @@ func (m *Meter) follow(ctx context.Context, id string, each func(time.Duration))
 	if err != nil {
 		return err
 	}
-	drawing, err := conn.WatchFrames(window.ID)
+	drawing, err := conn.ReportFrames(window.ID)
 	if err != nil {
 		return err
 	}

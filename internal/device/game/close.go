@@ -4,6 +4,7 @@ package game
 
 import (
 	"context"
+	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -37,6 +38,7 @@ type closing struct {
 func (g game) close(ctx context.Context, processes []session.Process, report progress.Func) (result api.StopResult, err error) {
 	c := closing{game: g, report: report, first: processes, seen: map[int]bool{}, saving: g.watchSaving(processes)}
 	c.update(processes)
+	_ = os.WriteFile(g.state(closedFile), []byte{'\n'}, 0o600)
 	for _, p := range processes {
 		_ = syscall.Kill(p.PID, syscall.SIGCONT) // it may be frozen
 	}

@@ -40,14 +40,12 @@ type Library struct {
 
 // NewLibrary touches nothing.
 func NewLibrary(home string) *Library {
-	l := &Library{home: home, steam: steam.Client{Home: home}}
-	l.lock = lock.New(filepath.Join(l.dataFolder(), "lock"))
-	return l
+	return &Library{home: home, steam: steam.Client{Home: home}, lock: lock.New(home)}
 }
 
 func (l *Library) gamesFolder() string { return filepath.Join(l.home, "devkit-game") }
 
-func (l *Library) dataFolder() string { return filepath.Join(l.home, filepath.Dir(api.AgentsFolder)) }
+func (l *Library) dataFolder() string { return filepath.Join(l.home, api.DataFolder) }
 
 // game is one title, which need not be on the Deck yet.
 type game struct {

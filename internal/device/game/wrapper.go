@@ -33,6 +33,7 @@ const (
 	launchFile    = "launch.json"
 	requestedFile = "requested" // Steam has been asked to start it; holds the time at which that lapses
 	cancelledFile = "cancelled" // that file, once the launch has been called off
+	closedFile    = "closed"    // written whenever we close it
 	markFile      = "mark"      // how far waits have read this run's log
 )
 

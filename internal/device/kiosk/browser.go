@@ -65,7 +65,7 @@ func Profiles(home, id string) (folders []string) {
 // profile is the game's own, unless glitchless-deck has left one with saves in it.
 func (b Browser) profile(home, id string) string {
 	if !b.flatpak {
-		return filepath.Join(home, filepath.Dir(api.AgentsFolder), "browser", b.name, id)
+		return filepath.Join(home, api.DataFolder, "browser", b.name, id)
 	}
 	own := filepath.Join(home, ".var/app", b.name) // all that a Flatpak is sure to see
 	if inherited := filepath.Join(own, "glitchless-kiosk"); exists(inherited) && !exists(filepath.Join(own, "deckhand", id)) {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -41,10 +40,9 @@ type Lock struct {
 	allowSleep func()
 }
 
-// New touches nothing. The folder is "lock" in deckhand's data folder, which says whose Deck a job keeps awake.
-func New(folder string) *Lock {
-	home := strings.TrimSuffix(filepath.Dir(folder), "/"+filepath.Dir(api.AgentsFolder))
-	return &Lock{folder: folder, awake: awake.New(home)}
+// New touches nothing.
+func New(home string) *Lock {
+	return &Lock{folder: filepath.Join(home, api.DataFolder, "lock"), awake: awake.New(home)}
 }
 
 func (l *Lock) path() string { return filepath.Join(l.folder, "holder") }

@@ -21,9 +21,10 @@ func job(name string) api.Job { return api.Job{Token: name, By: name, Patience: 
 
 // Each Lock stands for the agent of another build.
 func TestJobsTakeTurnsInOrder(t *testing.T) {
-	folder := t.TempDir()
+	home := t.TempDir()
+	folder := filepath.Join(home, api.DataFolder, "lock")
 	lab.WriteFiles(t, folder, map[string]string{"queue/00000000000000000001-1": ""}) // of one that was killed
-	one, other := New(folder), New(folder)
+	one, other := New(home), New(home)
 	release, err := one.Take(t.Context(), job("first"), progress.Discard)
 	lab.Must(t, err)
 

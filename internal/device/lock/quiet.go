@@ -27,7 +27,7 @@ const captureWait = 2 * time.Second
 
 // QuietIn touches nothing.
 func QuietIn(home string) Quiet {
-	return Quiet{filepath.Join(home, filepath.Dir(api.AgentsFolder), "quiet.lock")}
+	return Quiet{filepath.Join(home, api.DataFolder, "quiet.lock")}
 }
 
 // Demand lets a capture that has begun end, and allows no other until release.

@@ -22,7 +22,7 @@ const (
 
 // Watch emits a picture for each byte that wanted gives, as soon as the screen differs from the last one.
 // While it can take none, it says why, once.
-func (s *Screen) Watch(ctx context.Context, wanted io.Reader, emit func(api.Sight)) error {
+func (s *Screen) Watch(ctx context.Context, wanted io.Reader, emit func(api.LiveFrame)) error {
 	w := watcher{screen: s, quiet: lock.QuietIn(s.home), emit: emit}
 	for {
 		if _, err := io.ReadFull(wanted, make([]byte, 1)); err != nil {
@@ -41,7 +41,7 @@ func (s *Screen) Watch(ctx context.Context, wanted io.Reader, emit func(api.Sigh
 type watcher struct {
 	screen *Screen
 	quiet  lock.Quiet
-	emit   func(api.Sight)
+	emit   func(api.LiveFrame)
 
 	next   time.Time
 	last   *Frame
@@ -61,17 +61,17 @@ func (w *watcher) look(ctx context.Context) (shown bool) {
 	})
 	switch {
 	case !allowed:
-		w.pause("measuring", api.Sight{Measuring: true})
+		w.pause("measuring", api.LiveFrame{Measuring: true})
 	case err != nil:
-		w.pause(err.Error(), api.Sight{Problem: fault.From(err)})
+		w.pause(err.Error(), api.LiveFrame{Problem: fault.From(err)})
 	case capture.Data != nil:
 		w.excuse = ""
-		w.emit(api.Sight{JPEG: capture.Data, Screen: capture.Screen})
+		w.emit(api.LiveFrame{JPEG: capture.Data, Screen: capture.Screen})
 	}
 	return capture.Data != nil
 }
 
-func (w *watcher) pause(excuse string, sight api.Sight) {
+func (w *watcher) pause(excuse string, sight api.LiveFrame) {
 	if excuse != w.excuse {
 		w.emit(sight)
 	}

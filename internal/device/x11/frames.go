@@ -13,16 +13,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// FrameWatch gathers the reports of drawing in a window. The server stamps each, so they can wait on a socket
+// FrameReports gathers the reports of drawing in a window. The server stamps each, so they can wait on a socket
 // that nothing listens to, which costs a fraction of waking for every frame.
-type FrameWatch struct {
+type FrameReports struct {
 	socket int
 	unread []byte
 	clock  FrameClock
 }
 
-// WatchFrames uses the connection up.
-func (c *Conn) WatchFrames(window xproto.Window) (w *FrameWatch, err error) {
+// ReportFrames uses the connection up.
+func (c *Conn) ReportFrames(window xproto.Window) (w *FrameReports, err error) {
 	defer func() {
 		c.Close()
 		for event, failure := c.WaitForEvent(); event != nil || failure != nil; { // until xgb has let go
@@ -44,13 +44,13 @@ func (c *Conn) WatchFrames(window xproto.Window) (w *FrameWatch, err error) {
 	if err != nil {
 		return nil, err
 	}
-	w = &FrameWatch{}
+	w = &FrameReports{}
 	closed := raw.Control(func(fd uintptr) { w.socket, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	return w, errors.Join(closed, err)
 }
 
 // Take gives the frames since the last call.
-func (w *FrameWatch) Take() (frames []time.Duration, err error) {
+func (w *FrameReports) Take() (frames []time.Duration, err error) {
 	const eventSize, firstOfExtensions = 32, 64
 	for {
 		var more [4096]byte
@@ -72,7 +72,7 @@ func (w *FrameWatch) Take() (frames []time.Duration, err error) {
 }
 
 // Close ends the connection.
-func (w *FrameWatch) Close() { _ = unix.Close(w.socket) }
+func (w *FrameReports) Close() { _ = unix.Close(w.socket) }
 
 // FrameClock turns the reports of drawing in one window into frames.
 type FrameClock struct {

@@ -6,14 +6,14 @@ import (
 	"os"
 
 	"deckhand/internal/device/agent"
-	"deckhand/internal/device/play"
+	"deckhand/internal/device/sequencer"
 )
 
 func runAgent(ctx context.Context, options agentOptions, log io.Writer) error {
 	if !options.fifos {
 		return agent.Run(ctx, nil)
 	}
-	return agent.Run(ctx, &play.FIFOs{HoldLimit: options.holdLimit, OwnPad: options.ownPad, Log: log})
+	return agent.Run(ctx, &sequencer.FIFOs{HoldLimit: options.holdLimit, OwnPad: options.ownPad, Log: log})
 }
 
 func connectAgent(ctx context.Context) error { return agent.Connect(ctx, os.Stdin, os.Stdout) }

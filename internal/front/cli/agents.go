@@ -24,7 +24,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	flags := command.Flags()
 	tools := flags.String("tools", "default", "the `set` of tools; \"classic\" adds those of glitchless-deck, ElfDeckAI and decky-claude")
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "offer only the tools that change nothing")
-	flags.DurationVar(&options.Patience, "patience", mcp.UsualPatience, "how long a call may run before it answers with a job to poll")
+	flags.DurationVar(&options.Patience, "patience", mcp.DefaultPatience, "how long a call may run before it answers with a job to poll")
 	holdLimitFlag(command, &options.HoldLimit)
 	ownPadFlag(command, &options.OwnPad)
 	command.RunE = func(command *cobra.Command, _ []string) error {

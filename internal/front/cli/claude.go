@@ -9,7 +9,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/front/mcp"
 	"deckhand/internal/host/claude"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 )
 
 func (a *app) claudeCommand() *cobra.Command {
@@ -42,7 +42,7 @@ func (a *app) claudeCommand() *cobra.Command {
 }
 
 func (a *app) withClaude(run func(claude.Remote) error) error {
-	return a.withDeck(func(deck *link.Link) error { return run(claude.Remote{Deck: deck, Report: a.report}) })
+	return a.withDeck(func(deck *session.Session) error { return run(claude.Remote{Deck: deck, Report: a.report}) })
 }
 
 // claudeAction completes a command that begins something and waits for its goal. At a terminal, it puts

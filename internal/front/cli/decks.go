@@ -17,6 +17,7 @@ import (
 	"deckhand/internal/host/decks"
 	"deckhand/internal/host/link"
 	"deckhand/internal/host/pairing"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 )
 
@@ -44,7 +45,7 @@ With no argument, the Deck is looked for on the network.`,
 			if err != nil {
 				return err
 			}
-			agent := link.Link{Deck: deck}
+			agent := session.With(deck)
 			defer agent.Close()
 			if _, err := agent.Agent(ctx, a.report); err != nil {
 				return fmt.Errorf("paired with %s, but %w", deck.Name, err)
@@ -104,10 +105,10 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Show whether the Deck answers, and what is on it",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			deck, err := link.To(a.deckName)
+			deck, err := session.To(a.deckName)
 			if err == nil {
 				defer deck.Close()
-			} else if deck = nil; a.deckName != "" || !fault.Is(err, fault.NotPaired) {
+			} else if a.deckName != "" || !fault.Is(err, fault.NotPaired) {
 				return err
 			}
 			status, err := ship.Status(command.Context(), deck, a.report)
@@ -173,8 +174,8 @@ func (a *app) shellCommand() *cobra.Command {
 		Short: "Open a shell on the Deck, or run a command there",
 		Long:  "Open a shell on the Deck, or run a command there. As with ssh, the Deck's shell reads\nthe command, and its exit status becomes deckhand's.",
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withDeck(func(deck *link.Link) error {
-				status, err := deck.Shell(command.Context(), args, os.Stdin, a.stdout, a.stderr, a.report)
+			return a.withDeck(func(deck *session.Session) error {
+				status, err := link.Shell(command.Context(), deck.Deck, args, os.Stdin, a.stdout, a.stderr, a.report)
 				if err != nil {
 					return err
 				}

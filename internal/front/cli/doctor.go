@@ -10,8 +10,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/diagnose"
-	"deckhand/internal/host/fleet"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
@@ -27,20 +26,20 @@ func (a *app) doctorCommand() *cobra.Command {
 	command.Flags().BoolVar(&request.NoPowerSave, "no-wifi-power-save", false,
 		"first turn off the Deck's Wi-Fi power saving, for quicker answers, until it restarts")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		doctor := func(ctx context.Context, deck *link.Link, report progress.Func) (diagnose.Checkup, error) {
+		doctor := func(ctx context.Context, deck *session.Session, report progress.Func) (diagnose.Checkup, error) {
 			return diagnose.Doctor(ctx, deck, request, report)
 		}
-		decks, err := fleet.To(a.deckName)
+		decks, err := session.FleetOf(a.deckName)
 		switch {
 		case a.deckName == "" && fault.Is(err, fault.NotPaired):
 			checkup, err := doctor(command.Context(), nil, a.report)
 			if err != nil {
 				return err
 			}
-			return sayOutcomes(a, decks, []fleet.Outcome[diagnose.Checkup]{{Result: &checkup}}, a.sayCheckup)
+			return sayOutcomes(a, decks, []session.Outcome[diagnose.Checkup]{{Result: &checkup}}, a.sayCheckup)
 		case err != nil:
 			return err
-		case len(decks.Links) > 1 && request.Bundle != "":
+		case len(decks.Sessions) > 1 && request.Bundle != "":
 			return fault.New(fault.Usage, "a bundle is of one Deck").Fix("Name one with --deck.")
 		}
 		defer decks.Close()
@@ -86,7 +85,7 @@ func (a *app) contextCommand() *cobra.Command {
 		Use:   "context",
 		Short: "Show the Deck's mode, the app in front, what started us, and the machine",
 		Args:  cobra.NoArgs,
-	}, func(ctx context.Context, deck *link.Link, _ []string) error {
+	}, func(ctx context.Context, deck *session.Session, _ []string) error {
 		situation, err := diagnose.Context(ctx, deck, a.report)
 		if err != nil {
 			return err
@@ -95,9 +94,9 @@ func (a *app) contextCommand() *cobra.Command {
 	})
 }
 
-func (a *app) deckCommand(command *cobra.Command, run func(context.Context, *link.Link, []string) error) *cobra.Command {
+func (a *app) deckCommand(command *cobra.Command, run func(context.Context, *session.Session, []string) error) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
-		return a.withDeck(func(deck *link.Link) error { return run(command.Context(), deck, args) })
+		return a.withDeck(func(deck *session.Session) error { return run(command.Context(), deck, args) })
 	}
 	return command
 }

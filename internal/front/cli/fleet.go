@@ -6,14 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/fleet"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 )
 
 // fleetCommand is gameCommand for a command that takes `--deck a,b` and `--deck all`.
-func (a *app) fleetCommand(command *cobra.Command, passOn *[]string, run func(context.Context, fleet.Fleet, project.Game) error) *cobra.Command {
+func (a *app) fleetCommand(command *cobra.Command, passOn *[]string, run func(context.Context, session.Fleet, project.Game) error) *cobra.Command {
 	return a.withGame(command, passOn, func(ctx context.Context, game project.Game) error {
-		decks, err := fleet.To(a.deckName)
+		decks, err := session.FleetOf(a.deckName)
 		if err != nil {
 			return err
 		}
@@ -26,12 +26,12 @@ func (a *app) fleetCommand(command *cobra.Command, passOn *[]string, run func(co
 type judgement interface{ Unmet() bool }
 
 // onEach runs a workflow on every Deck, and prints what became of each.
-func onEach[T any](ctx context.Context, a *app, decks fleet.Fleet, run fleet.Workflow[T], say func(T)) error {
-	return sayOutcomes(a, decks, fleet.Each(ctx, decks, a.report, run), say)
+func onEach[T any](ctx context.Context, a *app, decks session.Fleet, run session.Workflow[T], say func(T)) error {
+	return sayOutcomes(a, decks, session.Each(ctx, decks, a.report, run), say)
 }
 
 // sayOutcomes prints one Deck's outcome bare and several as a list, and returns the highest exit status.
-func sayOutcomes[T any](a *app, decks fleet.Fleet, outcomes []fleet.Outcome[T], say func(T)) error {
+func sayOutcomes[T any](a *app, decks session.Fleet, outcomes []session.Outcome[T], say func(T)) error {
 	status := 0
 	for i, outcome := range outcomes {
 		if outcome.Error != nil {

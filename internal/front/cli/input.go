@@ -16,7 +16,7 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/steps"
 )
 
@@ -47,7 +47,7 @@ func (a *app) inputCommand() *cobra.Command {
 				return err
 			}
 		}
-		return a.withDeck(func(deck *link.Link) error {
+		return a.withDeck(func(deck *session.Session) error {
 			if request.Tethered {
 				return a.stream(command.Context(), deck, request)
 			}
@@ -65,7 +65,7 @@ func readSteps(args []string) (sequence []steps.Step, err error) {
 	case slices.Equal(args, []string{"-"}) || len(args) == 0 && !term.IsTerminal(int(os.Stdin.Fd())):
 		lines = nil
 		scanner := stdinLines()
-		for len(lines) <= steps.MostSteps && scanner.Scan() {
+		for len(lines) <= steps.MaxSteps && scanner.Scan() {
 			lines = append(lines, scanner.Text())
 		}
 		if err := scanner.Err(); err != nil {
@@ -87,7 +87,7 @@ func unreadableSteps(err error) error {
 	return fault.New(fault.BadStep, "cannot read the steps: %w", err).Fix("Give text, with one step on each line.")
 }
 
-func (a *app) play(ctx context.Context, deck *link.Link, request drive.Request) error {
+func (a *app) play(ctx context.Context, deck *session.Session, request drive.Request) error {
 	result, err := drive.Input(ctx, deck, request, a.report)
 	if err != nil {
 		for _, screenshot := range result.Screenshots {
@@ -122,7 +122,7 @@ func (a *app) sayPlayed(result drive.Result, holdLimit time.Duration) {
 }
 
 // stream answers each line with its result or its error, and goes on. Its exit status is the worst of them.
-func (a *app) stream(ctx context.Context, deck *link.Link, request drive.Request) error {
+func (a *app) stream(ctx context.Context, deck *session.Session, request drive.Request) error {
 	if _, err := deck.Agent(ctx, a.report); err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"deckhand/internal/api"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 )
 
@@ -21,7 +21,7 @@ func (a *app) logsCommand() *cobra.Command {
 	crashes := command.Flags().String("crashes", "", "fetch its crash reports into this `folder` instead")
 	command.Flags().BoolVarP(&request.Follow, "follow", "f", false, "go on as the game prints, across launches, until Ctrl-C")
 	command.MarkFlagsMutuallyExclusive("crashes", "follow")
-	return a.gameCommand(command, nil, func(ctx context.Context, deck *link.Link, game project.Game) error {
+	return a.gameCommand(command, nil, func(ctx context.Context, deck *session.Session, game project.Game) error {
 		if command.Flags().Changed("crashes") {
 			return a.fetchCrashes(ctx, deck, game, *crashes)
 		}
@@ -55,7 +55,7 @@ func (a *app) logsCommand() *cobra.Command {
 	})
 }
 
-func (a *app) fetchCrashes(ctx context.Context, deck *link.Link, game project.Game, folder string) error {
+func (a *app) fetchCrashes(ctx context.Context, deck *session.Session, game project.Game, folder string) error {
 	files, err := ship.Crashes(ctx, deck, game, folder, a.report)
 	if err != nil {
 		return err

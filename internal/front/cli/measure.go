@@ -8,11 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/fleet"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/measure"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
@@ -29,8 +28,8 @@ func (a *app) measureCommands() []*cobra.Command {
   deckhand measure --attach           whatever is running`,
 	}
 	flags := command.Flags()
-	flags.Float64Var(&request.Seconds, "seconds", measure.UsualSeconds, "how many `seconds` to measure")
-	flags.Float64Var(&request.Warmup, "warmup", measure.UsualWarmup, "how many `seconds` to let it load first")
+	flags.Float64Var(&request.Seconds, "seconds", measure.DefaultSeconds, "how many `seconds` to measure")
+	flags.Float64Var(&request.Warmup, "warmup", measure.DefaultWarmup, "how many `seconds` to let it load first")
 	flags.IntVar(&request.Runs, "runs", 1, "how many times; more runs detect smaller changes")
 	flags.StringVar(&request.Save, "save", "", "keep the run under this `name`, besides latest")
 	flags.StringVar(&request.Compare, "compare", "", "the saved `run` or file to compare with (default: baseline, if there is one)")
@@ -41,13 +40,13 @@ func (a *app) measureCommands() []*cobra.Command {
 	files.addFlags(command)
 
 	run := func(ctx context.Context, game project.Game) error {
-		decks, err := fleet.To(a.deckName)
+		decks, err := session.FleetOf(a.deckName)
 		if err != nil {
 			return err
 		}
 		defer decks.Close()
 		request.Game, reported = game, true
-		return a.showVerdicts(decks, fleet.Each(ctx, decks, a.report, func(ctx context.Context, deck *link.Link, report progress.Func) (verdict.Result, error) {
+		return a.showVerdicts(decks, session.Each(ctx, decks, a.report, func(ctx context.Context, deck *session.Session, report progress.Func) (verdict.Result, error) {
 			return measure.Measure(ctx, deck, request, report)
 		}), files)
 	}

@@ -15,7 +15,7 @@ func (a *app) uiCommand() *cobra.Command {
 		Long:  "Serves the page to this computer until Ctrl-C. The link that it prints holds a secret, which is new each time.",
 		Args:  cobra.NoArgs,
 	}
-	command.Flags().IntVar(&options.Port, "port", web.UsualPort, "the port's `number`, or 0 for any that is free")
+	command.Flags().IntVar(&options.Port, "port", web.DefaultPort, "the port's `number`, or 0 for any that is free")
 	open := command.Flags().Bool("open", false, "open a browser (default: when run from a terminal)")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if options.Deck = a.deckName; options.Port < 0 || options.Port > 65535 {

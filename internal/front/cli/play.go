@@ -12,11 +12,10 @@ import (
 	"golang.org/x/term"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/fleet"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/playtest"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/playtest/trace"
+	"deckhand/internal/host/session"
 )
 
 type traceOutput struct {
@@ -50,11 +49,11 @@ func (a *app) playCommand() *cobra.Command {
 	reportFlag(command, "junit", "JUnit XML", func(path string) { files = append(files, traceOutput{path, trace.JUnit}) })
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		decks, noDeck := fleet.To(a.deckName)
+		decks, noDeck := session.FleetOf(a.deckName)
 		if noDeck == nil {
 			defer decks.Close()
 		}
-		request.Flows, request.Several = args, len(decks.Links) > 1
+		request.Flows, request.Several = args, len(decks.Sessions) > 1
 		var test *playtest.Playtest
 		if request.Game, err = a.findGame(gameName); err == nil {
 			request.Send = request.Send && noDeck == nil // the flows are checked all the same
@@ -67,12 +66,12 @@ func (a *app) playCommand() *cobra.Command {
 		if err != nil {
 			return errors.Join(err, a.writeTraces(files, decks, nil, err))
 		}
-		return a.showPlaytests(decks, fleet.Each(command.Context(), decks, a.report, test.Play), files)
+		return a.showPlaytests(decks, session.Each(command.Context(), decks, a.report, test.Play), files)
 	}
 	return command
 }
 
-func (a *app) showPlaytests(decks fleet.Fleet, outcomes []fleet.Outcome[trace.Result], files []traceOutput) error {
+func (a *app) showPlaytests(decks session.Fleet, outcomes []session.Outcome[trace.Result], files []traceOutput) error {
 	unwritten := a.writeTraces(files, decks, outcomes, nil)
 	format := trace.Text
 	for _, file := range files {
@@ -97,8 +96,8 @@ func (a *app) showPlaytests(decks fleet.Fleet, outcomes []fleet.Outcome[trace.Re
 }
 
 // writeTraces writes each Deck's outcome or, with none, what kept them all from starting, so that CI cannot pick up an earlier pass.
-func (a *app) writeTraces(files []traceOutput, decks fleet.Fleet, outcomes []fleet.Outcome[trace.Result], failure error) error {
-	for i := range max(1, len(decks.Links)) {
+func (a *app) writeTraces(files []traceOutput, decks session.Fleet, outcomes []session.Outcome[trace.Result], failure error) error {
+	for i := range max(1, len(decks.Sessions)) {
 		result, deck := trace.Result{Verdict: trace.Error}, ""
 		switch {
 		case outcomes == nil:
@@ -108,8 +107,8 @@ func (a *app) writeTraces(files []traceOutput, decks fleet.Fleet, outcomes []fle
 		default:
 			result = *outcomes[i].Result
 		}
-		if decks.Listed && i < len(decks.Links) {
-			deck = decks.Links[i].Deck.Name
+		if decks.Listed && i < len(decks.Sessions) {
+			deck = decks.Sessions[i].Deck.Name
 		}
 		for _, file := range files {
 			if file.path == "-" {
@@ -141,8 +140,8 @@ func (a *app) recordCommand() *cobra.Command {
 			if dash := command.ArgsLenAtDash(); dash >= 0 {
 				args, request.Args = args[:dash], args[dash:]
 			}
-			if !(seconds >= 0 && seconds <= playtest.LongestRecording.Seconds()) {
-				return fmt.Errorf("--seconds must be from 0 to %v", playtest.LongestRecording.Seconds())
+			if !(seconds >= 0 && seconds <= playtest.MaxRecording.Seconds()) {
+				return fmt.Errorf("--seconds must be from 0 to %v", playtest.MaxRecording.Seconds())
 			}
 			request.Name, request.Length = first(args), time.Duration(seconds*float64(time.Second))
 			return cobra.ExactArgs(1)(command, args)
@@ -168,7 +167,7 @@ func (a *app) recordCommand() *cobra.Command {
 				end()
 			}()
 		}
-		return a.withDeck(func(deck *link.Link) error {
+		return a.withDeck(func(deck *session.Session) error {
 			result, err := playtest.Record(ctx, deck, request, a.report)
 			if err != nil {
 				return err

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/fleet"
 	"deckhand/internal/host/report"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/host/session"
 )
 
 func (a *app) reportCommands() []*cobra.Command {
@@ -88,8 +88,8 @@ func (a *app) review(request archive.Request, out outputs, shape func(verdict.Re
 	return nil
 }
 
-// showVerdicts writes the reports and prints what fleet.Each gave. Return its error from the command: it carries the exit status.
-func (a *app) showVerdicts(decks fleet.Fleet, outcomes []fleet.Outcome[verdict.Result], out outputs) error {
+// showVerdicts writes the reports and prints what session.Each gave. Return its error from the command: it carries the exit status.
+func (a *app) showVerdicts(decks session.Fleet, outcomes []session.Outcome[verdict.Result], out outputs) error {
 	allComparable := true
 	for _, outcome := range outcomes {
 		result, deck := verdict.Result{Error: outcome.Error}, ""

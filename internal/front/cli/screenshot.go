@@ -13,7 +13,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/steps"
 )
 
@@ -41,7 +41,7 @@ func (a *app) screenshotCommand() *cobra.Command {
 			}
 		}
 		request.Steps = []steps.Step{{Verb: steps.Screenshot, Text: name, Source: "screenshot " + name}}
-		return a.withDeck(func(deck *link.Link) error {
+		return a.withDeck(func(deck *session.Session) error {
 			result, err := drive.Input(command.Context(), deck, request, a.report)
 			if err != nil || request.Keep != nil {
 				return err
@@ -94,7 +94,7 @@ func wholeNumber(into *int, least, most int) func(string) error {
 func holdLimitFlag(command *cobra.Command, limit *time.Duration) {
 	*limit = steps.DefaultHoldLimit
 	command.Flags().Func("hold-limit", "how long a hold or a freeze may be left open, as `time` such as 90s or 5m (default 60s)", func(text string) (err error) {
-		if *limit, err = time.ParseDuration(text); err != nil || *limit <= 0 || *limit > steps.LongestWait {
+		if *limit, err = time.ParseDuration(text); err != nil || *limit <= 0 || *limit > steps.MaxWait {
 			return errors.New("it takes a time with its unit, up to 1h")
 		}
 		return nil

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"deckhand/internal/host/fleet"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/setup"
 )
 
@@ -20,7 +20,7 @@ ElfDeckAI's FIFOs, checks its three devices, and prints the configuration for an
 It needs no sudo, and running it again upgrades in place. No other command needs it.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			decks, err := fleet.To(a.deckName)
+			decks, err := session.FleetOf(a.deckName)
 			if err != nil {
 				return err
 			}

@@ -10,9 +10,8 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/fleet"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
 )
@@ -32,25 +31,25 @@ func (a *app) sendCommand() *cobra.Command {
 	watch := command.Flags().Bool("watch", false, "build, send and relaunch on every change, until Ctrl-C; with --no-build, watch the build folder")
 	intakeFlags(command, &request.Intake)
 	command.Flags().String("transfer", "", "accepted for glitchless-deck's sake: there is one way to send")
-	return a.fleetCommand(command, &request.Args, func(ctx context.Context, decks fleet.Fleet, game project.Game) error {
+	return a.fleetCommand(command, &request.Args, func(ctx context.Context, decks session.Fleet, game project.Game) error {
 		if len(request.Args) > 0 && !request.Launch && !*watch {
 			return fault.New(fault.Usage, "the arguments after -- are for a launch").Fix(`Add --launch, or put them in "run" in the project file.`)
 		}
 		if request.Game = game; *watch {
 			return a.watch(ctx, decks, request)
 		}
-		parcel, err := ship.Pack(ctx, request, a.report)
+		prepared, err := ship.Prepare(ctx, request, a.report)
 		if err != nil {
 			return err
 		}
-		defer parcel.Close()
-		return onEach(ctx, a, decks, parcel.Deliver, a.saySent)
+		defer prepared.Close()
+		return onEach(ctx, a, decks, prepared.Deliver, a.saySent)
 	})
 }
 
 // watch prints each round as a send would be printed, and goes on whatever became of it.
-func (a *app) watch(ctx context.Context, decks fleet.Fleet, request ship.SendRequest) error {
-	return ship.Watch(ctx, decks, request, func(outcomes []fleet.Outcome[ship.SendResult], err error) {
+func (a *app) watch(ctx context.Context, decks session.Fleet, request ship.SendRequest) error {
+	return ship.Watch(ctx, decks, request, func(outcomes []session.Outcome[ship.SendResult], err error) {
 		if err == nil {
 			err = sayOutcomes(a, decks, outcomes, a.saySent)
 		}
@@ -90,8 +89,8 @@ func (a *app) launchCommand() *cobra.Command {
 		Short:   "Start the game, closing a copy that is running",
 		Example: "  deckhand launch -- --level=3",
 	}
-	return a.fleetCommand(command, &args, func(ctx context.Context, decks fleet.Fleet, game project.Game) error {
-		return onEach(ctx, a, decks, func(ctx context.Context, deck *link.Link, report progress.Func) (ship.LaunchResult, error) {
+	return a.fleetCommand(command, &args, func(ctx context.Context, decks session.Fleet, game project.Game) error {
+		return onEach(ctx, a, decks, func(ctx context.Context, deck *session.Session, report progress.Func) (ship.LaunchResult, error) {
 			return ship.Launch(ctx, deck, game, args, report)
 		}, a.sayLaunched)
 	})
@@ -107,8 +106,8 @@ func (a *app) sayLaunched(result ship.LaunchResult) {
 
 func (a *app) stopCommand() *cobra.Command {
 	command := &cobra.Command{Use: "stop [GAME]", Short: "Close the game and all that it started"}
-	return a.fleetCommand(command, nil, func(ctx context.Context, decks fleet.Fleet, game project.Game) error {
-		return onEach(ctx, a, decks, func(ctx context.Context, deck *link.Link, report progress.Func) (api.StopResult, error) {
+	return a.fleetCommand(command, nil, func(ctx context.Context, decks session.Fleet, game project.Game) error {
+		return onEach(ctx, a, decks, func(ctx context.Context, deck *session.Session, report progress.Func) (api.StopResult, error) {
 			return ship.Stop(ctx, deck, game, report)
 		}, func(result api.StopResult) {
 			if result.Stopped == 0 {
@@ -122,7 +121,7 @@ func (a *app) stopCommand() *cobra.Command {
 
 func (a *app) artCommand() *cobra.Command {
 	command := &cobra.Command{Use: "art [GAME]", Short: "Set the game's library artwork again"}
-	return a.gameCommand(command, nil, func(ctx context.Context, deck *link.Link, game project.Game) error {
+	return a.gameCommand(command, nil, func(ctx context.Context, deck *session.Session, game project.Game) error {
 		result, err := ship.Art(ctx, deck, game, a.report)
 		if err != nil {
 			return err
@@ -147,7 +146,7 @@ func (a *app) removeCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		return a.withDeck(func(deck *link.Link) error {
+		return a.withDeck(func(deck *session.Session) error {
 			result, err := ship.Remove(command.Context(), deck, game.ID, a.report)
 			if err != nil {
 				return err

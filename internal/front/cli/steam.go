@@ -18,7 +18,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/diagnose"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 )
 
 func (a *app) steamCommand() *cobra.Command {
@@ -66,7 +66,7 @@ func (a *app) steamLogsCommand() *cobra.Command {
 	flags.StringVar(&request.Until, "until", "", "up to this `time`")
 	flags.StringVar(&request.Pattern, "grep", "", "only lines with this `text`, in either case, or that match /a regular expression/")
 	flags.BoolVarP(&request.Follow, "follow", "f", false, "go on as the logs grow, until Ctrl-C")
-	return a.deckCommand(command, func(ctx context.Context, deck *link.Link, names []string) error {
+	return a.deckCommand(command, func(ctx context.Context, deck *session.Session, names []string) error {
 		request.Names = names
 		if len(names) == 0 && request.Since+request.Until+request.Pattern == "" && !request.Follow && !flags.Changed("lines") {
 			return a.listLogs(ctx, deck)
@@ -98,7 +98,7 @@ func (a *app) steamLogsCommand() *cobra.Command {
 	})
 }
 
-func (a *app) listLogs(ctx context.Context, deck *link.Link) error {
+func (a *app) listLogs(ctx context.Context, deck *session.Session) error {
 	logs, err := diagnose.ListLogs(ctx, deck, a.report)
 	if err != nil {
 		return err
@@ -139,7 +139,7 @@ func (a *app) snippetCommand() *cobra.Command {
 					return fault.New(fault.Usage, "%q is not an app id", args[1]).Fix("It is the number that `deckhand context` shows after a game's name.")
 				}
 			}
-			return a.withDeck(func(deck *link.Link) error {
+			return a.withDeck(func(deck *session.Session) error {
 				answer, err := diagnose.RunSnippet(command.Context(), deck, request, a.report)
 				if err != nil {
 					return err
@@ -152,7 +152,7 @@ func (a *app) snippetCommand() *cobra.Command {
 
 func (a *app) steamTargetsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "targets", Short: "List the pages that Steam's interface is made of", Args: cobra.NoArgs}
-	return a.deckCommand(command, func(ctx context.Context, deck *link.Link, _ []string) error {
+	return a.deckCommand(command, func(ctx context.Context, deck *session.Session, _ []string) error {
 		targets, err := diagnose.Targets(ctx, deck, a.report)
 		if err != nil {
 			return err
@@ -174,9 +174,9 @@ func (a *app) evalCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&request.Target, "target", "SharedJSContext", "the `page`: its id, or part of its title or URL")
 	command.Flags().DurationVar(&request.Limit, "timeout", api.EvalLimit, "how long the script may take")
-	return a.deckCommand(command, func(ctx context.Context, deck *link.Link, args []string) error {
+	return a.deckCommand(command, func(ctx context.Context, deck *session.Session, args []string) error {
 		if request.Expression = args[0]; args[0] == "-" {
-			script, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), api.LongestScript+1))
+			script, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), api.MaxScript+1))
 			if request.Expression = string(script); err != nil {
 				return err
 			}
@@ -201,7 +201,7 @@ func (a *app) debuggerCommand() *cobra.Command {
 		ValidArgs: []string{"on", "off"},
 	}
 	command.Flags().BoolVar(&request.EvenIfExposed, "even-if-exposed", false, "turn it on although the Deck forwards it to the network")
-	return a.deckCommand(command, func(ctx context.Context, deck *link.Link, args []string) error {
+	return a.deckCommand(command, func(ctx context.Context, deck *session.Session, args []string) error {
 		request.On, request.Off = first(args) == "on", first(args) == "off"
 		state, err := diagnose.Debugger(ctx, deck, request, a.report)
 		if err != nil {

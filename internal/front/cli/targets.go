@@ -5,15 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 )
 
 // gameCommand completes a command that acts on one game and one Deck. With
 // passOn, the arguments after -- are the game's own.
-func (a *app) gameCommand(command *cobra.Command, passOn *[]string, run func(context.Context, *link.Link, project.Game) error) *cobra.Command {
+func (a *app) gameCommand(command *cobra.Command, passOn *[]string, run func(context.Context, *session.Session, project.Game) error) *cobra.Command {
 	return a.withGame(command, passOn, func(ctx context.Context, game project.Game) error {
-		return a.withDeck(func(deck *link.Link) error { return run(ctx, deck, game) })
+		return a.withDeck(func(deck *session.Session) error { return run(ctx, deck, game) })
 	})
 }
 
@@ -45,8 +45,8 @@ func (a *app) findGame(name string) (project.Game, error) {
 	return game, err
 }
 
-func (a *app) withDeck(run func(*link.Link) error) error {
-	deck, err := link.To(a.deckName)
+func (a *app) withDeck(run func(*session.Session) error) error {
+	deck, err := session.To(a.deckName)
 	if err != nil {
 		return err
 	}

@@ -14,13 +14,13 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
 // About 12,000 tokens, which is half of what clients let through.
-const longestText = 48_000
+const maxText = 48_000
 
 // call is one run of a tool, and the answer that it is putting together.
 type call struct {
@@ -77,14 +77,14 @@ func (c *call) locate() error {
 func (c *call) deck() (*deck, error) { return c.deckNamed(c.Deck) }
 
 // anyDeck is nil while none is paired.
-func (c *call) anyDeck() (*link.Link, error) {
+func (c *call) anyDeck() (*session.Session, error) {
 	d, err := c.deck()
 	if c.Deck == "" && fault.Is(err, fault.NotPaired) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return d.Link, nil
+	return d.Session, nil
 }
 
 func (c *call) game() (project.Game, error) {
@@ -99,19 +99,19 @@ func (c *call) game() (project.Game, error) {
 }
 
 // onDeck makes a tool of a workflow for a Deck.
-func onDeck[Args any](run func(*call, *link.Link, Args) error) func(*call, Args) error {
+func onDeck[Args any](run func(*call, *session.Session, Args) error) func(*call, Args) error {
 	return func(c *call, args Args) error {
 		d, err := c.deck()
 		if err != nil {
 			return err
 		}
-		return run(c, d.Link, args)
+		return run(c, d.Session, args)
 	}
 }
 
 // onGame makes a tool of a workflow for a game on a Deck.
-func onGame[Args any](run func(*call, *link.Link, project.Game, Args) error) func(*call, Args) error {
-	return onDeck(func(c *call, deck *link.Link, args Args) error {
+func onGame[Args any](run func(*call, *session.Session, project.Game, Args) error) func(*call, Args) error {
+	return onDeck(func(c *call, deck *session.Session, args Args) error {
 		game, err := c.game()
 		if err != nil {
 			return err
@@ -159,10 +159,10 @@ func (c *call) result(err error, warnings []string) *sdk.CallToolResult {
 // shorten keeps more of the end, where a log's news is. It counts in JSON's bytes, of which a control character takes six.
 func shorten(text string) string {
 	encoded, _ := json.Marshal(text)
-	if len(encoded) <= longestText {
+	if len(encoded) <= maxText {
 		return text
 	}
-	keep := len(text) * longestText / len(encoded) * 9 / 10
+	keep := len(text) * maxText / len(encoded) * 9 / 10
 	cut := fmt.Sprintf("%s\n[%d bytes are left out here. Ask for less.]\n%s", text[:keep/4], len(text)-keep, text[len(text)-keep*3/4:])
 	return shorten(strings.ToValidUTF8(cut, ""))
 }

@@ -12,8 +12,8 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/steps"
 )
@@ -112,7 +112,7 @@ func playerOne(c *call, _ struct{}) error {
 	return c.answer(result.Route, err)
 }
 
-func glitchlessSend(c *call, deck *link.Link, game project.Game, args struct {
+func glitchlessSend(c *call, deck *session.Session, game project.Game, args struct {
 	sendArgs
 	Glitchless bool   `json:"glitchless,omitempty" jsonschema:"report to the server on this computer"`
 	Intake     string `json:"intake,omitempty" jsonschema:"the URL of another"`
@@ -122,7 +122,7 @@ func glitchlessSend(c *call, deck *link.Link, game project.Game, args struct {
 	return c.answer(ship.Send(c.ctx, deck, request, c.report))
 }
 
-func glitchlessMeasure(c *call, deck *link.Link, args struct {
+func glitchlessMeasure(c *call, deck *session.Session, args struct {
 	timingArgs
 	Glitchless bool `json:"glitchless,omitempty" jsonschema:"report to the server on this computer"`
 }) error {

@@ -13,7 +13,7 @@ import (
 )
 
 // Longer than this between two calls, with nothing held, was the model thinking rather than the game loading.
-const longestIdle = 10 * time.Second
+const maxIdle = 10 * time.Second
 
 // diary is what has been played on a Deck since the last launch, in the screen's pixels.
 type diary struct {
@@ -40,18 +40,18 @@ func (y *diary) note(done []steps.Step, seen *sight, start time.Time, result dri
 	y.mutex.Lock()
 	defer y.mutex.Unlock()
 	done = slices.DeleteFunc(slices.Clone(done), func(step steps.Step) bool { return step.Verb == steps.Screenshot })
-	if len(done) == 0 || len(y.sequence) > steps.MostSteps {
+	if len(done) == 0 || len(y.sequence) > steps.MaxSteps {
 		return
 	}
-	gap := min(start.Sub(y.since), steps.LongestWait).Round(50 * time.Millisecond)
+	gap := min(start.Sub(y.since), steps.MaxWait).Round(50 * time.Millisecond)
 	if !y.holding {
-		gap = min(gap, longestIdle)
+		gap = min(gap, maxIdle)
 	}
 	waitsAnyway := done[0].Verb == steps.WaitLog || done[0].Verb == steps.WaitImage
 	if gap > 0 && !y.since.IsZero() && !y.frozen && (y.holding || !waitsAnyway) {
 		y.sequence = append(y.sequence, steps.Step{Verb: steps.Wait, Duration: gap})
 	} else if waitsAnyway && !y.frozen { // which the time between the calls may have helped
-		done[0].Within = min(done[0].Within+max(0, gap).Truncate(time.Second), steps.LongestWait)
+		done[0].Within = min(done[0].Within+max(0, gap).Truncate(time.Second), steps.MaxWait)
 	}
 	call := len(y.sequence)
 	for _, step := range done {

@@ -7,12 +7,12 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/playtest"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/playtest/trace"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs/archive"
+	"deckhand/internal/host/session"
 	"deckhand/internal/picture"
 	"deckhand/internal/steps"
 )
@@ -24,7 +24,7 @@ func flowTools() []*tool {
 	}
 }
 
-func playFlows(c *call, deck *link.Link, game project.Game, args struct {
+func playFlows(c *call, deck *session.Session, game project.Game, args struct {
 	Flows     []string `json:"flows,omitempty" jsonschema:"names or files; all by default"`
 	Send      bool     `json:"send,omitempty"`
 	Runs      int      `json:"runs,omitempty"`
@@ -64,7 +64,7 @@ func (c *call) showFailure(failed *trace.Flow) error {
 		if err != nil {
 			return err
 		}
-		pixels = picture.Fit(pixels, usualSide())
+		pixels = picture.Fit(pixels, defaultSide())
 		p := shown{drive.Screenshot{Width: pixels.Rect.Dx(), Height: pixels.Rect.Dy()}, picture.JPEG(pixels, 0)}
 		err = p.fit(imageBudget / 2)
 		c.attach(p.data)
@@ -78,7 +78,7 @@ func (c *call) showFailure(failed *trace.Flow) error {
 	return err
 }
 
-func saveFlow(c *call, _ *link.Link, game project.Game, args struct {
+func saveFlow(c *call, _ *session.Session, game project.Game, args struct {
 	Name      string   `json:"name"`
 	Then      []string `json:"then,omitempty" jsonschema:"expectations to end with"`
 	Overwrite bool     `json:"overwrite,omitempty"`
@@ -102,8 +102,8 @@ func saveFlow(c *call, _ *link.Link, game project.Game, args struct {
 	if len(sequence) == 0 {
 		return fault.New(fault.Usage, "nothing has been played since the last launch").Fix("Call launch, play with input, and then save.")
 	}
-	if len(sequence) > steps.MostSteps {
-		return fault.New(fault.Usage, "more than %d steps have been played since the last launch", steps.MostSteps).Fix("Call launch, and play a shorter part.")
+	if len(sequence) > steps.MaxSteps {
+		return fault.New(fault.Usage, "more than %d steps have been played since the last launch", steps.MaxSteps).Fix("Call launch, and play a shorter part.")
 	}
 	for i, step := range sequence {
 		if step.Verb == steps.WaitImage { // in a flow, files are found from its own folder
@@ -114,7 +114,7 @@ func saveFlow(c *call, _ *link.Link, game project.Game, args struct {
 			sequence[i].Text = filepath.ToSlash(path)
 		}
 	}
-	text := playtest.Write(c.ctx, d.Link, game.ID, launchArgs, sequence, c.report, args.Then...)
+	text := playtest.Write(c.ctx, d.Session, game.ID, launchArgs, sequence, c.report, args.Then...)
 	if _, err := flow.Parse(file, []byte(text)); err != nil {
 		return err
 	}

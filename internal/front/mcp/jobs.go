@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	mostJobs     = 32 // whose results are kept
-	mostWarnings = 20
+	maxJobs      = 32 // whose results are kept
+	maxWarnings  = 20
 	newsInterval = 200 * time.Millisecond
 )
 
@@ -133,7 +133,7 @@ func (j *job) note(event progress.Event) {
 	case progress.Bytes:
 		j.news = fmt.Sprintf("Sent %s of %s", humanize.Bytes(uint64(event.Done)), humanize.Bytes(uint64(event.Total)))
 	case progress.Warning:
-		if len(j.warnings) < mostWarnings {
+		if len(j.warnings) < maxWarnings {
 			j.warnings = append(j.warnings, fmt.Sprintf("Warning: %.1000s", event.Text))
 		}
 	default:
@@ -154,7 +154,7 @@ func (all *jobs) promise(j *job) *sdk.CallToolResult {
 	if j.id == 0 {
 		j.id = all.number(j)
 		all.told = append(all.told, j)
-		newest := len(all.told) - min(len(all.told), mostJobs)
+		newest := len(all.told) - min(len(all.told), maxJobs)
 		all.told = slices.Concat(slices.DeleteFunc(slices.Clone(all.told[:newest]), (*job).ended), all.told[newest:])
 	}
 	text := fmt.Sprintf(`{"job":%d,"running":true}`+"\n%s is still running after %s. %s\nCall job with this number for its result, or stop with it to cancel.",

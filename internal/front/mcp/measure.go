@@ -7,18 +7,18 @@ import (
 	"strings"
 
 	"deckhand/internal/host/drive"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/measure"
 	"deckhand/internal/host/report"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/host/session"
 )
 
 func measureTools() []*tool {
 	return []*tool{
 		define("measure", replaces, "Launch the sent game, record frame times, CPU, GPU and power, and compare with the run named baseline. "+
 			"Save a baseline before a change, and send before measuring again. A regression is the verdict FAIL, not an error.",
-			onDeck(func(c *call, deck *link.Link, args measureArgs) error { return c.measure(deck, args.request()) })),
+			onDeck(func(c *call, deck *session.Session, args measureArgs) error { return c.measure(deck, args.request()) })),
 		define("compare", looks, "Report on a saved run or a MangoHud .csv, against another if one is given.", compare),
 	}
 }
@@ -34,7 +34,7 @@ type timingArgs struct {
 func (a timingArgs) request() measure.Request {
 	return measure.Request{
 		Target: measure.Target{Args: a.Args}, Choice: archive.Choice{Save: a.SaveAs, Compare: a.CompareTo},
-		Seconds: cmp.Or(a.Seconds, measure.UsualSeconds), Warmup: *cmp.Or(a.Warmup, new(float64(measure.UsualWarmup))), Runs: 1,
+		Seconds: cmp.Or(a.Seconds, measure.DefaultSeconds), Warmup: *cmp.Or(a.Warmup, new(float64(measure.DefaultWarmup))), Runs: 1,
 	}
 }
 
@@ -50,7 +50,7 @@ func (a measureArgs) request() measure.Request {
 	return request
 }
 
-func (c *call) measure(deck *link.Link, request measure.Request) (err error) {
+func (c *call) measure(deck *session.Session, request measure.Request) (err error) {
 	request.Dir, request.Compare = c.Project, c.runNamed(request.Compare)
 	if !request.Attach || c.Game != "" {
 		if request.Game, err = c.game(); err != nil {

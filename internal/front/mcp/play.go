@@ -18,7 +18,7 @@ import (
 func playTools() []*tool {
 	return []*tool{
 		define("screenshot", looks, "The Deck's screen. Coordinates are pixels of the last image; if it has an id, pass that as image.", screenshot).
-			bound("max_size", 64, largestSide),
+			bound("max_size", 64, maxSide),
 		define("input", unbounded, "Play steps in whatever has the focus, timed on the Deck, and answer with the screen afterwards. "+
 			"End with a wait if the game needs time to react. Screenshot steps are shown, not saved.\n"+steps.Summary, input),
 	}
@@ -37,7 +37,7 @@ func screenshot(c *call, args struct {
 	if err := c.useImage(args.Image); err != nil {
 		return err
 	}
-	shot := api.Shot{MaxSize: cmp.Or(args.MaxSize, usualSide()), GameOnly: args.Steam != nil && !*args.Steam}
+	shot := api.Shot{MaxSize: cmp.Or(args.MaxSize, defaultSide()), GameOnly: args.Steam != nil && !*args.Steam}
 	if r := args.Region; r != nil {
 		if len(r) != 4 || r[2] <= 0 || r[3] <= 0 {
 			return fault.New(fault.Usage, "region is %v", r).Fix("Give four numbers: x, y, width and height.")
@@ -50,13 +50,13 @@ func screenshot(c *call, args struct {
 	return cmp.Or(err, c.show(d, pictures))
 }
 
-// usualSide honours ElfDeckAI's setting, in which 0 is full size.
-func usualSide() int {
+// defaultSide honours ElfDeckAI's setting, in which 0 is full size.
+func defaultSide() int {
 	side, err := strconv.Atoi(os.Getenv("ELFDECKAI_SCREENSHOT_MAX"))
 	if err != nil || side < 0 {
 		return 1280
 	}
-	return min(cmp.Or(side, largestSide), largestSide)
+	return min(cmp.Or(side, maxSide), maxSide)
 }
 
 func (c *call) look(d *deck, name string, shot api.Shot) ([]shown, error) {
@@ -66,7 +66,7 @@ func (c *call) look(d *deck, name string, shot api.Shot) ([]shown, error) {
 
 func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result drive.Result, pictures []shown, err error) {
 	start, done := time.Now(), 0
-	result, err = drive.Input(c.ctx, d.Link, drive.Request{
+	result, err = drive.Input(c.ctx, d.Session, drive.Request{
 		Done:  func(api.StepDone) { done++ },
 		Steps: sequence, Folder: c.Project, Game: c.Game, Shot: shot, HoldLimit: c.HoldLimit, OwnPad: c.OwnPad, Tethered: true,
 		Keep: func(_ string, data []byte) error {
@@ -99,7 +99,7 @@ func input(c *call, args inputArgs) error {
 	if err != nil {
 		return err
 	}
-	shot := api.Shot{MaxSize: usualSide()}
+	shot := api.Shot{MaxSize: defaultSide()}
 	result, pictures, failure := c.drive(d, sequence, shot)
 	if failure == nil {
 		c.sayf("Done in %.2fs.", result.Seconds)

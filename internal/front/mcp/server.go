@@ -15,7 +15,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 )
 
 // Options say what a server offers.
@@ -29,8 +29,8 @@ type Options struct {
 	OwnPad    bool
 }
 
-// UsualPatience leaves a margin to the minute after which clients give up.
-const UsualPatience = 45 * time.Second
+// DefaultPatience leaves a margin to the minute after which clients give up.
+const DefaultPatience = 45 * time.Second
 
 const instructions = `deckhand builds, sends, launches, plays, measures and diagnoses games on a Steam Deck or any Linux machine.
 Every tool takes project (the absolute path of the game's folder; give it each time), game (if the project has several) and deck (if several are paired).
@@ -44,7 +44,7 @@ type server struct {
 	Options
 	life  context.Context
 	jobs  jobs
-	links link.Pool
+	links session.Pool
 
 	mutex   sync.Mutex
 	project string
@@ -53,7 +53,7 @@ type server struct {
 
 // deck is what is kept of one Deck between calls.
 type deck struct {
-	*link.Link
+	*session.Session
 	sight sight
 	diary diary
 }
@@ -104,8 +104,8 @@ func (s *server) deckNamed(name string) (*deck, error) {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if known := s.decks[way.Deck.Name]; known == nil || known.Link != way {
-		s.decks[way.Deck.Name] = &deck{Link: way}
+	if known := s.decks[way.Deck.Name]; known == nil || known.Session != way {
+		s.decks[way.Deck.Name] = &deck{Session: way}
 	}
 	return s.decks[way.Deck.Name], nil
 }

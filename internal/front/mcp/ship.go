@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"deckhand/internal/api"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 )
 
@@ -63,7 +63,7 @@ func (a sendArgs) request(game project.Game) ship.SendRequest {
 	return ship.SendRequest{Game: game, NoBuild: a.Build != nil && !*a.Build, Launch: a.Launch || len(a.Args) > 0, Args: a.Args}
 }
 
-func send(c *call, deck *link.Link, game project.Game, args sendArgs) error {
+func send(c *call, deck *session.Session, game project.Game, args sendArgs) error {
 	result, err := ship.Send(c.ctx, deck, args.request(game), c.report)
 	if result.Launch != nil {
 		c.launched(args.Args)
@@ -71,7 +71,7 @@ func send(c *call, deck *link.Link, game project.Game, args sendArgs) error {
 	return c.answer(result, err)
 }
 
-func launch(c *call, deck *link.Link, game project.Game, args struct {
+func launch(c *call, deck *session.Session, game project.Game, args struct {
 	Args []string `json:"args,omitempty" jsonschema:"for this run only"`
 }) error {
 	defer c.launched(args.Args)
@@ -84,7 +84,7 @@ type stopArgs struct {
 
 func stop(c *call, args stopArgs) (err error) {
 	if args.Job == nil {
-		return onGame(func(c *call, deck *link.Link, game project.Game, _ stopArgs) error {
+		return onGame(func(c *call, deck *session.Session, game project.Game, _ stopArgs) error {
 			return c.answer(ship.Stop(c.ctx, deck, game, c.report))
 		})(c, args)
 	}
@@ -102,7 +102,7 @@ func stop(c *call, args stopArgs) (err error) {
 	return nil
 }
 
-func logs(c *call, deck *link.Link, game project.Game, args struct {
+func logs(c *call, deck *session.Session, game project.Game, args struct {
 	Lines int  `json:"lines,omitempty" jsonschema:"the last so many; 80 by default"`
 	All   bool `json:"all,omitempty" jsonschema:"also the run before, and the engine's and Proton's logs"`
 }) error {

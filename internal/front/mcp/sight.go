@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	largestSide = 1999    // models refuse larger images once a conversation has many
+	maxSide     = 1999    // models refuse larger images once a conversation has many
 	imageBudget = 600_000 // bytes in a result: 800,000 in base64, which leaves room under 1 MB for its text
-	mostShots   = 8       // in a sequence
+	maxShots    = 8       // in a sequence
 )
 
 // view is how an image that the model saw lies on the screen.
@@ -104,8 +104,8 @@ func (s *sight) read(lines []string) ([]steps.Step, error) {
 	for i := range sequence {
 		switch step := &sequence[i]; {
 		case step.Verb == steps.Screenshot:
-			if shots++; shots > mostShots {
-				return nil, step.Blame(fault.New(fault.BadStep, "one answer holds at most %d screenshots", mostShots).Fix("Take fewer; nothing was pressed."))
+			if shots++; shots > maxShots {
+				return nil, step.Blame(fault.New(fault.BadStep, "one answer holds at most %d screenshots", maxShots).Fix("Take fewer; nothing was pressed."))
 			}
 			step.Text = strings.TrimSuffix(step.Text, path.Ext(step.Text)) + ".jpg"
 		case step.Verb == steps.MoveTo && step.Width == 0 && last != nil:

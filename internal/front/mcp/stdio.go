@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	longestRequest = 1 << 20
+	maxRequest = 1 << 20
 	// After its input ends, a client that only piped its requests in still gets the answers that are quick.
 	lastAnswers = 2 * time.Second
 )
@@ -40,7 +40,7 @@ func newStdio(in io.Reader, out io.Writer, gone func()) *stdio {
 	s := &stdio{messages: make(chan jsonrpc.Message), closed: make(chan struct{}), out: out}
 	s.close = sync.OnceFunc(func() { close(s.closed) })
 	go func() {
-		s.listen(bufio.NewReaderSize(in, longestRequest))
+		s.listen(bufio.NewReaderSize(in, maxRequest))
 		for deadline := time.Now().Add(lastAnswers); s.awaited.Load() > 0 && time.Now().Before(deadline); {
 			time.Sleep(5 * time.Millisecond)
 		}
@@ -53,7 +53,7 @@ func (s *stdio) listen(reader *bufio.Reader) {
 	for {
 		line, tooLong, err := reader.ReadLine()
 		if tooLong {
-			_ = s.writeLine(refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a request has at most %d bytes", longestRequest)))
+			_ = s.writeLine(refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a request has at most %d bytes", maxRequest)))
 			for line = nil; tooLong && err == nil; {
 				_, tooLong, err = reader.ReadLine()
 			}

@@ -6,7 +6,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/host/diagnose"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 )
 
 func steamTools() []*tool {
@@ -21,7 +21,7 @@ func steamTools() []*tool {
 	return []*tool{
 		define("doctor", looks, "Check the link, what deckhand can do on the Deck, and Steam's health, even while Steam is down. Findings have evidence and a remedy.", doctor),
 		define("session_context", looks, "Gaming or Desktop Mode, the app in front, whether restarting Decky would end this session, and the machine's profile.",
-			onDeck(func(c *call, deck *link.Link, _ struct{}) error {
+			onDeck(func(c *call, deck *session.Session, _ struct{}) error {
 				return c.answer(diagnose.Context(c.ctx, deck, c.report))
 			})),
 		define("steam_logs", looks, "Read the logs of Steam, Proton, gamescope and Decky, redacted. With no arguments, list them.", onDeck(steamLogs)).bound("lines", 1, 10_000),
@@ -29,7 +29,7 @@ func steamTools() []*tool {
 		define("steam_snippet", adds, "As steam_state, and also repairs, which read the state again to show that they worked. "+strings.Join(repairs, ". ")+".",
 			onDeck(snippet)).choose("name", all...),
 		define("steam_ui_targets", looks, "List the pages of Steam's interface.",
-			onDeck(func(c *call, deck *link.Link, _ struct{}) error {
+			onDeck(func(c *call, deck *session.Session, _ struct{}) error {
 				return c.answer(diagnose.Targets(c.ctx, deck, c.report))
 			})),
 		define("steam_ui_eval", unbounded, "Run JavaScript inside Steam, with all the signed-in user's powers. Prefer steam_state and steam_snippet. "+
@@ -45,7 +45,7 @@ func doctor(c *call, _ struct{}) error {
 	return c.answer(diagnose.Doctor(c.ctx, deck, diagnose.DoctorRequest{}, c.report))
 }
 
-func steamLogs(c *call, deck *link.Link, args struct {
+func steamLogs(c *call, deck *session.Session, args struct {
 	Names   []string `json:"names,omitempty" jsonschema:"such as content or proton; all by default"`
 	Since   string   `json:"since,omitempty" jsonschema:"an age such as 10m, or a time"`
 	Until   string   `json:"until,omitempty"`
@@ -66,14 +66,14 @@ func steamLogs(c *call, deck *link.Link, args struct {
 	return err
 }
 
-func snippet(c *call, deck *link.Link, args struct {
+func snippet(c *call, deck *session.Session, args struct {
 	Name  string `json:"name"`
 	AppID uint32 `json:"appid,omitempty"`
 }) error {
 	return c.answer(diagnose.RunSnippet(c.ctx, deck, diagnose.SnippetRequest{Name: args.Name, AppID: args.AppID}, c.report))
 }
 
-func eval(c *call, deck *link.Link, args struct {
+func eval(c *call, deck *session.Session, args struct {
 	Expression string `json:"expression"`
 	Target     string `json:"target,omitempty" jsonschema:"part of a page's title or URL; by default SharedJSContext, which has SteamClient"`
 }) error {

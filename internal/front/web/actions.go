@@ -11,13 +11,13 @@ import (
 	"github.com/google/shlex"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/measure"
 	"deckhand/internal/host/pairing"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/report"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
 )
@@ -36,7 +36,7 @@ type order struct {
 	Flow       string  `json:"flow"`
 
 	board *board
-	deck  *link.Link
+	deck  *session.Session
 	game  project.Game
 	args  []string
 }
@@ -58,7 +58,7 @@ var actions = map[string]action{
 }
 
 func (s *Server) startJob(r *http.Request) (_ any, err error) {
-	o := order{Seconds: measure.UsualSeconds, Warmup: measure.UsualWarmup, Runs: 1, board: &s.board}
+	o := order{Seconds: measure.DefaultSeconds, Warmup: measure.DefaultWarmup, Runs: 1, board: &s.board}
 	if err := decode(r, &o); err != nil {
 		return nil, err
 	}

@@ -10,9 +10,9 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs/archive"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
 )
@@ -44,7 +44,7 @@ type overview struct {
 }
 
 type deckEntry struct {
-	link.Name
+	session.Name
 	Status    *ship.StatusResult `json:"status"` // null until the first answer
 	Recording bool               `json:"recording"`
 	Measured  map[string]string  `json:"measured"` // the revision of each game's runs
@@ -145,7 +145,7 @@ func (s *Server) survey() {
 		}
 	}
 	for _, deck := range paired {
-		entry := deckEntry{Name: link.NameOf(deck), Measured: map[string]string{}}
+		entry := deckEntry{Name: session.NameOf(deck), Measured: map[string]string{}}
 		for _, game := range games {
 			entry.Measured[game.ID] = archive.For(game, deck.Name).Revision()
 		}
@@ -190,7 +190,7 @@ func (s *Server) ask(ctx context.Context, name string) {
 }
 
 // linkTo takes a name from the board, where the Deck that the environment describes has one too.
-func (s *Server) linkTo(name string) (*link.Link, error) {
+func (s *Server) linkTo(name string) (*session.Session, error) {
 	if usual, err := s.links.To(s.Deck); name == "" || err == nil && usual.Deck.Name == name {
 		return usual, err
 	}

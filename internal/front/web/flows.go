@@ -22,7 +22,7 @@ import (
 )
 
 // About an hour of a mouse and a stick that never rest.
-const longestTape = 500_000
+const maxTape = 500_000
 
 // tape is what has been played through the live view since a launch. The board's mutex guards it.
 type tape struct {
@@ -68,7 +68,7 @@ func (o order) record(ctx context.Context, tell progress.Func) (outcome, error) 
 func (b *board) tapeSteps(deck string, sequence ...steps.Step) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if t := b.tapes[deck]; t != nil && len(t.played) < longestTape {
+	if t := b.tapes[deck]; t != nil && len(t.played) < maxTape {
 		for _, step := range sequence {
 			t.played = append(t.played, steps.Timed{At: time.Since(t.start), Step: step})
 		}
@@ -96,7 +96,7 @@ func (s *Server) endRecording(r *http.Request) (any, error) {
 		return nil, fault.New(fault.Usage, "nothing is being recorded").Fix("Another tab may have ended the recording.")
 	}
 	if name := r.URL.Query().Get("name"); name != "" {
-		saved.Cut = len(t.played) >= longestTape
+		saved.Cut = len(t.played) >= maxTape
 		text := playtest.Write(r.Context(), deck, t.game.ID, t.args, steps.Transcribe(t.played), func(event progress.Event) { saved.Warning = event.Text })
 		if saved.Flow, err = t.save(name, text); err != nil {
 			return nil, err

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	mostJobs  = 20     // that are remembered
-	mostLines = 20_000 // of each
+	maxJobs  = 20     // that are remembered
+	maxLines = 20_000 // of each
 )
 
 // job is a workflow at work, or one that has ended. The board's mutex guards it.
@@ -57,7 +57,7 @@ func (s *Server) begin(j *job, do work) (err error) {
 		}
 		b.lastJob++
 		j.ID, j.Started, j.cancel = b.lastJob, time.Now(), cancel
-		b.jobs = slices.DeleteFunc(append(b.jobs, j), func(old *job) bool { return old.ID <= j.ID-mostJobs && !old.Ended.IsZero() })
+		b.jobs = slices.DeleteFunc(append(b.jobs, j), func(old *job) bool { return old.ID <= j.ID-maxJobs && !old.Ended.IsZero() })
 	})
 	if err != nil {
 		cancel()
@@ -101,7 +101,7 @@ func (j *job) end(result outcome, err error) {
 }
 
 func (j *job) print(line string) {
-	j.lines, j.printed = append(j.lines[max(0, len(j.lines)+1-mostLines):], fmt.Sprintf("%.4000s", line)), j.printed+1
+	j.lines, j.printed = append(j.lines[max(0, len(j.lines)+1-maxLines):], fmt.Sprintf("%.4000s", line)), j.printed+1
 }
 
 func (s *Server) cancelJob(r *http.Request) (any, error) {

@@ -10,21 +10,21 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 	"deckhand/internal/steps"
 )
 
 const (
-	mostFramesWanted = 4
-	mostStepsWaiting = 1024
+	maxFramesWanted = 4
+	maxStepsWaiting = 1024
 )
 
 // viewer is one live view. The page asks for each picture, which comes as a binary message.
 type viewer struct {
 	*Server
 	to   *socket
-	deck *link.Link
+	deck *session.Session
 	fail context.CancelCauseFunc
 
 	input   chan []steps.Step // while it has control
@@ -39,11 +39,11 @@ func (s *Server) serveLive(to *socket) error {
 	ctx, fail := context.WithCancelCause(to.ctx)
 	defer fail(nil)
 	v := &viewer{Server: s, to: to, deck: deck, fail: fail}
-	wanted := make(chan struct{}, mostFramesWanted)
+	wanted := make(chan struct{}, maxFramesWanted)
 	go func() { fail(v.listen(ctx, wanted)) }()
 
 	var screen image.Point
-	return drive.Watch(ctx, deck, wanted, func(sight api.Sight) {
+	return drive.View(ctx, deck, wanted, func(sight api.LiveFrame) {
 		if sight.JPEG == nil {
 			to.send(map[string]any{"paused": map[string]any{"measuring": sight.Measuring, "problem": sight.Problem}})
 			return
@@ -83,10 +83,14 @@ func (v *viewer) take(ctx context.Context) {
 	v.letGo()
 	game, _ := v.game(v.to.request) // any game can be played, also with no project
 	ctx, cancel := context.WithCancel(ctx)
-	input := make(chan []steps.Step, mostStepsWaiting)
+	input := make(chan []steps.Step, maxStepsWaiting)
 	v.input, v.release = input, cancel
 	go func() {
-		if err := drive.Control(ctx, v.deck, api.ControlRequest{OwnPad: game.OwnPad}, input, v.refuse, progress.Discard); ctx.Err() == nil {
+		if err := drive.Control(ctx, v.deck, api.ControlRequest{OwnPad: game.OwnPad}, input, func(e api.ControlEvent) {
+			if e.Problem != nil {
+				v.refuse(e.Problem)
+			}
+		}, progress.Discard); ctx.Err() == nil {
 			v.fail(err)
 		}
 	}()

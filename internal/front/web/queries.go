@@ -50,33 +50,33 @@ func (s *Server) doctor(r *http.Request) (any, error) {
 	return diagnose.Doctor(r.Context(), deck, diagnose.DoctorRequest{}, progress.Discard)
 }
 
-func (s *Server) shelf(r *http.Request) (archive.Shelf, error) {
+func (s *Server) store(r *http.Request) (archive.Store, error) {
 	deck, err := s.deck(r)
 	if err != nil {
-		return archive.Shelf{}, err
+		return archive.Store{}, err
 	}
 	game, err := s.game(r)
 	return archive.For(game, deck.Deck.Name), err
 }
 
 func (s *Server) history(r *http.Request) (any, error) {
-	shelf, err := s.shelf(r)
+	store, err := s.store(r)
 	if err != nil {
 		return nil, err
 	}
 	warnings := []string{}
-	past := shelf.Past(func(event progress.Event) { warnings = append(warnings, event.Text) })
-	baseline, _ := shelf.Open(archive.Baseline) // the report says what is wrong with it
+	past := store.Past(func(event progress.Event) { warnings = append(warnings, event.Text) })
+	baseline, _ := store.Open(archive.Baseline) // the report says what is wrong with it
 	return struct {
 		report.History
 		Names    []string `json:"names"`
 		Warnings []string `json:"warnings"`
-	}{report.HistoryOf(past, baseline), append([]string{}, shelf.Names()...), warnings}, nil
+	}{report.HistoryOf(past, baseline), append([]string{}, store.Names()...), warnings}, nil
 }
 
 // review judges a run against the baseline, unless it is that run or there is none.
 func (s *Server) review(r *http.Request) (any, error) {
-	shelf, err := s.shelf(r)
+	store, err := s.store(r)
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +84,11 @@ func (s *Server) review(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := shelf.Recall(cmp.Or(r.URL.Query().Get("run"), archive.Latest))
+	run, err := store.Recall(cmp.Or(r.URL.Query().Get("run"), archive.Latest))
 	if err != nil {
 		return nil, err
 	}
-	baseline, err := shelf.Open(archive.Baseline)
+	baseline, err := store.Open(archive.Baseline)
 	if err != nil && !fault.Is(err, fault.NoRun) {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (s *Server) review(r *http.Request) (any, error) {
 	if isBaseline {
 		baseline = nil
 	}
-	result := shelf.Judge(baseline, run, false)
+	result := store.Judge(baseline, run, false)
 	answer := struct {
 		Verdict    string        `json:"verdict"`
 		Headline   string        `json:"headline"`
@@ -123,9 +123,9 @@ func zoomOf(r *http.Request) (zoom report.Zoom, err error) {
 }
 
 func (s *Server) promote(r *http.Request) (any, error) {
-	shelf, err := s.shelf(r)
+	store, err := s.store(r)
 	if err != nil {
 		return nil, err
 	}
-	return nil, shelf.Promote(cmp.Or(r.URL.Query().Get("run"), archive.Latest))
+	return nil, store.Promote(cmp.Or(r.URL.Query().Get("run"), archive.Latest))
 }

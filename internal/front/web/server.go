@@ -20,13 +20,13 @@ import (
 	"time"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/report"
+	"deckhand/internal/host/session"
 )
 
-// UsualPort is glitchless-deck's too.
-const UsualPort = 8791
+// DefaultPort is glitchless-deck's too.
+const DefaultPort = 8791
 
 //go:embed page/*.html page/*.css page/*.js page/*.svg
 var files embed.FS
@@ -46,7 +46,7 @@ type Server struct {
 
 	life    context.Context
 	working sync.WaitGroup // jobs and sockets, which tidy up on a Deck as they end
-	links   link.Pool
+	links   session.Pool
 	board   board
 }
 
@@ -158,11 +158,11 @@ func reply(w http.ResponseWriter, value any, err error) {
 	_ = json.NewEncoder(w).Encode(value)
 }
 
-const largestRequest = 64 << 10
+const maxRequest = 64 << 10
 
 // decode reads a request's body, which may be empty.
 func decode(r *http.Request, into any) error {
-	decoder := json.NewDecoder(io.LimitReader(r.Body, largestRequest))
+	decoder := json.NewDecoder(io.LimitReader(r.Body, maxRequest))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil && !errors.Is(err, io.EOF) {
 		return fault.New(fault.Usage, "cannot read the request: %w", err).Fix("Reload the page.")
@@ -172,7 +172,7 @@ func decode(r *http.Request, into any) error {
 
 // Every route takes its Deck and its game from the query.
 
-func (s *Server) deck(r *http.Request) (*link.Link, error) {
+func (s *Server) deck(r *http.Request) (*session.Session, error) {
 	return s.linkTo(r.URL.Query().Get("deck"))
 }
 

@@ -13,13 +13,13 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
 // Remote is Claude Code on one Deck.
 type Remote struct {
-	Deck   *link.Link
+	Deck   *session.Session
 	Report progress.Func
 }
 
@@ -61,7 +61,7 @@ func call[Request, Result any](ctx context.Context, r Remote, call api.Call[api.
 	} else if program := os.Getenv("DECKHAND_CLAUDE"); strings.Contains(program, "/") {
 		env = append(env, "DECKHAND_CLAUDE="+r.resolve(program))
 	}
-	return link.Do(ctx, r.Deck, call, api.ForClaude[Request]{Env: env, Request: request}, nil, r.Report)
+	return session.Do(ctx, r.Deck, call, api.ForClaude[Request]{Env: env, Request: request}, nil, r.Report)
 }
 
 // resolve starts a relative path from the working folder on this machine. On another, it starts from the home folder.
@@ -114,7 +114,7 @@ func (r Remote) Stop(ctx context.Context) (Status, error) {
 
 // Status returns at once, unless its revision is still the given one. Then it waits up to 25 s for a change.
 func (r Remote) Status(ctx context.Context, after string) (Status, error) {
-	return withQR(call(ctx, r, api.ClaudeWatch, after))
+	return withQR(call(ctx, r, api.ClaudeAwait, after))
 }
 
 // Settle waits until there is a link, a question or an end. The Deck keeps the deadlines.

@@ -18,7 +18,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 	"deckhand/internal/redact"
 )
@@ -67,10 +67,10 @@ func checkBundleName(name string) error {
 	return nil
 }
 
-func writeBundle(ctx context.Context, deck *link.Link, request DoctorRequest, checkup Checkup, facts *chart, report progress.Func) error {
+func writeBundle(ctx context.Context, deck *session.Session, request DoctorRequest, checkup Checkup, facts *chart, report progress.Func) error {
 	redactor := redactorFor(deck, facts)
 	if checkup.Deck != nil {
-		checkup.Deck = &link.Name{Name: "<private>", Address: "<address>"}
+		checkup.Deck = &session.Name{Name: "<private>", Address: "<address>"}
 	}
 	document, err := json.MarshalIndent(struct {
 		Version  int    `json:"version"`
@@ -85,7 +85,7 @@ func writeBundle(ctx context.Context, deck *link.Link, request DoctorRequest, ch
 	files := [][2]string{{"README.txt", bundleReadMe}, {"doctor.json", string(redactor.JSON(document)) + "\n"}}
 	// This one is wanted most when a fault of the agent's is why there are no facts.
 	if deck != nil && deck.Reached() {
-		faults, err := link.Do(ctx, deck, api.FaultLog, api.None{}, nil, report)
+		faults, err := session.Do(ctx, deck, api.FaultLog, api.None{}, nil, report)
 		if err != nil {
 			report.Warnf("The bundle has no log of the agent's faults: %v", err)
 		} else if faults != "" {
@@ -123,7 +123,7 @@ func writeBundle(ctx context.Context, deck *link.Link, request DoctorRequest, ch
 }
 
 // redactorFor knows what is private on both machines.
-func redactorFor(deck *link.Link, facts *chart) redact.Redactor {
+func redactorFor(deck *session.Session, facts *chart) redact.Redactor {
 	host, _ := os.Hostname()
 	home, _ := os.UserHomeDir()
 	redactor := redact.Everything().Hiding(host)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"deckhand/internal/api"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
@@ -24,11 +24,11 @@ const (
 
 // Situation is what decides what can safely be done now. Any of it can change at any moment.
 type Situation struct {
-	Deck    link.Name   `json:"deck"`
-	Display Display     `json:"display"`
-	Focus   *Focus      `json:"focus"` // in Gaming Mode
-	Origin  Origin      `json:"session_origin"`
-	Machine api.Machine `json:"machine"`
+	Deck    session.Name `json:"deck"`
+	Display Display      `json:"display"`
+	Focus   *Focus       `json:"focus"` // in Gaming Mode
+	Origin  Origin       `json:"session_origin"`
+	Machine api.Machine  `json:"machine"`
 }
 
 // Display is the mode, with its evidence.
@@ -64,13 +64,13 @@ type Origin struct {
 }
 
 // Context looks at the Deck's session, and at where this very process comes from.
-func Context(ctx context.Context, deck *link.Link, report progress.Func) (Situation, error) {
+func Context(ctx context.Context, deck *session.Session, report progress.Func) (Situation, error) {
 	var request api.LookRequest
 	if deck.Deck.Local() {
 		request.PID = os.Getpid()
 	}
-	seen, err := link.Do(ctx, deck, api.Look, request, nil, report)
-	situation := Situation{Deck: link.NameOf(deck.Deck), Display: displayOf(seen), Origin: originOf(seen), Machine: seen.Machine}
+	seen, err := session.Do(ctx, deck, api.Look, request, nil, report)
+	situation := Situation{Deck: deck.Name(), Display: displayOf(seen), Origin: originOf(seen), Machine: seen.Machine}
 	if situation.Display.Mode == Gaming && seen.Gamescope != nil {
 		situation.Focus = focusOf(*seen.Gamescope)
 	}

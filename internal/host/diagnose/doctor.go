@@ -10,7 +10,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
@@ -45,12 +45,12 @@ type Finding struct {
 
 // Checkup is all that doctor found.
 type Checkup struct {
-	Deck      *link.Name `json:"deck"` // nil if none is paired
-	Reachable bool       `json:"reachable"`
-	Problems  int        `json:"problems"`
-	Warnings  int        `json:"warnings"`
-	Findings  []Finding  `json:"findings"`
-	Bundle    string     `json:"bundle,omitempty"` // the file that was written
+	Deck      *session.Name `json:"deck"` // nil if none is paired
+	Reachable bool          `json:"reachable"`
+	Problems  int           `json:"problems"`
+	Warnings  int           `json:"warnings"`
+	Findings  []Finding     `json:"findings"`
+	Bundle    string        `json:"bundle,omitempty"` // the file that was written
 }
 
 // Unmet reports whether there is a problem.
@@ -76,7 +76,7 @@ type chart struct {
 
 // Doctor checks the link, our capabilities and Steam's health, and changes nothing unasked.
 // A Deck that cannot be reached is a finding, and so is a nil one, which means that none is paired.
-func Doctor(ctx context.Context, deck *link.Link, request DoctorRequest, report progress.Func) (Checkup, error) {
+func Doctor(ctx context.Context, deck *session.Session, request DoctorRequest, report progress.Func) (Checkup, error) {
 	if err := checkBundleName(request.Bundle); err != nil {
 		return Checkup{}, err
 	}
@@ -94,7 +94,7 @@ func Doctor(ctx context.Context, deck *link.Link, request DoctorRequest, report 
 		checkup.Findings = unpaired()
 	} else {
 		var err error
-		checkup.Deck = new(link.NameOf(deck.Deck))
+		checkup.Deck = new(deck.Name())
 		if facts, err = examine(ctx, deck, report); err != nil {
 			checkup.Findings = unreached(ctx, deck.Deck, fault.From(err))
 		} else {
@@ -121,7 +121,7 @@ func Doctor(ctx context.Context, deck *link.Link, request DoctorRequest, report 
 // examineLimit is for an agent that is stuck on a drive that no longer answers.
 const examineLimit = 45 * time.Second
 
-func examine(ctx context.Context, deck *link.Link, report progress.Func) (*chart, error) {
+func examine(ctx context.Context, deck *session.Session, report progress.Func) (*chart, error) {
 	if _, err := deck.Agent(ctx, report); err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func examine(ctx context.Context, deck *link.Link, report progress.Func) (*chart
 
 	c := &chart{logs: map[string]string{}}
 	start := time.Now()
-	clock, err := link.Do(ctx, deck, api.Clock, api.None{}, nil, report)
+	clock, err := session.Do(ctx, deck, api.Clock, api.None{}, nil, report)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +152,7 @@ func examine(ctx context.Context, deck *link.Link, report progress.Func) (*chart
 		})
 	}
 	defer asking.Wait()
-	if c.Examination, err = link.Do(ctx, deck, api.Examine, api.None{}, nil, report); err != nil {
+	if c.Examination, err = session.Do(ctx, deck, api.Examine, api.None{}, nil, report); err != nil {
 		return nil, err
 	}
 	if c.Debugger.State == api.DebuggerListening {

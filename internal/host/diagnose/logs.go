@@ -8,19 +8,19 @@ import (
 	"github.com/acarl005/stripansi"
 
 	"deckhand/internal/api"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
 // ListLogs names the logs that the Deck has, without their text.
-func ListLogs(ctx context.Context, deck *link.Link, report progress.Func) ([]api.SteamLog, error) {
-	logs, err := link.Do(ctx, deck, api.ListLogs, api.None{}, nil, report)
+func ListLogs(ctx context.Context, deck *session.Session, report progress.Func) ([]api.SteamLog, error) {
+	logs, err := session.Do(ctx, deck, api.ListLogs, api.None{}, nil, report)
 	return orEmpty(logs), err
 }
 
 // StreamLogs gives each piece to show as it arrives. It is whole lines, which the Deck has redacted.
-func StreamLogs(ctx context.Context, deck *link.Link, request api.SteamLogsRequest, show func(api.SteamLog), report progress.Func) error {
-	_, err := link.Do(ctx, deck, api.SteamLogs, request, func(piece api.SteamLog) {
+func StreamLogs(ctx context.Context, deck *session.Session, request api.SteamLogsRequest, show func(api.SteamLog), report progress.Func) error {
+	_, err := session.Do(ctx, deck, api.SteamLogs, request, func(piece api.SteamLog) {
 		piece.Text = printable(piece.Text)
 		show(piece)
 	}, report)
@@ -28,7 +28,7 @@ func StreamLogs(ctx context.Context, deck *link.Link, request api.SteamLogsReque
 }
 
 // Logs is StreamLogs with each log's pieces joined. A log with no such lines is left out.
-func Logs(ctx context.Context, deck *link.Link, request api.SteamLogsRequest, report progress.Func) ([]api.SteamLog, error) {
+func Logs(ctx context.Context, deck *session.Session, request api.SteamLogsRequest, report progress.Func) ([]api.SteamLog, error) {
 	request.Follow = false
 	logs, pieces := []api.SteamLog{}, map[string][]string{}
 	err := StreamLogs(ctx, deck, request, func(piece api.SteamLog) {

@@ -11,7 +11,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 	"deckhand/internal/spelling"
 )
@@ -80,7 +80,7 @@ type SnippetRequest struct {
 const snippetLimit = 40 * time.Second
 
 // RunSnippet gives a JSON object. One that changes something reads the state again, and fails if nothing came of it.
-func RunSnippet(ctx context.Context, deck *link.Link, request SnippetRequest, report progress.Func) (json.RawMessage, error) {
+func RunSnippet(ctx context.Context, deck *session.Session, request SnippetRequest, report progress.Func) (json.RawMessage, error) {
 	snippet, err := FindSnippet(request.Name)
 	switch {
 	case err != nil:

@@ -10,14 +10,14 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 	"deckhand/internal/redact"
 )
 
 // Targets lists the pages of Steam's interface.
-func Targets(ctx context.Context, deck *link.Link, report progress.Func) ([]api.Target, error) {
-	targets, err := link.Do(ctx, deck, api.SteamTargets, api.None{}, nil, report)
+func Targets(ctx context.Context, deck *session.Session, report progress.Func) ([]api.Target, error) {
+	targets, err := session.Do(ctx, deck, api.SteamTargets, api.None{}, nil, report)
 	for i, target := range targets {
 		targets[i].Title, targets[i].URL = redact.Credentials().Text(target.Title), redact.Credentials().Text(target.URL)
 	}
@@ -32,16 +32,16 @@ type Value struct {
 }
 
 // Eval runs JavaScript in Steam's interface, where it can do whatever the signed-in user can.
-func Eval(ctx context.Context, deck *link.Link, request api.EvalRequest, report progress.Func) (Value, error) {
+func Eval(ctx context.Context, deck *session.Session, request api.EvalRequest, report progress.Func) (Value, error) {
 	switch {
 	case strings.TrimSpace(request.Expression) == "":
 		return Value{}, fault.New(fault.Usage, "there is no script to run").Fix("Give an expression, such as Object.keys(SteamClient).")
-	case len(request.Expression) > api.LongestScript:
+	case len(request.Expression) > api.MaxScript:
 		return Value{}, fault.New(fault.Usage, "the script is longer than 1 MiB").Fix("Send it in parts.")
 	case request.Limit < 0 || request.Limit > time.Hour:
 		return Value{}, fault.New(fault.Usage, "a script cannot be given %v", request.Limit).Fix("Allow it up to 1h.")
 	}
-	result, err := link.Do(ctx, deck, api.SteamEval, request, nil, report)
+	result, err := session.Do(ctx, deck, api.SteamEval, request, nil, report)
 	if err == nil && !json.Valid([]byte(result.JSON)) {
 		err = fault.New(fault.ScriptFailed, "the page did not give the value as JSON").Fix("Something has replaced its JSON.stringify. Restart Steam.")
 	}
@@ -60,8 +60,8 @@ func withoutCredentials(err error) error {
 }
 
 // Debugger gives the state of Steam's debugger, after turning it on or off for Steam's next start if that is asked.
-func Debugger(ctx context.Context, deck *link.Link, request api.DebuggerRequest, report progress.Func) (api.Debugger, error) {
-	return link.Do(ctx, deck, api.SetDebugger, request, nil, report)
+func Debugger(ctx context.Context, deck *session.Session, request api.DebuggerRequest, report progress.Func) (api.Debugger, error) {
+	return session.Do(ctx, deck, api.SetDebugger, request, nil, report)
 }
 
 // orEmpty makes an empty list [] in JSON.

@@ -4,15 +4,15 @@ import (
 	"context"
 
 	"deckhand/internal/api"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
 const noPowerSaving = "`deckhand doctor --no-wifi-power-save` turns Wi-Fi power saving off."
 
 // TurnOffPowerSave turns off the Deck's Wi-Fi power saving, and says how to undo that. It fails unless the radio agrees.
-func TurnOffPowerSave(ctx context.Context, deck *link.Link, report progress.Func) (Finding, error) {
-	wifi, err := link.Do(ctx, deck, api.TurnOffPowerSave, api.None{}, nil, report)
+func TurnOffPowerSave(ctx context.Context, deck *session.Session, report progress.Func) (Finding, error) {
+	wifi, err := session.Do(ctx, deck, api.TurnOffPowerSave, api.None{}, nil, report)
 	if err != nil {
 		return Finding{}, err
 	}

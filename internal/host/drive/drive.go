@@ -8,8 +8,8 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 	"deckhand/internal/steps"
 )
@@ -33,7 +33,7 @@ type Request struct {
 
 // Result is the result of `input --json`.
 type Result struct {
-	Deck        link.Name    `json:"deck"`
+	Deck        session.Name `json:"deck"`
 	Seconds     float64      `json:"seconds"`
 	Route       api.Route    `json:"route"`
 	Found       []Found      `json:"found"`
@@ -49,8 +49,8 @@ type Found struct {
 }
 
 // Input plays the steps. With an error, the result still has the screenshots that were taken before it.
-func Input(ctx context.Context, deck *link.Link, request Request, report progress.Func) (Result, error) {
-	result := Result{Deck: link.NameOf(deck.Deck), Found: []Found{}, Screenshots: []Screenshot{}}
+func Input(ctx context.Context, deck *session.Session, request Request, report progress.Func) (Result, error) {
+	result := Result{Deck: deck.Name(), Found: []Found{}, Screenshots: []Screenshot{}}
 	call := api.InputRequest{Shot: request.Shot, OwnPad: request.OwnPad, HoldLimit: request.HoldLimit, Tethered: request.Tethered, Narrate: request.Done != nil}
 	game, err := chooseGame(&call, request)
 	if err != nil {
@@ -62,7 +62,7 @@ func Input(ctx context.Context, deck *link.Link, request Request, report progres
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	played, err := link.Do(ctx, deck, api.Input, call, func(event api.InputEvent) {
+	played, err := session.Do(ctx, deck, api.Input, call, func(event api.InputEvent) {
 		if event.Done != nil {
 			request.Done(*event.Done)
 		} else if event.Capture == nil {

@@ -16,7 +16,7 @@ import (
 	"deckhand/internal/steps"
 )
 
-const largestReference = 32 << 20
+const maxReference = 32 << 20
 
 // Screenshot is the result of `screenshot --json`.
 type Screenshot struct {
@@ -92,8 +92,8 @@ func Resolve(folder, name string) string {
 
 func readReference(path string) ([]byte, error) {
 	info, err := os.Stat(path)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > largestReference) {
-		err = fmt.Errorf("%s is not a file of at most %d MB", path, largestReference>>20)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxReference) {
+		err = fmt.Errorf("%s is not a file of at most %d MB", path, maxReference>>20)
 	}
 	if err != nil {
 		return nil, fault.New(fault.BadStep, "%w", err).Fix("Make the reference with `deckhand screenshot FILE --region X,Y,W,H`; nothing was pressed.")

@@ -7,21 +7,21 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 	"deckhand/internal/steps"
 )
 
-// Watch shows the Deck's screen until ctx ends: one picture for each value from wanted, taken only then.
+// View shows the Deck's screen until ctx ends: one picture for each value from wanted, taken only then.
 // A viewer that asks late therefore misses frames, and never gets an old one.
-func Watch(ctx context.Context, deck *link.Link, wanted <-chan struct{}, show func(api.Sight), report progress.Func) error {
+func View(ctx context.Context, deck *session.Session, wanted <-chan struct{}, show func(api.LiveFrame), report progress.Func) error {
 	return converse(ctx, deck, api.View, api.None{}, show, report, wanted, func(to io.Writer) func(struct{}) error {
 		return func(struct{}) error { _, err := to.Write([]byte{1}); return err }
 	})
 }
 
 // Control forwards a person's input, as ParseLive reads it, until ctx ends. Then all that it holds is let go.
-func Control(ctx context.Context, deck *link.Link, request api.ControlRequest, input <-chan []steps.Step, failed func(*fault.Error), report progress.Func) error {
+func Control(ctx context.Context, deck *session.Session, request api.ControlRequest, input <-chan []steps.Step, failed func(api.ControlEvent), report progress.Func) error {
 	return converse(ctx, deck, api.Control, request, failed, report, input, func(to io.Writer) func([]steps.Step) error {
 		encoder := gob.NewEncoder(to)
 		return func(sequence []steps.Step) error { return encoder.Encode(sequence) }
@@ -44,7 +44,7 @@ func ParseLive(line string) ([]steps.Step, error) {
 }
 
 // converse makes a call, and writes to it each value that comes.
-func converse[Request, Event, Value any](ctx context.Context, deck *link.Link, call api.Call[Request, Event, api.None], request Request,
+func converse[Request, Event, Value any](ctx context.Context, deck *session.Session, call api.Call[Request, Event, api.None], request Request,
 	onEvent func(Event), report progress.Func, values <-chan Value, newWriter func(io.Writer) func(Value) error,
 ) error {
 	client, err := deck.Agent(ctx, report)

@@ -1,3 +1,4 @@
+// Package link reaches the agent on a Deck, putting it there first if need be.
 package link
 
 import (
@@ -36,7 +37,8 @@ type connector struct {
 	watchdog *time.Timer
 }
 
-func connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.Client, error) {
+// Connect logs in, and starts the agent if it does not run.
+func Connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.Client, error) {
 	c := connector{deck: deck, report: report}
 	var hashing errgroup.Group
 	hashing.Go(func() (err error) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/api/faultlog"
 	"deckhand/internal/fault"
-	"deckhand/internal/fault/faultlog"
 )
 
 // whyLost asks the Deck what became of the agent that gave this greeting. The login outlives

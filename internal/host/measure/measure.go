@@ -4,7 +4,7 @@
 //
 //	meter, err := measure.Prepare(ctx, deck, target, report)
 //	err = meter.Launch(ctx)
-//	section, err := meter.Start(ctx, 0, measure.Longest)
+//	section, err := meter.Start(ctx, 0, measure.MaxLength)
 //	// play
 //	take, err := section.Stop()
 //	run, err := meter.Combine(ctx, take)
@@ -20,21 +20,20 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/lease"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
 )
 
 // The usual request, and the limits on any.
 const (
-	UsualSeconds = 10
-	UsualWarmup  = 3
-	MostRuns     = 100
-	Longest      = 4 * time.Hour // of all runs together
+	DefaultSeconds = 10
+	DefaultWarmup  = 3
+	MaxRuns        = 100
+	MaxLength      = 4 * time.Hour // of all runs together
 )
 
 // Auto is the best source of frame times from outside the game, even if it has the SDK.
@@ -52,7 +51,7 @@ type Request struct {
 }
 
 // Measure launches or joins a game, records it, and judges the run. A failure saves nothing.
-func Measure(ctx context.Context, deck *link.Link, request Request, report progress.Func) (result verdict.Result, err error) {
+func Measure(ctx context.Context, deck *session.Session, request Request, report progress.Func) (result verdict.Result, err error) {
 	if err := request.check(); err != nil {
 		return result, err
 	}
@@ -61,12 +60,12 @@ func Measure(ctx context.Context, deck *link.Link, request Request, report progr
 		if plan, err = archive.For(request.Game, deck.Deck.Name).Plan(request.Choice); err != nil {
 			return result, err
 		}
-		request.Source = cmp.Or(request.Source, usualSource(request.Game, plan.Baseline))
+		request.Source = cmp.Or(request.Source, defaultSource(request.Game, plan.Baseline))
 	}
 	if err := request.Intake.Check(ctx); err != nil {
 		return result, err
 	}
-	ctx, release, err := lease.Take(ctx, deck, "a measurement of "+cmp.Or(request.Game.ID, "the game in front"), report)
+	ctx, release, err := deck.Take(ctx, "a measurement of "+cmp.Or(request.Game.ID, "the game in front"), report)
 	if err != nil {
 		return result, err
 	}
@@ -99,10 +98,10 @@ func (r Request) check() error {
 		return usage("--seconds is %v, and must be at least 0.5", r.Seconds)
 	case !(r.Warmup >= 0):
 		return usage("--warmup is %v, and must be 0 or more", r.Warmup)
-	case r.Runs < 1 || r.Runs > MostRuns:
-		return usage("--runs is %d, and must be from 1 to %d", r.Runs, MostRuns)
-	case (r.Seconds+r.Warmup)*float64(r.Runs) > Longest.Seconds():
-		return usage("a measurement can last %v hours at most, all runs together", Longest.Hours())
+	case r.Runs < 1 || r.Runs > MaxRuns:
+		return usage("--runs is %d, and must be from 1 to %d", r.Runs, MaxRuns)
+	case (r.Seconds+r.Warmup)*float64(r.Runs) > MaxLength.Seconds():
+		return usage("a measurement can last %v hours at most, all runs together", MaxLength.Hours())
 	case r.Source != "" && !slices.Contains(Sources, r.Source):
 		return usage("--source is %q, and must be one of %s", r.Source, strings.Join(Sources, ", "))
 	case r.Attach && (len(r.Args) > 0 || r.Intake != ship.Intake{}):
@@ -172,7 +171,7 @@ func duration(seconds float64) time.Duration { return time.Duration(seconds * fl
 // Combine makes one run of some takes, which must have been made under the same conditions.
 func (m *Meter) Combine(ctx context.Context, takes ...Take) (*runs.Run, error) {
 	setup := runs.Setup{
-		Game: m.Game.ID, Deck: runs.Deck(link.NameOf(m.deck.Deck)), Args: m.Args, Conditions: conditionsOf(takes[0].conditions),
+		Game: m.Game.ID, Deck: runs.Deck(m.deck.Name()), Args: m.Args, Conditions: conditionsOf(takes[0].conditions),
 	}
 	if m.intake != "" {
 		setup.Intake = &m.intake

@@ -10,9 +10,8 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/glitchless"
-	"deckhand/internal/host/lease"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
 	"deckhand/internal/redact"
@@ -31,14 +30,14 @@ type Target struct {
 // Meter measures one game on one Deck.
 type Meter struct {
 	Target
-	deck   *link.Link
+	deck   *session.Session
 	plan   api.MeasurePlan
 	intake string
 	report progress.Func
 }
 
 // Prepare asks the Deck how the target is to be measured. Attached, it also settles which game that is.
-func Prepare(ctx context.Context, deck *link.Link, target Target, report progress.Func) (*Meter, error) {
+func Prepare(ctx context.Context, deck *session.Session, target Target, report progress.Func) (*Meter, error) {
 	m := &Meter{Target: target, deck: deck, report: report}
 	if m.Source == Auto {
 		m.Source = ""
@@ -66,7 +65,7 @@ func (m *Meter) replan(ctx context.Context) (err error) {
 	request := api.MeasurePlanRequest{Game: m.Game.ID, Source: m.Source, Launch: !m.Attach}
 	// A browser draws in a sandbox, which is as closed to MangoHud as Steam's containers are.
 	request.Bare = !m.Game.Proton() && m.Game.Settings["compat_tool"] == "" && m.Game.Engine != project.Web
-	m.plan, err = link.Do(ctx, m.deck, api.PlanMeasure, request, nil, m.report)
+	m.plan, err = session.Do(ctx, m.deck, api.PlanMeasure, request, nil, m.report)
 	return err
 }
 
@@ -84,7 +83,7 @@ func (m *Meter) Launch(ctx context.Context, flags ...string) error {
 		return err
 	}
 	m.report.Stepf("Launching %s", m.Game.ID)
-	claim, err := lease.Claim(ctx, m.deck, m.Game.ID, "a launch")
+	claim, err := m.deck.Claim(ctx, m.Game.ID, "a launch")
 	if err != nil {
 		return err
 	}

@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/lease"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/measure"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/playtest/trace"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs/archive"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
 	"deckhand/internal/redact"
@@ -40,17 +39,17 @@ type Request struct {
 // Playtest is a request whose flows have been checked, and whose game has been built.
 type Playtest struct {
 	Request
-	flows   []*flow.Flow
-	parcel  *ship.Parcel
-	secrets redact.Secrets // of the game and of every flow
+	flows    []*flow.Flow
+	prepared *ship.PreparedBuild
+	secrets  redact.Secrets // of the game and of every flow
 }
 
 // Prepare does all that needs no Deck. Close the playtest afterwards.
 func Prepare(ctx context.Context, request Request, report progress.Func) (*Playtest, error) {
 	p := &Playtest{Request: request, secrets: request.Game.Secrets()}
 	switch {
-	case p.Runs < 1 || p.Runs > measure.MostRuns:
-		return nil, fault.New(fault.Usage, "--runs is %d, and must be from 1 to %d", p.Runs, measure.MostRuns).Fix("See `deckhand play --help`.")
+	case p.Runs < 1 || p.Runs > measure.MaxRuns:
+		return nil, fault.New(fault.Usage, "--runs is %d, and must be from 1 to %d", p.Runs, measure.MaxRuns).Fix("See `deckhand play --help`.")
 	case p.Update && p.Several:
 		return nil, fault.New(fault.Usage, "several Decks would rewrite the same golden pictures").Fix("Give --update one Deck.")
 	case archive.IsFile(p.Compare):
@@ -76,27 +75,27 @@ func Prepare(ctx context.Context, request Request, report progress.Func) (*Playt
 		report.Warnf("No flow has a `measure start`, so there is nothing to save or compare.")
 	}
 	if p.Send {
-		if p.parcel, err = ship.Pack(ctx, ship.SendRequest{Game: p.Game}, report); err != nil {
+		if p.prepared, err = ship.Prepare(ctx, ship.SendRequest{Game: p.Game}, report); err != nil {
 			return nil, err
 		}
-		p.Game = p.parcel.Game
+		p.Game = p.prepared.Game
 	}
 	return p, nil
 }
 
 // Close ends what Prepare began.
 func (p *Playtest) Close() {
-	if p.parcel != nil {
-		p.parcel.Close()
+	if p.prepared != nil {
+		p.prepared.Close()
 	}
 }
 
 // Play has the Deck to itself from the send to the verdict. A flow that fails stops no other.
 // An error means that none was begun; from then on all is in the result, Ctrl-C too.
-func (p *Playtest) Play(ctx context.Context, deck *link.Link, report progress.Func) (result trace.Result, err error) {
+func (p *Playtest) Play(ctx context.Context, deck *session.Session, report progress.Func) (result trace.Result, err error) {
 	start := time.Now()
 	report = p.secrets.Progress(report)
-	result = trace.Result{Verdict: trace.Pass, Game: p.Game.ID, Deck: link.NameOf(deck.Deck)}
+	result = trace.Result{Verdict: trace.Pass, Game: p.Game.ID, Deck: deck.Name()}
 	players := make([]*player, len(p.flows))
 	for i, f := range p.flows {
 		players[i] = &player{Playtest: p, flow: f, deck: deck, report: report}
@@ -104,13 +103,13 @@ func (p *Playtest) Play(ctx context.Context, deck *link.Link, report progress.Fu
 			return result, err
 		}
 	}
-	ctx, release, err := lease.Take(ctx, deck, "a playtest of "+p.Game.ID, report)
+	ctx, release, err := deck.Take(ctx, "a playtest of "+p.Game.ID, report)
 	if err != nil {
 		return result, err
 	}
 	defer release(&err)
-	if p.parcel != nil {
-		if _, err := p.parcel.Deliver(ctx, deck, report); err != nil {
+	if p.prepared != nil {
+		if _, err := p.prepared.Deliver(ctx, deck, report); err != nil {
 			return result, err
 		}
 	}
@@ -143,7 +142,7 @@ func secondsSince(start time.Time) float64 {
 type player struct {
 	*Playtest
 	flow   *flow.Flow
-	deck   *link.Link
+	deck   *session.Session
 	report progress.Func
 
 	meter    *measure.Meter // if it has sections

@@ -9,17 +9,16 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/lease"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
 	"deckhand/internal/steps"
 )
 
-// LongestRecording is where a recording ends by itself.
-const LongestRecording = time.Hour
+// MaxRecording is where a recording ends by itself.
+const MaxRecording = time.Hour
 
 // RecordRequest is for a flow of a person's play.
 type RecordRequest struct {
@@ -36,25 +35,25 @@ type RecordRequest struct {
 // Recorded is the result of `record --json`.
 type Recorded struct {
 	flow.File
-	Deck    link.Name `json:"deck"`
-	Steps   int       `json:"steps"`
-	Seconds float64   `json:"seconds"`
-	Devices []string  `json:"devices"`
+	Deck    session.Name `json:"deck"`
+	Steps   int          `json:"steps"`
+	Seconds float64      `json:"seconds"`
+	Devices []string     `json:"devices"`
 }
 
 // Record launches the game as a flow would, and records until ctx ends, the time is up or the game exits.
 // Whatever ends it, what was played until then is saved.
-func Record(ctx context.Context, deck *link.Link, request RecordRequest, report progress.Func) (result Recorded, err error) {
-	result.Deck = link.NameOf(deck.Deck)
+func Record(ctx context.Context, deck *session.Session, request RecordRequest, report progress.Func) (result Recorded, err error) {
+	result.Deck = deck.Name()
 	if result.File, err = flow.New(request.Game, request.Dir, request.Name, request.Overwrite); err != nil {
 		return result, err
 	}
-	ctx, release, err := lease.Take(ctx, deck, "a recording of "+request.Game.ID, report)
+	ctx, release, err := deck.Take(ctx, "a recording of "+request.Game.ID, report)
 	if err != nil {
 		return result, err
 	}
 	defer release(&err)
-	ctx, end := context.WithTimeout(ctx, LongestRecording)
+	ctx, end := context.WithTimeout(ctx, MaxRecording)
 	defer end()
 	exited := make(chan api.Ending, 1)
 	if !request.Attach {
@@ -62,7 +61,7 @@ func Record(ctx context.Context, deck *link.Link, request RecordRequest, report 
 			return result, err
 		}
 		go func() {
-			if ending, err := link.Do(ctx, deck, api.Watch, api.WatchRequest{Game: request.Game.ID}, nil, report); err == nil {
+			if ending, err := session.Do(ctx, deck, api.FollowGame, api.FollowRequest{Game: request.Game.ID}, nil, report); err == nil {
 				exited <- ending
 				end()
 			}
@@ -100,8 +99,8 @@ func Record(ctx context.Context, deck *link.Link, request RecordRequest, report 
 	if failure != nil {
 		report.Warnf("The recording was cut short: %v", failure)
 	}
-	if len(sequence) >= steps.MostSteps-1 {
-		report.Warnf("It has more steps than the %d that a flow can play: cut it down.", steps.MostSteps)
+	if len(sequence) >= steps.MaxSteps-1 {
+		report.Warnf("It has more steps than the %d that a flow can play: cut it down.", steps.MaxSteps)
 	}
 	last := "expect running"
 	select {

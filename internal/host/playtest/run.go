@@ -46,7 +46,7 @@ type run struct {
 func (r *run) play(outer context.Context) (err error) {
 	ctx, abort := context.WithCancelCause(outer)
 	r.abort, r.film = abort, startFilm(ctx, r)
-	r.stall.Store(int64(flow.UsualStall))
+	r.stall.Store(int64(flow.DefaultStall))
 	for lines := r.flow.Lines; err == nil && r.position() < len(lines); {
 		err = r.do(ctx, lines[r.position()])
 	}

@@ -17,16 +17,16 @@ import (
 	"deckhand/internal/host/runs/verdict"
 )
 
-// Shelf holds the runs of one measured section of a flow, apart from those of `measure`.
-func Shelf(game project.Game, deck string, file flow.File, section string) archive.Shelf {
+// Store holds the runs of one measured section of a flow, apart from those of `measure`.
+func Store(game project.Game, deck string, file flow.File, section string) archive.Store {
 	dir := filepath.Join(archive.For(game, deck).Dir, "flows", archive.FolderName(file.Name), archive.FolderName(section))
-	return archive.Shelf{Dir: dir, Options: game.Measure, Secrets: game.Secrets()}
+	return archive.Store{Dir: dir, Options: game.Measure, Secrets: game.Secrets()}
 }
 
 // section is all that has been measured under one name, in every run and repeat.
 type section struct {
 	name  string
-	shelf archive.Shelf
+	store archive.Store
 	plan  *archive.Plan
 	args  []string
 	takes []measure.Take
@@ -39,8 +39,8 @@ type openSection struct {
 
 func (p *player) planSections() (err error) {
 	for _, name := range p.flow.Sections() {
-		s := &section{name: name, shelf: Shelf(p.Game, p.deck.Deck.Name, p.flow.File, name)}
-		if s.plan, err = s.shelf.Plan(p.Choice); fault.Is(err, fault.NoRun) {
+		s := &section{name: name, store: Store(p.Game, p.deck.Deck.Name, p.flow.File, name)}
+		if s.plan, err = s.store.Plan(p.Choice); fault.Is(err, fault.NoRun) {
 			return fault.New(fault.NoRun, "the section %q of %s has no run saved as %q on %s", name, p.flow.Name, p.Compare, p.deck.Deck.Name).
 				Fix("Save one with `deckhand play %s --save %s`.", p.flow.Name, p.Compare)
 		} else if err != nil {
@@ -57,7 +57,7 @@ func (p *player) section(name string) *section {
 
 func (r *run) startSection(ctx context.Context, name string) error {
 	r.film.roll(false)
-	recording, err := r.meter.Start(ctx, 0, measure.Longest)
+	recording, err := r.meter.Start(ctx, 0, measure.MaxLength)
 	r.open = &openSection{r.section(name), recording}
 	return err
 }
@@ -112,7 +112,7 @@ func (p *player) judgeSections(ctx context.Context, save bool) (judged []trace.S
 			result, err = s.plan.Conclude(run)
 		} else if err == nil {
 			run.Name = "this run"
-			result = s.shelf.Judge(s.plan.Baseline, run, p.Force)
+			result = s.store.Judge(s.plan.Baseline, run, p.Force)
 		}
 		if err != nil {
 			failure = cmp.Or(failure, err)

@@ -30,7 +30,7 @@ type watch struct {
 	mutex    sync.Mutex
 	changed  chan struct{} // closed and replaced at each beat
 	asked    int
-	beat     api.Beat // the last
+	beat     api.GameStatus // the last
 	frames   int
 	ending   *ending
 	unwanted map[*regexp.Regexp]*string // the first line that matched each `expect no log`
@@ -78,8 +78,8 @@ func (w *watch) follow(ctx context.Context) (api.Ending, error) {
 	if err != nil {
 		return api.Ending{}, err
 	}
-	request := api.WatchRequest{Game: w.run.Game.ID, Freezes: w.run.flow.Freezes()}
-	return api.Watch.Talk(ctx, client, request, w.hear, func(agent io.ReadWriter) (err error) {
+	request := api.FollowRequest{Game: w.run.Game.ID, Freezes: w.run.flow.Freezes()}
+	return api.FollowGame.Talk(ctx, client, request, w.hear, func(agent io.ReadWriter) (err error) {
 		for err == nil {
 			select {
 			case <-w.ask:
@@ -92,7 +92,7 @@ func (w *watch) follow(ctx context.Context) (api.Ending, error) {
 	})
 }
 
-func (w *watch) hear(beat api.Beat) {
+func (w *watch) hear(beat api.GameStatus) {
 	r := w.run
 	if beat.Log != "" {
 		w.update(func() { w.read(beat.Log) })

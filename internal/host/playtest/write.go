@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"deckhand/internal/api"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/playtest/flow"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 	"deckhand/internal/redact"
 	"deckhand/internal/steps"
@@ -15,7 +15,7 @@ import (
 
 // Write makes a flow's text of what has just been played, as flow.Text does.
 // A game that draws only on a change would fail that flow as hung, so for one the flow allows it.
-func Write(ctx context.Context, deck *link.Link, game string, args []string, sequence []steps.Step, report progress.Func, last ...string) string {
+func Write(ctx context.Context, deck *session.Session, game string, args []string, sequence []steps.Step, report progress.Func, last ...string) string {
 	text := flow.Text(args, sequence, last...)
 	if !slices.Equal(redact.Args(args), args) {
 		report.Warnf("The flow's `launch` holds a secret, so only you can read its file. Do not commit it as it is.")
@@ -28,10 +28,10 @@ func Write(ctx context.Context, deck *link.Link, game string, args []string, seq
 }
 
 // isStill reports whether the game runs, and is seen to draw nothing for a second.
-func isStill(ctx context.Context, deck *link.Link, game string) (still bool) {
+func isStill(ctx context.Context, deck *session.Session, game string) (still bool) {
 	ctx, known := context.WithTimeout(context.WithoutCancel(ctx), api.Silence)
 	defer known()
-	_, _ = link.Do(ctx, deck, api.Watch, api.WatchRequest{Game: game, Freezes: true}, func(beat api.Beat) {
+	_, _ = session.Do(ctx, deck, api.FollowGame, api.FollowRequest{Game: game, Freezes: true}, func(beat api.GameStatus) {
 		if still = still || !beat.Blind && beat.Silence > time.Second; still || beat.Blind || beat.Draws {
 			known()
 		}

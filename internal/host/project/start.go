@@ -45,20 +45,20 @@ func (g Game) unrealStart() string {
 		platform += "NoEditor"
 	}
 	usual := strings.TrimSuffix(filepath.Base(g.Unreal.Project), ".uproject") + suffix
-	return "./" + platform + "/" + usualOrOnly(filepath.Join(g.Folder, platform), usual, func(name string) bool { return filepath.Ext(name) == suffix })
+	return "./" + platform + "/" + defaultOrOnly(filepath.Join(g.Folder, platform), usual, func(name string) bool { return filepath.Ext(name) == suffix })
 }
 
 func (g Game) electronStart() string {
 	pkg := ReadPackage(g.Root)
 	usual := cmp.Or(pkg.Build.Linux.ExecutableName, pkg.Build.ExecutableName, pkg.bareName(), g.ID)
-	return "./" + usualOrOnly(g.Folder, usual, func(name string) bool {
+	return "./" + defaultOrOnly(g.Folder, usual, func(name string) bool {
 		helper := name == "chrome-sandbox" || name == "chrome_crashpad_handler" || strings.Contains(name+".", ".so.")
 		return !helper && BeginsWith(filepath.Join(g.Folder, name), "\x7fELF")
 	})
 }
 
-// usualOrOnly returns the usual name, unless dir lacks that and has just one file that fits.
-func usualOrOnly(dir, usual string, fits func(name string) bool) string {
+// defaultOrOnly returns the usual name, unless dir lacks that and has just one file that fits.
+func defaultOrOnly(dir, usual string, fits func(name string) bool) string {
 	entries, _ := os.ReadDir(dir) // before the first build there is none
 	if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == usual }) {
 		return usual

@@ -36,7 +36,7 @@ func HistoryOf(past []*runs.Run, baseline *runs.Run) History {
 	for _, run := range past {
 		h.Rows = append(h.Rows, HistoryRow{run.Name, run.Created, commitOf(run), []string{}, baseline != nil && run.Same(baseline)})
 	}
-	for _, id := range usualFigures {
+	for _, id := range defaultFigures {
 		metric, _ := verdict.Find(id)
 		if len(h.Columns) == 4 || !slices.ContainsFunc(past, func(run *runs.Run) bool { _, has := metric.Value(run.Measure); return has }) {
 			continue

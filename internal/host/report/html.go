@@ -84,13 +84,13 @@ func newPage(result verdict.Result, zoom Zoom) page {
 	return p
 }
 
-var usualFigures = []string{"fps", "frame_p99", runs.MainCost, "update_cpu_ms", string(runs.Watts), runs.GPUCost, "hitches_per_min", "fps_1pct_low", "frame_p95"}
+var defaultFigures = []string{"fps", "frame_p99", runs.MainCost, "update_cpu_ms", string(runs.Watts), runs.GPUCost, "hitches_per_min", "fps_1pct_low", "frame_p95"}
 
 // tiles picks the four figures to see first: any that failed, then the usual ones.
 func tiles(rows []row) []row {
 	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.Failed() })
 	chosen = chosen[:min(2, len(chosen))]
-	for _, id := range usualFigures {
+	for _, id := range defaultFigures {
 		if i := slices.IndexFunc(rows, func(r row) bool { return r.ID == id && r.After != absent }); i >= 0 && len(chosen) < 4 && !slices.Contains(chosen, rows[i]) {
 			chosen = append(chosen, rows[i])
 		}

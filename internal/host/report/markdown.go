@@ -9,8 +9,8 @@ import (
 
 // A comment on a pull request holds 65,536 characters.
 const (
-	mostListed  = 30
-	longestItem = 500
+	maxListed = 30
+	maxItem   = 500
 )
 
 // Markdown is for a pull request or a job's summary. The verdict comes first.
@@ -67,11 +67,11 @@ func markdownTable(v view) string {
 
 func list(items []string) string {
 	var text strings.Builder
-	for _, item := range items[:min(len(items), mostListed)] {
-		fmt.Fprintf(&text, "- %s\n", escape(fmt.Sprintf("%.*s", longestItem, item)))
+	for _, item := range items[:min(len(items), maxListed)] {
+		fmt.Fprintf(&text, "- %s\n", escape(fmt.Sprintf("%.*s", maxItem, item)))
 	}
-	if len(items) > mostListed {
-		fmt.Fprintf(&text, "- and %d more\n", len(items)-mostListed)
+	if len(items) > maxListed {
+		fmt.Fprintf(&text, "- and %d more\n", len(items)-maxListed)
 	}
 	return text.String()
 }

@@ -21,7 +21,7 @@ import (
 	"deckhand/internal/redact"
 )
 
-const largestRun = 256 << 20
+const maxRun = 256 << 20
 
 // Load reads a file: a run that deckhand or glitchless-deck saved, the output of `measure --json` or of the SDK,
 // or a MangoHud log. Only a log needs targetFPS, as Recording has it.
@@ -70,11 +70,11 @@ func read(path string, targetFPS float64) (*Run, error) {
 }
 
 func decode(r io.Reader) (*Run, error) {
-	text, err := io.ReadAll(io.LimitReader(r, largestRun+1))
+	text, err := io.ReadAll(io.LimitReader(r, maxRun+1))
 	if err != nil {
 		return nil, err
-	} else if len(text) > largestRun {
-		return nil, damaged("it is over %d MB", largestRun>>20)
+	} else if len(text) > maxRun {
+		return nil, damaged("it is over %d MB", maxRun>>20)
 	}
 	var outline struct {
 		Version int             `json:"version"`

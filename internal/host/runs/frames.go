@@ -12,9 +12,9 @@ const (
 	// MaxHitches is how many hitches a take lists, the worst first. All are counted and plotted.
 	MaxHitches = 20_000
 
-	hitchFloor   = 50_000 // µs
-	hitchWindow  = 60
-	longestBurst = 2e6 // µs
+	hitchFloor  = 50_000 // µs
+	hitchWindow = 60
+	maxBurst    = 2e6 // µs
 )
 
 // summariseFrames takes microseconds.
@@ -38,7 +38,7 @@ func summariseFrames(frames []uint32, budgetMS float64) Measure {
 	}
 	m.set("pacing_ms", swings/(count-1)/1000)
 
-	slow, burst := countSlow(frames, math.Round(budgetMS*slowFactor*1000), min(total/10, longestBurst))
+	slow, burst := countSlow(frames, math.Round(budgetMS*slowFactor*1000), min(total/10, maxBurst))
 	m.set("frame_budget_ms", math.Round(budgetMS*100)/100)
 	m.set("pct_frames_over_budget", 100*float64(slow)/count)
 	m.set("pct_frames_over_budget_calm", 100*float64(slow-burst.slow)/max(1, count-float64(burst.frames)))

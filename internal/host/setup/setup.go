@@ -9,13 +9,13 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
 // Result is the result of `setup --json`.
 type Result struct {
-	Deck link.Name `json:"deck"`
+	Deck session.Name `json:"deck"`
 	api.Installation
 	MCP MCP `json:"mcp"`
 }
@@ -34,13 +34,13 @@ type Server struct {
 
 // RemoveResult is the result of `setup --remove --json`.
 type RemoveResult struct {
-	Deck link.Name `json:"deck"`
+	Deck session.Name `json:"deck"`
 	api.Removal
 }
 
 // Install installs or upgrades.
-func Install(ctx context.Context, deck *link.Link, report progress.Func) (result Result, err error) {
-	result.Deck = link.NameOf(deck.Deck)
+func Install(ctx context.Context, deck *session.Session, report progress.Func) (result Result, err error) {
+	result.Deck = deck.Name()
 	var restarted bool
 	if result.Installation, restarted, err = call(ctx, deck, api.Setup, report); err != nil {
 		return result, err
@@ -52,14 +52,14 @@ func Install(ctx context.Context, deck *link.Link, report progress.Func) (result
 }
 
 // Remove undoes Install.
-func Remove(ctx context.Context, deck *link.Link, report progress.Func) (RemoveResult, error) {
+func Remove(ctx context.Context, deck *session.Session, report progress.Func) (RemoveResult, error) {
 	removal, _, err := call(ctx, deck, api.Unsetup, report)
 	removal.Removed, removal.Kept = append([]string{}, removal.Removed...), append([]string{}, removal.Kept...)
-	return RemoveResult{link.NameOf(deck.Deck), removal}, err
+	return RemoveResult{deck.Name(), removal}, err
 }
 
 // call tries again if the agent went, as it does when it is the service and stops itself.
-func call[T any](ctx context.Context, deck *link.Link, call api.Call[api.None, progress.Event, T], report progress.Func) (result T, stopped bool, err error) {
+func call[T any](ctx context.Context, deck *session.Session, call api.Call[api.None, progress.Event, T], report progress.Func) (result T, stopped bool, err error) {
 	for range 3 {
 		var client *api.Client
 		if client, err = deck.Agent(ctx, report); err != nil {

@@ -7,15 +7,14 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/lease"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/preflight"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
 // Art sets all of a game's library artwork, whatever the Deck has.
-func Art(ctx context.Context, deck *link.Link, game project.Game, report progress.Func) (api.ArtResult, error) {
+func Art(ctx context.Context, deck *session.Session, game project.Game, report progress.Func) (api.ArtResult, error) {
 	if len(game.Artwork) == 0 {
 		return api.ArtResult{}, fault.New(fault.BadProject, "%s has no artwork", game.ID).
 			Fix(`Add "artwork": {"capsule": "art/capsule.png"} to it in %s.`, game.File)
@@ -27,8 +26,8 @@ func Art(ctx context.Context, deck *link.Link, game project.Game, report progres
 	return setArt(ctx, deck, game, pictures, slices.Collect(maps.Keys(pictures)), report)
 }
 
-func setArt(ctx context.Context, deck *link.Link, game project.Game, pictures map[string][]byte, kinds []string, report progress.Func) (api.ArtResult, error) {
-	claim, err := lease.Claim(ctx, deck, game.ID, "the artwork")
+func setArt(ctx context.Context, deck *session.Session, game project.Game, pictures map[string][]byte, kinds []string, report progress.Func) (api.ArtResult, error) {
+	claim, err := deck.Claim(ctx, game.ID, "the artwork")
 	if err != nil {
 		return api.ArtResult{}, err
 	}
@@ -36,7 +35,7 @@ func setArt(ctx context.Context, deck *link.Link, game project.Game, pictures ma
 	for _, kind := range kinds {
 		request.Pictures[kind] = pictures[kind]
 	}
-	result, err := link.Do(ctx, deck, api.Art, request, report, report)
+	result, err := session.Do(ctx, deck, api.Art, request, report, report)
 	if len(result.Kept) > 0 {
 		report.Warnf("Artwork that was chosen on the Deck is kept as %s", preflight.ListOf(result.Kept))
 	}

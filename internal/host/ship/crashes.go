@@ -11,8 +11,8 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
@@ -25,7 +25,7 @@ type CrashFile struct {
 }
 
 // Crashes copies the game's crash reports into a folder, and replaces no other file there.
-func Crashes(ctx context.Context, deck *link.Link, game project.Game, folder string, report progress.Func) ([]CrashFile, error) {
+func Crashes(ctx context.Context, deck *session.Session, game project.Game, folder string, report progress.Func) ([]CrashFile, error) {
 	if folder == "" {
 		return nil, fault.New(fault.Usage, "--crashes needs a folder").Fix("Write `--crashes crashes`.")
 	}
@@ -33,7 +33,7 @@ func Crashes(ctx context.Context, deck *link.Link, game project.Game, folder str
 	defer fail(nil)
 	saver := crashSaver{folder: folder, saved: []CrashFile{}}
 	defer saver.discard()
-	_, err := link.Do(ctx, deck, api.Crashes, game.ID, func(piece api.CrashPiece) {
+	_, err := session.Do(ctx, deck, api.Crashes, game.ID, func(piece api.CrashPiece) {
 		if ctx.Err() != nil {
 			return
 		}

@@ -12,7 +12,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/glitchless"
 	"deckhand/internal/host/decks"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
@@ -41,7 +41,7 @@ func (i Intake) Check(ctx context.Context) error {
 }
 
 // Reach returns the URL for the game on a Deck, once the Deck has had an answer from it. It is "" if none was asked for.
-func (i Intake) Reach(ctx context.Context, deck *link.Link, report progress.Func) (server string, err error) {
+func (i Intake) Reach(ctx context.Context, deck *session.Session, report progress.Func) (server string, err error) {
 	remedy := "Check the URL, and that the Deck is on a network that reaches it."
 	switch {
 	case i.URL != "":
@@ -53,7 +53,7 @@ func (i Intake) Reach(ctx context.Context, deck *link.Link, report progress.Func
 	if server == "" || err != nil {
 		return "", err
 	}
-	if _, err = link.Do(ctx, deck, api.ReachIntake, server, nil, report); !fault.Is(err, fault.Failed) {
+	if _, err = session.Do(ctx, deck, api.ReachIntake, server, nil, report); !fault.Is(err, fault.Failed) {
 		return server, err
 	}
 	if parsed, _ := url.Parse(server); i.URL != "" && decks.Loopback(parsed.Hostname()) {

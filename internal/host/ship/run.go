@@ -8,9 +8,8 @@ import (
 	"github.com/acarl005/stripansi"
 
 	"deckhand/internal/api"
-	"deckhand/internal/host/lease"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
@@ -25,9 +24,9 @@ type LaunchResult struct {
 }
 
 // Launch closes a running copy of the game, starts it with extra arguments, and waits until it is seen running.
-func Launch(ctx context.Context, deck *link.Link, game project.Game, args []string, report progress.Func) (LaunchResult, error) {
+func Launch(ctx context.Context, deck *session.Session, game project.Game, args []string, report progress.Func) (LaunchResult, error) {
 	report.Stepf("Launching %s", game.ID)
-	claim, err := lease.Claim(ctx, deck, game.ID, "a launch")
+	claim, err := deck.Claim(ctx, game.ID, "a launch")
 	if err != nil {
 		return LaunchResult{}, err
 	}
@@ -42,7 +41,7 @@ func Launch(ctx context.Context, deck *link.Link, game project.Game, args []stri
 }
 
 // Start makes the call that launches. Cancelled, it still waits until the Deck has seen to it that nothing runs.
-func Start(ctx context.Context, deck *link.Link, request api.LaunchRequest, report progress.Func) (api.LaunchResult, error) {
+func Start(ctx context.Context, deck *session.Session, request api.LaunchRequest, report progress.Func) (api.LaunchResult, error) {
 	client, err := deck.Agent(ctx, report)
 	if err != nil {
 		return api.LaunchResult{}, err
@@ -57,12 +56,12 @@ func Start(ctx context.Context, deck *link.Link, request api.LaunchRequest, repo
 }
 
 // Stop ends every process of the game.
-func Stop(ctx context.Context, deck *link.Link, game project.Game, report progress.Func) (api.StopResult, error) {
-	claim, err := lease.Claim(ctx, deck, game.ID, "a stop")
+func Stop(ctx context.Context, deck *session.Session, game project.Game, report progress.Func) (api.StopResult, error) {
+	claim, err := deck.Claim(ctx, game.ID, "a stop")
 	if err != nil {
 		return api.StopResult{}, err
 	}
-	return link.Do(ctx, deck, api.Stop, claim, report, report)
+	return session.Do(ctx, deck, api.Stop, claim, report, report)
 }
 
 // LogsRequest asks for what a game printed.
@@ -74,9 +73,9 @@ type LogsRequest struct {
 }
 
 // Logs gives each piece of the game's output to show as it arrives, without the colours that a terminal brings out.
-func Logs(ctx context.Context, deck *link.Link, request LogsRequest, show func(api.Log), report progress.Func) error {
+func Logs(ctx context.Context, deck *session.Session, request LogsRequest, show func(api.Log), report progress.Func) error {
 	call := api.LogsRequest{ID: request.Game.ID, Lines: request.Lines, All: request.All, Follow: request.Follow}
-	_, err := link.Do(ctx, deck, api.Logs, call, func(log api.Log) {
+	_, err := session.Do(ctx, deck, api.Logs, call, func(log api.Log) {
 		if strings.Contains(log.Text, "\x1b") {
 			log.Text = stripansi.Strip(log.Text)
 		}
@@ -86,12 +85,12 @@ func Logs(ctx context.Context, deck *link.Link, request LogsRequest, show func(a
 }
 
 // Remove takes a game off the Deck. No project need list it.
-func Remove(ctx context.Context, deck *link.Link, id string, report progress.Func) (api.RemoveResult, error) {
-	claim, err := lease.Claim(ctx, deck, id, "the removal")
+func Remove(ctx context.Context, deck *session.Session, id string, report progress.Func) (api.RemoveResult, error) {
+	claim, err := deck.Claim(ctx, id, "the removal")
 	if err != nil {
 		return api.RemoveResult{}, err
 	}
-	result, err := link.Do(ctx, deck, api.Remove, claim, report, report)
+	result, err := session.Do(ctx, deck, api.Remove, claim, report, report)
 	neverNull(&result.Removed, &result.Kept, &result.Warnings)
 	return result, err
 }

@@ -14,10 +14,9 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/glitchless"
-	"deckhand/internal/host/lease"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/preflight"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 	"deckhand/internal/redact"
 	"deckhand/internal/transfer/manifest"
@@ -40,7 +39,7 @@ type SendRequest struct {
 // SendResult is the result of `send --json`.
 type SendResult struct {
 	Game     string         `json:"game"`
-	Deck     link.Name      `json:"deck"`
+	Deck     session.Name   `json:"deck"`
 	Seconds  float64        `json:"seconds"`
 	Kind     string         `json:"kind"`
 	Transfer Transfer       `json:"transfer"`
@@ -58,19 +57,19 @@ type Transfer struct {
 }
 
 // Send builds the game, checks the build, sends what the Deck lacks and puts it in the library.
-func Send(ctx context.Context, deck *link.Link, request SendRequest, report progress.Func) (SendResult, error) {
-	parcel, err := Pack(ctx, request, report)
+func Send(ctx context.Context, deck *session.Session, request SendRequest, report progress.Func) (SendResult, error) {
+	prepared, err := Prepare(ctx, request, report)
 	if err != nil {
 		return SendResult{}, err
 	}
-	defer parcel.Close()
-	return parcel.Deliver(ctx, deck, report)
+	defer prepared.Close()
+	return prepared.Deliver(ctx, deck, report)
 }
 
 // Deliver sends the build to one Deck, and launches it there if that was asked for.
-func (p *Parcel) Deliver(ctx context.Context, deck *link.Link, report progress.Func) (result SendResult, err error) {
+func (p *PreparedBuild) Deliver(ctx context.Context, deck *session.Session, report progress.Func) (result SendResult, err error) {
 	game := p.Game
-	result = SendResult{Game: game.ID, Deck: link.NameOf(deck.Deck), Kind: p.kind}
+	result = SendResult{Game: game.ID, Deck: deck.Name(), Kind: p.kind}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	go func() { // a build that cannot be sent is not worth waiting for a Deck
@@ -93,7 +92,7 @@ func (p *Parcel) Deliver(ctx context.Context, deck *link.Link, report progress.F
 	job := ctx
 	if p.Launch { // a send alone is one call, which spares it this round trip
 		var release func(*error)
-		if job, release, err = lease.Take(ctx, deck, "a send of "+game.ID, report); err != nil {
+		if job, release, err = deck.Take(ctx, "a send of "+game.ID, report); err != nil {
 			return result, err
 		}
 		defer release(&err)
@@ -122,9 +121,9 @@ func (p *Parcel) Deliver(ctx context.Context, deck *link.Link, report progress.F
 	return result, context.Cause(job)
 }
 
-func (p *Parcel) transfer(ctx context.Context, deck *link.Link, intake string, report progress.Func) (result api.SendResult, err error) {
+func (p *PreparedBuild) transfer(ctx context.Context, deck *session.Session, intake string, report progress.Func) (result api.SendResult, err error) {
 	call := api.SendRequest{Title: TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Replace: p.Replace, Art: map[string]manifest.Hash{}}
-	if call.Claim, err = lease.Claim(ctx, deck, p.Game.ID, "a send"); err != nil {
+	if call.Claim, err = deck.Claim(ctx, p.Game.ID, "a send"); err != nil {
 		return result, err
 	}
 	for kind, picture := range p.pictures {
@@ -169,7 +168,7 @@ func (p *Parcel) transfer(ctx context.Context, deck *link.Link, intake string, r
 }
 
 // checkOn judges the build by what the Deck has.
-func (p *Parcel) checkOn(ctx context.Context, client *api.Client, report progress.Func) error {
+func (p *PreparedBuild) checkOn(ctx context.Context, client *api.Client, report progress.Func) error {
 	needs, err := p.inspected()
 	if err != nil || len(needs.Question.Names) == 0 {
 		return err

@@ -7,16 +7,16 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
 	"deckhand/internal/host/discovery"
-	"deckhand/internal/host/link"
+	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
 
 // StatusResult is the result of `status --json`.
 type StatusResult struct {
 	Paired    bool             `json:"paired"`
-	Decks     []link.Name      `json:"decks"`
+	Decks     []session.Name   `json:"decks"`
 	Found     []discovery.Deck `json:"found,omitzero"` // on the network, while nothing is paired
-	Deck      *link.Name       `json:"deck"`
+	Deck      *session.Name    `json:"deck"`
 	User      string           `json:"user"`
 	Reachable bool             `json:"reachable"`
 	Login     bool             `json:"login"`             // it also let us in
@@ -25,22 +25,22 @@ type StatusResult struct {
 }
 
 // Status looks at a Deck, which is nil while none is paired. One that does not answer is a result, not an error.
-func Status(ctx context.Context, deck *link.Link, report progress.Func) (StatusResult, error) {
-	result := StatusResult{Decks: []link.Name{}}
+func Status(ctx context.Context, deck *session.Session, report progress.Func) (StatusResult, error) {
+	result := StatusResult{Decks: []session.Name{}}
 	paired, err := decks.List()
 	if err != nil {
 		return result, err
 	}
 	for _, deck := range paired {
-		result.Decks = append(result.Decks, link.NameOf(deck))
+		result.Decks = append(result.Decks, session.NameOf(deck))
 	}
 	if deck == nil {
 		report.Stepf("Looking for Decks on the network")
 		found, _ := discovery.Browse(ctx)
 		result.Found = append([]discovery.Deck{}, found...)
 	} else {
-		result.Paired, result.Deck, result.User = true, new(link.NameOf(deck.Deck)), deck.Deck.Login
-		result.DeckStatus, err = link.Do(ctx, deck, api.Status, api.None{}, nil, report)
+		result.Paired, result.Deck, result.User = true, new(deck.Name()), deck.Deck.Login
+		result.DeckStatus, err = session.Do(ctx, deck, api.Status, api.None{}, nil, report)
 		result.Login, result.Reachable = err == nil, err == nil || fault.Is(err, fault.LoginRefused)
 		if err != nil {
 			result.Problem = fault.From(err)

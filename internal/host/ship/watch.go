@@ -11,10 +11,9 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/fleet"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/preflight"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/watch"
 	"deckhand/internal/progress"
 )
@@ -24,9 +23,9 @@ const retryEvery = 5 * time.Second
 
 // Watch sends and launches the game, and again whenever its sources change or, if it is not to be built, its build.
 // It gives show each round's outcomes, or the error that kept the build from every Deck, and goes on until ctx ends.
-func Watch(ctx context.Context, decks fleet.Fleet, request SendRequest, show func([]fleet.Outcome[SendResult], error), report progress.Func) error {
+func Watch(ctx context.Context, decks session.Fleet, request SendRequest, show func([]session.Outcome[SendResult], error), report progress.Func) error {
 	request.Launch = true
-	w := watcher{decks: decks, request: request, show: show, report: report, launched: map[*link.Link]bool{}}
+	w := watcher{decks: decks, request: request, show: show, report: report, launched: map[*session.Session]bool{}}
 	files := watch.New(request.Game, request.NoBuild, report)
 	for err := files.Settle(ctx); err == nil; {
 		if files.During(func() { w.round(ctx) }) {
@@ -46,21 +45,21 @@ func Watch(ctx context.Context, decks fleet.Fleet, request SendRequest, show fun
 }
 
 type watcher struct {
-	decks   fleet.Fleet
+	decks   session.Fleet
 	request SendRequest
-	show    func([]fleet.Outcome[SendResult], error)
+	show    func([]session.Outcome[SendResult], error)
 	report  progress.Func
 
 	broken   error     // what is wrong with the project file now
 	title    api.Title // as the Decks in launched run it
-	launched map[*link.Link]bool
-	warned   sync.Map     // what tries at Decks that were asleep have warned of
-	missed   []*link.Link // those that were asleep for the last build
+	launched map[*session.Session]bool
+	warned   sync.Map           // what tries at Decks that were asleep have warned of
+	missed   []*session.Session // those that were asleep for the last build
 }
 
 func (w *watcher) round(ctx context.Context) {
 	w.warned.Clear()
-	outcomes, err := []fleet.Outcome[SendResult](nil), w.broken
+	outcomes, err := []session.Outcome[SendResult](nil), w.broken
 	if w.missed = nil; err == nil {
 		outcomes, err = w.send(ctx, w.decks, w.request, w.report)
 	}
@@ -69,18 +68,18 @@ func (w *watcher) round(ctx context.Context) {
 	}
 }
 
-func (w *watcher) send(ctx context.Context, decks fleet.Fleet, request SendRequest, report progress.Func) ([]fleet.Outcome[SendResult], error) {
-	parcel, err := Pack(ctx, request, report)
+func (w *watcher) send(ctx context.Context, decks session.Fleet, request SendRequest, report progress.Func) ([]session.Outcome[SendResult], error) {
+	prepared, err := Prepare(ctx, request, report)
 	if err != nil {
 		return nil, err
 	}
-	defer parcel.Close()
-	if title := TitleOf(parcel.Game); !reflect.DeepEqual(title, w.title) {
-		w.title, w.launched = title, map[*link.Link]bool{}
+	defer prepared.Close()
+	if title := TitleOf(prepared.Game); !reflect.DeepEqual(title, w.title) {
+		w.title, w.launched = title, map[*session.Session]bool{}
 	}
-	parcel.launched, w.missed = w.launched, nil
-	outcomes := fleet.Each(ctx, decks, report, parcel.Deliver)
-	for i, deck := range decks.Links {
+	prepared.launched, w.missed = w.launched, nil
+	outcomes := session.Each(ctx, decks, report, prepared.Deliver)
+	for i, deck := range decks.Sessions {
 		failure := outcomes[i].Error
 		if w.launched[deck] = failure == nil; failure != nil && failure.Code == fault.Unreachable {
 			failure.Remedy = "Wake the Deck: it gets the build when it answers."
@@ -96,9 +95,9 @@ func (w *watcher) idle(ctx context.Context, files *watch.Files) error {
 		if changed, err := files.Await(ctx, retryEvery); changed || err != nil {
 			return err
 		}
-		again, decks := w.request, fleet.Fleet{Links: w.missed, Listed: w.decks.Listed}
+		again, decks := w.request, session.Fleet{Sessions: w.missed, Listed: w.decks.Listed}
 		again.NoBuild = true
-		if outcomes, err := w.send(ctx, decks, again, w.warningsOnly); err == nil && len(w.missed) < len(decks.Links) && ctx.Err() == nil {
+		if outcomes, err := w.send(ctx, decks, again, w.warningsOnly); err == nil && len(w.missed) < len(decks.Sessions) && ctx.Err() == nil {
 			w.show(outcomes, nil)
 		}
 	}

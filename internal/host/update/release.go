@@ -32,7 +32,7 @@ const (
 
 	manifestName   = "release.json"
 	manifestFormat = 1
-	largestAsset   = 256 << 20
+	maxAsset       = 256 << 20
 )
 
 // Result is what a check or an update found and did.
@@ -129,7 +129,7 @@ func fetchNewer(ctx context.Context, installed, name string, report progress.Fun
 		return result, nil, err
 	}
 	asset := latest.Manifest.Assets[name]
-	if len(asset.SHA256) != 2*sha256.Size || asset.Size <= 0 || asset.Size > largestAsset {
+	if len(asset.SHA256) != 2*sha256.Size || asset.Size <= 0 || asset.Size > maxAsset {
 		return result, nil, badRelease("release %s lists no %s with a hash and a size", result.Latest, name)
 	}
 	report.Stepf("Downloading %s %s", name, result.Latest)

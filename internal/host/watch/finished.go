@@ -10,13 +10,13 @@ import (
 // An exporter does not say when it has finished. These are the silences that count as its end.
 const (
 	shortestQuiet = 150 * time.Millisecond
-	longestQuiet  = 5 * time.Second
+	maxQuiet      = 5 * time.Second
 	doubtfulQuiet = 3 * time.Second // files have gone, or look temporary
 	packQuiet     = time.Minute     // Godot copies its program first, and may take long over the pack
 )
 
 // buildQuiet is how long the build must stay as it is. A large export pauses for longer, as does one that has paused already.
-func (f *Files) buildQuiet(now listing, changed []string, longestGap time.Duration) (quiet time.Duration, why string) {
+func (f *Files) buildQuiet(now listing, changed []string, maxGap time.Duration) (quiet time.Duration, why string) {
 	const bytesPerSecond, perFile = 500e6, 200 * time.Microsecond
 	quiet = shortestQuiet
 	if f.handled == nil { // nothing says that it is being made
@@ -25,7 +25,7 @@ func (f *Files) buildQuiet(now listing, changed []string, longestGap time.Durati
 	for _, path := range changed {
 		quiet += perFile + time.Duration(float64(now[path].size)/bytesPerSecond*float64(time.Second))
 	}
-	quiet = min(max(quiet, 2*longestGap), longestQuiet)
+	quiet = min(max(quiet, 2*maxGap), maxQuiet)
 
 	start := filepath.Join(f.game.Folder, f.game.AsBuilt().Argv[0])
 	pack := strings.TrimSuffix(start, filepath.Ext(start)) + ".pck"

@@ -134,19 +134,19 @@ func (f *Files) Await(ctx context.Context, limit time.Duration) (changed bool, e
 // Settle returns once nothing seems to be writing the files any more.
 func (f *Files) Settle(ctx context.Context) error {
 	seen, lastChange, told := f.list(), time.Now(), ""
-	var longestGap time.Duration
+	var maxGap time.Duration
 	for {
 		if err := f.rest(ctx); err != nil {
 			return err
 		}
 		looked := time.Now()
 		if now := f.list(); !maps.Equal(now, seen) {
-			seen, longestGap, lastChange = now, max(longestGap, looked.Sub(lastChange)), time.Now()
+			seen, maxGap, lastChange = now, max(maxGap, looked.Sub(lastChange)), time.Now()
 			continue
 		}
 		changed, quiet, why := seen.since(f.handled), sourcesQuiet, ""
 		if !f.sources {
-			quiet, why = f.buildQuiet(seen, changed, longestGap)
+			quiet, why = f.buildQuiet(seen, changed, maxGap)
 		}
 		waited := looked.Sub(lastChange)
 		if waited >= quiet || waited > time.Second {

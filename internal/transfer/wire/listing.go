@@ -23,10 +23,10 @@ type page struct {
 
 // paginate cuts at names, not at counts, so that a new file changes one page alone.
 func paginate(m manifest.Manifest) (pages []manifest.Manifest) {
-	const usualLength = 64
+	const defaultLength = 64
 	start := 0
 	for i := range m {
-		if xxh3.HashString(m[i].Path)%usualLength == 0 || i == len(m)-1 {
+		if xxh3.HashString(m[i].Path)%defaultLength == 0 || i == len(m)-1 {
 			pages, start = append(pages, m[start:i+1]), i+1
 		}
 	}

@@ -75,9 +75,9 @@ func Install(home, wine string) error {
 		relink(f.steam(protonFolder+"/wine"), wine))
 }
 
-func loginEntry(account, mostRecent int) string {
-	return fmt.Sprintf("\t\"%d\"\n\t{\n\t\t\"AccountName\"\t\t\"account%d\"\n\t\t\"MostRecent\"\t\t\"%d\"\n\t\t\"Timestamp\"\t\t\"%d\"\n\t}\n",
-		steamIDBase+int64(account), account, mostRecent, 1700000000-account)
+func loginEntry(account, maxRecent int) string {
+	return fmt.Sprintf("\t\"%d\"\n\t{\n\t\t\"AccountName\"\t\t\"account%d\"\n\t\t\"MaxRecent\"\t\t\"%d\"\n\t\t\"Timestamp\"\t\t\"%d\"\n\t}\n",
+		steamIDBase+int64(account), account, maxRecent, 1700000000-account)
 }
 
 // relink points a link at the target, or removes it if there is none.

@@ -16,7 +16,7 @@ import (
 // Set makes or removes the file that Steam looks for when it starts. It never restarts Steam, which would end a game.
 func (d Debugger) Set(request api.DebuggerRequest) (api.Debugger, error) {
 	state, flag := d.State(), steam.Locate(d.Home).DebuggerFlag()
-	ours := filepath.Join(d.Home, filepath.Dir(api.AgentsFolder), "enabled-debugger")
+	ours := filepath.Join(d.Home, api.DataFolder, "enabled-debugger")
 	var err error
 	switch {
 	case request.On && state.State == api.DebuggerNoSteam:

@@ -85,7 +85,7 @@ func (p *page) evaluate(ctx context.Context, expression, home string) (result ap
 	value.Description = ""
 	described, err := p.run(ctx, "Runtime.callFunctionOn", object{
 		"functionDeclaration": describe, "objectId": home, "returnByValue": true,
-		"arguments": []any{value, object{"value": api.LongestValue}},
+		"arguments": []any{value, object{"value": api.MaxValue}},
 	})
 	if err != nil {
 		return result, err

@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	usualPort = 8080
+	defaultPort = 8080
 	// Where SteamOS offers the usual port to the network, and the service that does.
 	forwardedPort = 8081
 	forwarder     = "steam-web-debug-portforward.service"
@@ -71,7 +71,7 @@ func (d Debugger) look() (api.Debugger, sighting) {
 	for _, l := range listeners {
 		if held := slices.Contains(sockets, l.socket); held && (port == 0 || port == l.Port()) {
 			own = append(own, l)
-		} else if hasInterface && (l.Port() == port || port == 0 && l.Port() == usualPort) {
+		} else if hasInterface && (l.Port() == port || port == 0 && l.Port() == defaultPort) {
 			others = append(others, l)
 		}
 	}
@@ -143,7 +143,7 @@ func exposure(address netip.AddrPort, listeners []listener, forwarding bool) str
 		return fmt.Sprintf("it listens on %s", address)
 	case forwarding:
 		return fmt.Sprintf("%s is running, and offers it on port %d", forwarder, forwardedPort)
-	case address.Port() == usualPort && slices.ContainsFunc(listeners, func(l listener) bool { return l.Port() == forwardedPort && !l.Addr().IsLoopback() }):
+	case address.Port() == defaultPort && slices.ContainsFunc(listeners, func(l listener) bool { return l.Port() == forwardedPort && !l.Addr().IsLoopback() }):
 		return fmt.Sprintf("port %d, to which SteamOS forwards it, is open to the network", forwardedPort)
 	}
 	return ""

@@ -89,7 +89,7 @@ func TestNamesAndOddFiles(t *testing.T) {
 	}
 	lab.Must(t, os.RemoveAll(home+"/.var"))
 	lab.Must(t, os.Chtimes(home+"/steam-400.log", time.Time{}, time.Now().Add(-2*time.Hour)))
-	if got, want := read("proton"), "err:module\n"+strings.Repeat("x", longestLine)+"…\nbad \uFFFD byte\n"; got != want {
+	if got, want := read("proton"), "err:module\n"+strings.Repeat("x", maxLine)+"…\nbad \uFFFD byte\n"; got != want {
 		t.Errorf("got %d bytes: %.40q", len(got), got)
 	}
 	for code, requests := range map[fault.Code][]api.SteamLogsRequest{

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	longestLine = 64 << 10 // the rest of one is left out
-	pieceSize   = 256 << 10
+	maxLine   = 64 << 10 // the rest of one is left out
+	pieceSize = 256 << 10
 )
 
 // A source writes a log's wanted lines to its output.
@@ -117,7 +117,7 @@ func (l *lastLines) writeTo(out *output) {
 
 // eachLine gives lines without their endings, and returns the bytes that they took. With whole, it leaves an unfinished one.
 func eachLine(ctx context.Context, from io.Reader, whole bool, use func([]byte)) (length int64, err error) {
-	reader := bufio.NewReaderSize(from, longestLine)
+	reader := bufio.NewReaderSize(from, maxLine)
 	for count := 0; count%1024 != 0 || ctx.Err() == nil; count++ {
 		line, err := reader.ReadSlice('\n')
 		size := len(line)

@@ -60,8 +60,8 @@ type Line struct {
 
 // The defaults of the language.
 const (
-	UsualTolerance = 0.01 // 10 by 10 pixels of a Deck's screen, so that a small sprite counts
-	UsualStall     = 5 * time.Second
+	DefaultTolerance = 0.01 // 10 by 10 pixels of a Deck's screen, so that a small sprite counts
+	DefaultStall     = 5 * time.Second
 )
 
 // Blame names the line in an error.

@@ -50,11 +50,11 @@ func newReader() *reader {
 	r.grammar["expect"] = oneOf("something to expect", expectations)
 	r.grammar["launch"] = word(Launch, readArgs)
 	r.grammar["stop"] = word(Stop, nil)
-	r.grammar["repeat"] = word(repeat, func(w *steps.Words, l *Line) { l.Status = w.Number("the count", 1, steps.MostSteps) })
+	r.grammar["repeat"] = word(repeat, func(w *steps.Words, l *Line) { l.Status = w.Number("the count", 1, steps.MaxSteps) })
 	r.grammar["end"] = word(end, nil)
 	r.grammar["measure"] = oneOf("a measure verb", steps.Grammar{"start": word(MeasureStart, readSection), "stop": word(MeasureStop, nil)})
 	r.grammar["allow"] = oneOf("something to allow", steps.Grammar{
-		"stall": word(AllowStall, func(w *steps.Words, l *Line) { l.Within = w.Duration("the time", steps.LongestWait) }),
+		"stall": word(AllowStall, func(w *steps.Words, l *Line) { l.Within = w.Duration("the time", steps.MaxWait) }),
 	})
 	return r
 }
@@ -107,18 +107,18 @@ func readNoLog(w *steps.Words, l *Line) {
 	l.Pattern, _ = regexp.Compile(w.Pattern()) // which has checked it
 	if w.More() {
 		steps.Choose(w, "a way to end this", map[string]bool{"for": true})
-		l.Within = w.Duration("the time", steps.LongestWait)
+		l.Within = w.Duration("the time", steps.MaxWait)
 	}
 }
 
 func readScreen(w *steps.Words, l *Line) {
 	const largest = 20_000
-	l.Picture, l.Tolerance, l.Within = w.Name("the file"), UsualTolerance, steps.DefaultWithin
+	l.Picture, l.Tolerance, l.Within = w.Name("the file"), DefaultTolerance, steps.DefaultWithin
 	if !strings.EqualFold(filepath.Ext(l.Picture), ".png") {
 		w.Failf("a golden picture's name ends in .png")
 	}
 	options := map[string]func(){
-		"within": func() { l.Within = w.Duration("the deadline", steps.LongestWait) },
+		"within": func() { l.Within = w.Duration("the deadline", steps.MaxWait) },
 		"tolerance": func() {
 			if l.Tolerance = readDecimal(w, "the tolerance"); l.Tolerance >= 100 {
 				w.Failf("the tolerance must be under 100 percent")

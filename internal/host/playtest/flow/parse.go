@@ -19,7 +19,7 @@ import (
 	"deckhand/internal/steps"
 )
 
-const largestFile = 32 << 20
+const maxFile = 32 << 20
 
 // Load reads a flow and checks all of it, with the images that it looks for.
 func Load(file File) (*Flow, error) {
@@ -36,8 +36,8 @@ func Load(file File) (*Flow, error) {
 
 // ReadFile reads a flow or one of its pictures.
 func ReadFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > largestFile) {
-		return nil, fmt.Errorf("%s is not a file of at most %d MB", path, largestFile>>20)
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
+		return nil, fmt.Errorf("%s is not a file of at most %d MB", path, maxFile>>20)
 	}
 	return os.ReadFile(path)
 }
@@ -124,14 +124,14 @@ func (u *unrolling) add(line *Line) error {
 		}
 		from := u.open[len(u.open)-1]
 		u.open, line = u.open[:len(u.open)-1], from.line
-		if u.steps += (u.steps - from.steps) * (line.Status - 1); u.steps <= steps.MostSteps {
+		if u.steps += (u.steps - from.steps) * (line.Status - 1); u.steps <= steps.MaxSteps {
 			u.lines = append(u.lines, slices.Repeat(u.lines[from.lines:], line.Status-1)...)
 		}
 	default:
 		u.lines, u.steps = append(u.lines, line), u.steps+max(1, len(line.Steps))
 	}
-	if u.steps > steps.MostSteps {
-		return line.mistake("a flow has at most %d steps, counting its repeats", steps.MostSteps)
+	if u.steps > steps.MaxSteps {
+		return line.mistake("a flow has at most %d steps, counting its repeats", steps.MaxSteps)
 	}
 	return nil
 }

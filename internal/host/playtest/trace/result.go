@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/host/session"
 )
 
 // Status is what became of a step, a flow or all of them.
@@ -25,7 +25,7 @@ const (
 type Result struct {
 	Verdict Status       `json:"verdict"`
 	Game    string       `json:"game"`
-	Deck    link.Name    `json:"deck"`
+	Deck    session.Name `json:"deck"`
 	Seconds float64      `json:"seconds"`
 	Flows   []*Flow      `json:"flows"`
 	Error   *fault.Error `json:"error,omitempty"` // the first that is not the game's

@@ -14,9 +14,9 @@ import (
 // However long a run is, a timeline keeps about this much of it.
 const (
 	firstKept, lastKept = 500, 2500 // of its steps, and of its log
-	longestLine         = 500
-	mostScreens         = 240
-	mostSpans           = 1200
+	maxLine             = 500
+	maxScreens          = 240
+	maxSpans            = 1200
 	firstScreenGap      = 500 * time.Millisecond
 	firstSpan           = 50 * time.Millisecond
 )
@@ -74,7 +74,7 @@ func (t *Timeline) Step(line *flow.Line, ended time.Time, status Status, note st
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	to := max(t.length, ended.Sub(t.start))
-	t.steps.add(step{line, t.length, to, status, fmt.Sprintf("%.*s", longestLine, note)})
+	t.steps.add(step{line, t.length, to, status, fmt.Sprintf("%.*s", maxLine, note)})
 	t.length = to
 }
 
@@ -82,7 +82,7 @@ func (t *Timeline) Step(line *flow.Line, ended time.Time, status Status, note st
 func (t *Timeline) Log(text string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.log.add(logLine{time.Since(t.start), strings.ToValidUTF8(strings.Clone(text[:min(len(text), longestLine)]), "\ufffd")})
+	t.log.add(logLine{time.Since(t.start), strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxLine)]), "\ufffd")})
 }
 
 // LastLines is the end of the log.
@@ -100,7 +100,7 @@ func (t *Timeline) Frames(count int, total, worst time.Duration) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	now := time.Since(t.start)
-	for ; now/t.span >= mostSpans; t.span *= 2 {
+	for ; now/t.span >= maxSpans; t.span *= 2 {
 		merged := make([]span, (len(t.spans)+1)/2)
 		for i, s := range t.spans {
 			merged[i/2] = merged[i/2].plus(s)
@@ -120,7 +120,7 @@ func (t *Timeline) Screen(taken time.Time, jpeg []byte) (gap time.Duration) {
 		return t.screenGap
 	}
 	newest := screen{taken.Sub(t.start), jpeg}
-	for len(t.screens) > 1 && (len(t.screens) >= mostScreens || t.screenBytes()+len(jpeg) > t.budget) {
+	for len(t.screens) > 1 && (len(t.screens) >= maxScreens || t.screenBytes()+len(jpeg) > t.budget) {
 		t.screenGap *= 2
 		t.screens = slices.CompactFunc(t.screens, func(a, b screen) bool { return a.At/t.screenGap == b.At/t.screenGap })
 	}

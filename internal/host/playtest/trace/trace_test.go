@@ -29,7 +29,7 @@ func TestALongRunKeepsItsEndsInABoundedPage(t *testing.T) {
 		}
 	}
 	screens := timeline.screens
-	if len(page) > 30<<20 || len(timeline.spans) > mostSpans || len(screens) < 30 || (screens[len(screens)/2].At-2*time.Hour).Abs() > 20*time.Minute {
+	if len(page) > 30<<20 || len(timeline.spans) > maxSpans || len(screens) < 30 || (screens[len(screens)/2].At-2*time.Hour).Abs() > 20*time.Minute {
 		t.Errorf("%d bytes, %d spans and %d screens, of which the middle one is from %s", len(page), len(timeline.spans), len(screens), screens[len(screens)/2].At)
 	}
 }

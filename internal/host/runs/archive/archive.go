@@ -23,11 +23,11 @@ const (
 	Latest   = "latest"   // the last run
 )
 
-// HistoryLength is how many past runs a shelf keeps besides the named ones.
+// HistoryLength is how many past runs a store keeps besides the named ones.
 const HistoryLength = 100
 
-// Shelf holds the runs of one game on one Deck.
-type Shelf struct {
+// Store holds the runs of one game on one Deck.
+type Store struct {
 	Dir     string
 	Options project.MeasureOptions
 	Secrets redact.Secrets // the project's, which a run from a file may still hold
@@ -35,9 +35,9 @@ type Shelf struct {
 	inherited string // glitchless-deck's folder, which is only read
 }
 
-// For returns the shelf of a game on the Deck of that name.
-func For(game project.Game, deck string) Shelf {
-	return Shelf{
+// For returns the store of a game on the Deck of that name.
+func For(game project.Game, deck string) Store {
+	return Store{
 		Dir:       filepath.Join(gameFolder(game), FolderName(deck)),
 		Options:   game.Measure,
 		Secrets:   game.Secrets(),
@@ -74,7 +74,7 @@ func checkName(name string) error {
 }
 
 // Open reads a run by its name, or from a file. If there is none, the error is fault.NoRun.
-func (s Shelf) Open(reference string) (*runs.Run, error) {
+func (s Store) Open(reference string) (*runs.Run, error) {
 	run, err := s.load(reference)
 	if err == nil {
 		run.Hide(s.Secrets)
@@ -82,7 +82,7 @@ func (s Shelf) Open(reference string) (*runs.Run, error) {
 	return run, err
 }
 
-func (s Shelf) load(reference string) (*runs.Run, error) {
+func (s Store) load(reference string) (*runs.Run, error) {
 	if IsFile(reference) {
 		return runs.Load(reference, s.Options.TargetFPS)
 	}
@@ -105,7 +105,7 @@ func (s Shelf) load(reference string) (*runs.Run, error) {
 }
 
 // Names lists the saved runs.
-func (s Shelf) Names() []string {
+func (s Store) Names() []string {
 	names := append(runsIn(s.Dir), runsIn(s.inherited)...)
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -134,7 +134,7 @@ func decksWith(gameFolder string, names ...string) (decks []string) {
 }
 
 // Save stores a run under a name, replacing any other at once, and returns the file.
-func (s Shelf) Save(name string, run *runs.Run) (string, error) {
+func (s Store) Save(name string, run *runs.Run) (string, error) {
 	if err := checkName(name); err != nil {
 		return "", err
 	}

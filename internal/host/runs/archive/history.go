@@ -24,9 +24,9 @@ type historyFile struct {
 	number uint64
 }
 
-func (s Shelf) historyFolder() string { return filepath.Join(s.Dir, "history") }
+func (s Store) historyFolder() string { return filepath.Join(s.Dir, "history") }
 
-func (s Shelf) historyFiles() (files []historyFile) {
+func (s Store) historyFiles() (files []historyFile) {
 	for _, name := range runsIn(s.historyFolder()) {
 		if number, ours := historyNumber(name); ours { // anything else is the user's
 			files = append(files, historyFile{filepath.Join(s.historyFolder(), name+".json"), number})
@@ -46,7 +46,7 @@ func historyNumber(name string) (number uint64, ours bool) {
 }
 
 // History returns the files of the last runs, in the order in which they were made.
-func (s Shelf) History() (paths []string) {
+func (s Store) History() (paths []string) {
 	for _, file := range s.historyFiles() {
 		paths = append(paths, file.path)
 	}
@@ -54,7 +54,7 @@ func (s Shelf) History() (paths []string) {
 }
 
 // remember adds a run to the history, and then prunes those before it.
-func (s Shelf) remember(run *runs.Run) error {
+func (s Store) remember(run *runs.Run) error {
 	earlier, number := s.historyFiles(), uint64(1)
 	if len(earlier) > 0 {
 		number = earlier[len(earlier)-1].number + 1

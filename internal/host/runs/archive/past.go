@@ -12,7 +12,7 @@ import (
 )
 
 // Past reads the history, the oldest first and without traces or arguments. Each run has the name that Recall takes.
-func (s Shelf) Past(report progress.Func) (past []*runs.Run) {
+func (s Store) Past(report progress.Func) (past []*runs.Run) {
 	for _, path := range s.History() {
 		run, err := runs.Skim(path)
 		if err != nil {
@@ -25,7 +25,7 @@ func (s Shelf) Past(report progress.Func) (past []*runs.Run) {
 }
 
 // Recall reads a run by its name, or by its name in the history, and never a file elsewhere.
-func (s Shelf) Recall(name string) (*runs.Run, error) {
+func (s Store) Recall(name string) (*runs.Run, error) {
 	history := s.History()
 	if i := slices.IndexFunc(history, func(path string) bool { return strings.TrimSuffix(filepath.Base(path), ".json") == name }); i >= 0 {
 		return s.Open(history[i])
@@ -37,7 +37,7 @@ func (s Shelf) Recall(name string) (*runs.Run, error) {
 }
 
 // Promote makes a run, as Recall finds it, the baseline.
-func (s Shelf) Promote(name string) error {
+func (s Store) Promote(name string) error {
 	run, err := s.Recall(name)
 	if err == nil {
 		_, err = s.Save(Baseline, run)
@@ -46,7 +46,7 @@ func (s Shelf) Promote(name string) error {
 }
 
 // Revision is a text that changes whenever a run is saved.
-func (s Shelf) Revision() (revision string) {
+func (s Store) Revision() (revision string) {
 	for _, dir := range []string{s.Dir, s.historyFolder()} {
 		if info, err := os.Stat(dir); err == nil {
 			revision += fmt.Sprintf("%x.", info.ModTime().UnixNano())

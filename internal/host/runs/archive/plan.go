@@ -22,13 +22,13 @@ type Choice struct {
 type Plan struct {
 	Baseline *runs.Run // nil if there is nothing to compare with
 
-	shelf  Shelf
+	store  Store
 	choice Choice
 }
 
 // Plan comes before measuring, so that a wrong name costs no wait and Latest still means the run before.
-func (s Shelf) Plan(choice Choice) (*Plan, error) {
-	plan := &Plan{shelf: s, choice: choice}
+func (s Store) Plan(choice Choice) (*Plan, error) {
+	plan := &Plan{store: s, choice: choice}
 	if err := checkName(cmp.Or(choice.Save, Latest)); err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (s Shelf) Plan(choice Choice) (*Plan, error) {
 // Runs that are not comparable are a verdict, with Result.Error set, and no error here.
 func (p *Plan) Conclude(run *runs.Run) (verdict.Result, error) {
 	run.Name = cmp.Or(p.choice.Save, Latest)
-	result := p.shelf.Judge(p.Baseline, run, p.choice.Force)
+	result := p.store.Judge(p.Baseline, run, p.choice.Force)
 	names := []string{Latest, run.Name}
 	if run.Name != Latest && p.Baseline != nil && result.Verdict != verdict.Pass && p.replacesBaseline() {
 		result.Comparison.Notes = append(result.Comparison.Notes,
@@ -56,17 +56,17 @@ func (p *Plan) Conclude(run *runs.Run) (verdict.Result, error) {
 	}
 	result.Files = map[string]string{}
 	for _, name := range names {
-		path, err := p.shelf.Save(name, run)
+		path, err := p.store.Save(name, run)
 		if err != nil {
 			return result, err
 		}
 		result.Files[name] = path
 	}
-	return result, p.shelf.remember(run)
+	return result, p.store.remember(run)
 }
 
 // Judge holds a run against the project's budgets, and against a baseline unless that is nil.
-func (s Shelf) Judge(baseline, run *runs.Run, force bool) verdict.Result {
+func (s Store) Judge(baseline, run *runs.Run, force bool) verdict.Result {
 	rules := s.Options.Rules
 	rules.Force = force
 	return verdict.Judge(baseline, run, rules)
@@ -75,6 +75,6 @@ func (s Shelf) Judge(baseline, run *runs.Run, force bool) verdict.Result {
 // replacesBaseline goes by name as well, since a run of ours hides one that was inherited.
 func (p *Plan) replacesBaseline() bool {
 	compared, errCompared := os.Stat(p.Baseline.Path)
-	saved, errSaved := os.Stat(filepath.Join(p.shelf.Dir, p.choice.Save+".json"))
+	saved, errSaved := os.Stat(filepath.Join(p.store.Dir, p.choice.Save+".json"))
 	return p.choice.Save == p.choice.Compare || errCompared == nil && errSaved == nil && os.SameFile(compared, saved)
 }

@@ -24,24 +24,24 @@ type Request struct {
 
 // Review is the workflow of `compare` and `report`. It needs no Deck, nor even a pairing.
 func Review(request Request, report progress.Func) (verdict.Result, error) {
-	shelf, err := shelfFor(request, report)
+	store, err := storeFor(request, report)
 	if err != nil {
 		return verdict.Result{}, err
 	}
 	var baseline *runs.Run
 	if request.Baseline != "" {
-		if baseline, err = shelf.Open(request.Baseline); err != nil {
+		if baseline, err = store.Open(request.Baseline); err != nil {
 			return verdict.Result{}, err
 		}
 	}
-	run, err := shelf.Open(request.Run)
+	run, err := store.Open(request.Run)
 	if err != nil {
 		return verdict.Result{}, err
 	}
-	return shelf.Judge(baseline, run, request.Force), nil
+	return store.Judge(baseline, run, request.Force), nil
 }
 
-func shelfFor(request Request, report progress.Func) (Shelf, error) {
+func storeFor(request Request, report progress.Func) (Store, error) {
 	names := slices.DeleteFunc([]string{request.Run, request.Baseline}, func(name string) bool { return name == "" || IsFile(name) })
 	if len(names) == 0 && request.Game == "" {
 		games, err := project.Here(request.Dir)
@@ -49,7 +49,7 @@ func shelfFor(request Request, report progress.Func) (Shelf, error) {
 			report.Warnf("The project has several games, so its margins and budgets apply only if you name one.")
 		}
 		if len(games) != 1 {
-			return Shelf{}, err
+			return Store{}, err
 		}
 	}
 	game, err := project.Find(request.Dir, request.Game)
@@ -57,7 +57,7 @@ func shelfFor(request Request, report progress.Func) (Shelf, error) {
 		report.Warnf("%s", warning)
 	}
 	if err != nil || len(names) == 0 {
-		return Shelf{Options: game.Measure, Secrets: game.Secrets()}, err
+		return Store{Options: game.Measure, Secrets: game.Secrets()}, err
 	}
 	deck, err := deckFor(game, request.Deck, names)
 	return For(game, deck), err

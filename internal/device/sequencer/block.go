@@ -1,6 +1,6 @@
 //go:build linux
 
-package play
+package sequencer
 
 import (
 	"context"
@@ -10,13 +10,13 @@ import (
 	"deckhand/internal/steps"
 )
 
-// Abstain keeps our hands off the controls while watch runs. What we send to Steam's pad looks just like a person's
+// BlockInput keeps our hands off the controls while watch runs. What we send to Steam's pad looks just like a person's
 // play, so all input is ended and then refused, and ctx ends if another build takes the devices.
-func (p *Player) Abstain(ctx context.Context, watch func(context.Context) error) error {
-	if !p.abstaining.CompareAndSwap(false, true) {
+func (p *Player) BlockInput(ctx context.Context, watch func(context.Context) error) error {
+	if !p.blocked.CompareAndSwap(false, true) {
 		return errRecording()
 	}
-	defer p.abstaining.Store(false)
+	defer p.blocked.Store(false)
 	for p.interruptAllBut(nil, errRecording()); !p.driving.TryLock(); p.interruptAllBut(nil, errRecording()) {
 		time.Sleep(2 * time.Millisecond)
 	}

@@ -13,21 +13,21 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/engine"
-	"deckhand/internal/host/link"
 	"deckhand/internal/host/preflight"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/store"
 	"deckhand/internal/progress"
 	"deckhand/internal/transfer/manifest"
 	"deckhand/internal/transfer/sender"
 )
 
-// Parcel is a build on its way to any number of Decks.
-type Parcel struct {
+// PreparedBuild is a build on its way to any number of Decks.
+type PreparedBuild struct {
 	SendRequest
 	start    time.Time
 	kind     string
 	pictures map[string][]byte
-	launched map[*link.Link]bool // the Decks that need no launch unless their build changes
+	launched map[*session.Session]bool // the Decks that need no launch unless their build changes
 
 	cache      string
 	scanned    func() (*sender.Build, error)
@@ -36,9 +36,9 @@ type Parcel struct {
 	background sync.WaitGroup
 }
 
-// Pack builds the game and checks the build. It goes on reading the build while the Decks are being reached.
-func Pack(ctx context.Context, request SendRequest, report progress.Func) (p *Parcel, err error) {
-	p = &Parcel{SendRequest: request, start: time.Now()}
+// Prepare builds the game and checks the build. It goes on reading the build while the Decks are being reached.
+func Prepare(ctx context.Context, request SendRequest, report progress.Func) (p *PreparedBuild, err error) {
+	p = &PreparedBuild{SendRequest: request, start: time.Now()}
 	if err := p.Intake.Check(ctx); err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func Pack(ctx context.Context, request SendRequest, report progress.Func) (p *Pa
 }
 
 // Close waits for what was read of the build to be remembered.
-func (p *Parcel) Close() {
+func (p *PreparedBuild) Close() {
 	p.stop()
 	_, _ = p.inspected() // whoever is running it may yet start a save
 	p.background.Wait()
@@ -76,7 +76,7 @@ func (p *Parcel) Close() {
 }
 
 // scan reads what has changed since this computer last looked at the folder.
-func (p *Parcel) scan(ctx context.Context) (*sender.Build, error) {
+func (p *PreparedBuild) scan(ctx context.Context) (*sender.Build, error) {
 	game := p.Game
 	var previous manifest.Manifest
 	if !p.Verify {
@@ -101,7 +101,7 @@ func (p *Parcel) scan(ctx context.Context) (*sender.Build, error) {
 }
 
 // inspect makes the checks that need the whole build but no Deck.
-func (p *Parcel) inspect(ctx context.Context, report progress.Func) (none preflight.Needs, err error) {
+func (p *PreparedBuild) inspect(ctx context.Context, report progress.Func) (none preflight.Needs, err error) {
 	build, err := p.scanned()
 	if err != nil {
 		return none, err

@@ -1,6 +1,6 @@
 //go:build linux
 
-package play_test
+package sequencer_test
 
 import (
 	"io"
@@ -10,7 +10,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/game"
-	"deckhand/internal/device/play"
+	"deckhand/internal/device/sequencer"
 	"deckhand/internal/lab"
 	"deckhand/internal/virtual"
 )
@@ -29,7 +29,7 @@ func TestLiveControlKeepsTheDeckAwake(t *testing.T) {
 		_, err := os.Stat(virtual.AsleepFile(deck.Home))
 		return err == nil
 	}
-	player := play.New(deck.Home, game.NewLibrary(deck.Home))
+	player := sequencer.New(deck.Home, game.NewLibrary(deck.Home))
 	defer player.Close()
 
 	input, person := io.Pipe()

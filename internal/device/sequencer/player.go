@@ -1,8 +1,8 @@
 //go:build linux
 
-// Package play runs sequences of steps against one clock, and sees to it that
+// Package sequencer runs sequences of steps against one clock, and sees to it that
 // nothing stays pressed or frozen, whatever becomes of the caller or of us.
-package play
+package sequencer
 
 import (
 	"context"
@@ -30,14 +30,16 @@ type Player struct {
 	awake   *awake.Keeper
 	audit   string
 
-	driving    sync.RWMutex // shared by the sequences that use the devices
-	interrupts sync.Map     // func(cause error) for each of those, and for each FIFO's queue
-	abstaining atomic.Bool  // a person's play is being recorded
+	driving    sync.RWMutex           // shared by the sequences that use the devices
+	interrupts sync.Map               // func(cause error) for each of those, and for each FIFO's queue
+	live       sync.Map               // the *lease of each live view that has control
+	reservedBy atomic.Pointer[string] // the job that keeps live input out
+	blocked    atomic.Bool            // a person's play is being recorded
 }
 
 // New touches nothing.
 func New(home string, games *game.Library) *Player {
-	folder, devices := filepath.Join(home, filepath.Dir(api.AgentsFolder)), input.New(home)
+	folder, devices := filepath.Join(home, api.DataFolder), input.New(home)
 	return &Player{
 		games: games, devices: devices, screen: screen.New(home), awake: awake.New(home),
 		ledger: newLedger(devices, filepath.Join(folder, "input.lock")),
@@ -62,7 +64,7 @@ func (p *Player) Play(ctx, client context.Context, request api.InputRequest, emi
 		p.driving.RLock()
 		defer p.driving.RUnlock()
 		defer p.onInterrupt(s, cancel)()
-		if p.abstaining.Load() {
+		if p.blocked.Load() {
 			return result, errRecording()
 		}
 		if err := s.prepare(ctx); err != nil {

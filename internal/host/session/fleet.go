@@ -1,5 +1,4 @@
-// Package fleet runs a workflow on the Decks that `--deck a,b` or `--deck all` names, all at once.
-package fleet
+package session
 
 import (
 	"context"
@@ -9,23 +8,22 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
-	"deckhand/internal/host/link"
 	"deckhand/internal/progress"
 )
 
 // Fleet is one Deck or more.
 type Fleet struct {
-	Links []*link.Link
+	Sessions []*Session
 	// Listed is true for "all" and for a list, even of one Deck, so that the shape of a result follows from the command alone.
 	Listed bool
 }
 
-// To returns the links to the Decks that --deck names. One unknown name refuses them all.
-func To(names string) (Fleet, error) {
+// FleetOf makes sessions with the Decks that --deck names. One unknown name refuses them all.
+func FleetOf(names string) (Fleet, error) {
 	fleet := Fleet{Listed: decks.Several(names)}
 	if !fleet.Listed {
-		deck, err := link.To(names)
-		return Fleet{Links: []*link.Link{deck}}, err
+		deck, err := To(names)
+		return Fleet{Sessions: []*Session{deck}}, err
 	}
 	for name := range strings.SplitSeq(names, ",") {
 		chosen, err := choose(strings.TrimSpace(name))
@@ -33,12 +31,12 @@ func To(names string) (Fleet, error) {
 			return fleet, err
 		}
 		for _, deck := range chosen {
-			if !slices.ContainsFunc(fleet.Links, func(l *link.Link) bool { return l.Deck.Name == deck.Name }) {
-				fleet.Links = append(fleet.Links, &link.Link{Deck: deck})
+			if !slices.ContainsFunc(fleet.Sessions, func(l *Session) bool { return l.Deck.Name == deck.Name }) {
+				fleet.Sessions = append(fleet.Sessions, With(deck))
 			}
 		}
 	}
-	if len(fleet.Links) == 0 {
+	if len(fleet.Sessions) == 0 {
 		return fleet, fault.New(fault.Usage, "--deck %q names no Deck", names).Fix("Write `--deck one,two` or `--deck all`.")
 	}
 	return fleet, nil
@@ -60,33 +58,33 @@ func choose(name string) ([]decks.Deck, error) {
 
 // Close ends every connection.
 func (f Fleet) Close() {
-	for _, deck := range f.Links {
+	for _, deck := range f.Sessions {
 		deck.Close()
 	}
 }
 
 // Outcome is what became of one Deck: a result or an error.
 type Outcome[T any] struct {
-	Deck   link.Name    `json:"deck"`
+	Deck   Name         `json:"deck"`
 	Result *T           `json:"result,omitempty"`
 	Error  *fault.Error `json:"error,omitempty"`
 }
 
 // Workflow is a job for one Deck.
-type Workflow[T any] func(context.Context, *link.Link, progress.Func) (T, error)
+type Workflow[T any] func(context.Context, *Session, progress.Func) (T, error)
 
 // Each runs the workflow on every Deck and waits for them all. One's failure stops no other.
 func Each[T any](ctx context.Context, f Fleet, report progress.Func, run Workflow[T]) []Outcome[T] {
-	outcomes := make([]Outcome[T], len(f.Links))
+	outcomes := make([]Outcome[T], len(f.Sessions))
 	merged := &reports{to: report, bytes: map[string]progress.Event{}}
 	var running sync.WaitGroup
-	for i, deck := range f.Links {
+	for i, deck := range f.Sessions {
 		own := report
 		if f.Listed {
 			own = merged.of(deck.Deck.Name)
 		}
 		running.Go(func() {
-			outcomes[i].Deck = link.NameOf(deck.Deck)
+			outcomes[i].Deck = deck.Name()
 			if result, err := run(ctx, deck, own); err != nil {
 				outcomes[i].Error = fault.From(err)
 			} else {

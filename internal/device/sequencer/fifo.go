@@ -1,6 +1,6 @@
 //go:build linux
 
-package play
+package sequencer
 
 import (
 	"bufio"
@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	longestQueue = 16384
+	maxQueue = 16384
 	// Lines that come closer together than this are one script, whose closing release waits its turn.
 	scriptGap = 50 * time.Millisecond
 )
@@ -114,7 +114,7 @@ func (f *FIFOs) Serve(ctx context.Context, player *Player) {
 	var all sync.WaitGroup
 	defer all.Wait()
 	for _, p := range f.pipes {
-		queue := make(chan command, longestQueue)
+		queue := make(chan command, maxQueue)
 		p.interrupt(ctx)
 		defer player.onInterrupt(p, func(error) { p.interrupt(ctx) })()
 		all.Go(func() { f.read(ctx, p, queue) })

@@ -1,6 +1,6 @@
 //go:build linux
 
-package play
+package sequencer
 
 import (
 	"context"
@@ -13,19 +13,21 @@ import (
 )
 
 // View serves a live view's pictures, taking turns with the screenshots of sequences.
-func (p *Player) View(ctx context.Context, wanted io.Reader, emit func(api.Sight)) error {
+func (p *Player) View(ctx context.Context, wanted io.Reader, emit func(api.LiveFrame)) error {
 	return p.screen.Watch(ctx, wanted, emit)
 }
 
 // Control plays a person's input as it comes, and lets go of all of it when that ends.
 // The audit log gets the start and the end alone, as keys that are pressed one by one spell passwords.
-func (p *Player) Control(ctx context.Context, request api.ControlRequest, input io.Reader, failed func(*fault.Error)) error {
+func (p *Player) Control(ctx context.Context, request api.ControlRequest, input io.Reader, emit func(api.ControlEvent)) error {
 	audit := func(what string) { p.record([]steps.Step{{Place: "live view", Source: what}}) }
 	audit("control taken")
 	defer audit("control given up")
 	defer p.awake.Keep()()
 	owner := &lease{}
 	defer p.ledger.end(owner)
+	p.live.Store(owner, true)
+	defer p.live.Delete(owner)
 
 	for decoder, noPad := gob.NewDecoder(input), false; ; {
 		s := &sequence{Player: p, InputRequest: api.InputRequest{OwnPad: request.OwnPad}, lease: owner}
@@ -34,16 +36,28 @@ func (p *Player) Control(ctx context.Context, request api.ControlRequest, input 
 		}
 		err := s.check()
 		if s.needs.Pad && noPad { // a stick would ask sixty times a second, and hold up the keys
+			emit(api.ControlEvent{})
 			continue
 		}
 		if err == nil {
 			err = s.playLive(ctx)
 		}
+		event := api.ControlEvent{Played: err == nil}
 		if err != nil {
-			noPad = noPad || s.needs.Pad
-			failed(fault.From(err))
+			event.Problem = fault.From(err)
+			noPad = noPad || s.needs.Pad && !fault.Is(err, fault.Busy)
 		}
+		emit(event)
 	}
+}
+
+// Reserve lets go of all live input, and refuses more in the name of a job, until release.
+func (p *Player) Reserve(job string) (release func()) {
+	p.reservedBy.Store(&job)
+	for owner := range p.live.Range {
+		p.ledger.end(owner.(*lease))
+	}
+	return func() { p.reservedBy.Store(nil) }
 }
 
 func (s *sequence) playLive(ctx context.Context) error {
@@ -51,6 +65,9 @@ func (s *sequence) playLive(ctx context.Context) error {
 	defer cancel(nil)
 	s.driving.RLock()
 	defer s.driving.RUnlock()
+	if job := s.reservedBy.Load(); job != nil {
+		return fault.New(fault.Busy, "the Deck is busy with %s, and takes no live input", *job).Fix("Let that finish, or end it.")
+	}
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}

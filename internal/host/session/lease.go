@@ -1,8 +1,4 @@
-// Package lease is the computer's side of the lock on a Deck.
-//
-// A call that carries a Claim has the Deck to itself while it runs. A job of
-// several calls does Take first, and makes its calls with the context that it gets.
-package lease
+package session
 
 import (
 	"context"
@@ -16,34 +12,33 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/link"
 	"deckhand/internal/progress"
 )
 
-const usualPatience = 30 * time.Minute
+const defaultPatience = 30 * time.Minute
 
 // key finds in a context the job that has a Deck.
-type key struct{ deck *link.Link }
+type key struct{ deck *Session }
 
 // Take waits for the Deck and keeps it until release. What names the job to those who wait, as in
 // "a measurement of Hopper". The context ends if the Deck is lost, and release then puts that
 // in the place of the job's bare cancellation. Inside a job, Take does nothing.
-func Take(ctx context.Context, deck *link.Link, what string, report progress.Func) (held context.Context, release func(outcome *error), err error) {
-	if ctx.Value(key{deck}) != nil {
+func (s *Session) Take(ctx context.Context, what string, report progress.Func) (held context.Context, release func(outcome *error), err error) {
+	if ctx.Value(key{s}) != nil {
 		return ctx, func(*error) {}, nil
 	}
 	job, err := newJob(what)
 	if err != nil {
 		return nil, nil, err
 	}
-	held, end := context.WithCancelCause(context.WithValue(ctx, key{deck}, job))
+	held, end := context.WithCancelCause(context.WithValue(ctx, key{s}, job))
 	// After Ctrl-C the job still has the Deck while it tidies up.
 	call, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, hangUp)()
 	granted, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
-		_, err := link.Do(call, deck, api.Hold, job, func(event api.HoldEvent) {
+		_, err := Do(call, s, api.Hold, job, func(event api.HoldEvent) {
 			if event.Granted {
 				close(granted)
 			} else {
@@ -68,8 +63,8 @@ func Take(ctx context.Context, deck *link.Link, what string, report progress.Fun
 }
 
 // Claim is for a call that changes a game: as part of the job in ctx, or else as a job of its own, such as "a send".
-func Claim(ctx context.Context, deck *link.Link, game, what string) (claim api.Claim, err error) {
-	job, taken := ctx.Value(key{deck}).(api.Job)
+func (s *Session) Claim(ctx context.Context, game, what string) (claim api.Claim, err error) {
+	job, taken := ctx.Value(key{s}).(api.Job)
 	if !taken {
 		job, err = newJob(what + " of " + game)
 	}
@@ -78,7 +73,7 @@ func Claim(ctx context.Context, deck *link.Link, game, what string) (claim api.C
 
 func newJob(what string) (api.Job, error) {
 	computer, _ := os.Hostname()
-	job := api.Job{Token: rand.Text(), By: fmt.Sprintf("%s from %s (process %d)", what, computer, os.Getpid()), Patience: usualPatience}
+	job := api.Job{Token: rand.Text(), By: fmt.Sprintf("%s from %s (process %d)", what, computer, os.Getpid()), Patience: defaultPatience}
 	if text := strings.TrimSpace(os.Getenv("DECKHAND_LOCK_WAIT")); text != "" {
 		seconds, err := strconv.ParseUint(text, 10, 32)
 		if err != nil {

@@ -1,4 +1,4 @@
-package link
+package session
 
 import (
 	"reflect"
@@ -9,11 +9,11 @@ import (
 // Pool keeps one link to each Deck, for a front end that runs for long. The zero value is ready.
 type Pool struct {
 	mutex sync.Mutex
-	links map[string]*Link
+	links map[string]*Session
 }
 
 // To reads the pairings each time, so that one made meanwhile is seen, but keeps a connection that still holds.
-func (p *Pool) To(name string) (*Link, error) {
+func (p *Pool) To(name string) (*Session, error) {
 	fresh, err := To(name)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (p *Pool) To(name string) (*Link, error) {
 		go known.Close()
 	}
 	if p.links == nil {
-		p.links = map[string]*Link{}
+		p.links = map[string]*Session{}
 	}
 	p.links[fresh.Deck.Name] = fresh
 	return fresh, nil

@@ -10,12 +10,13 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"deckhand/internal/api"
 	"deckhand/internal/durable"
 	"deckhand/internal/redact"
 )
 
 const (
-	folder  = ".local/share/deckhand/faults"
+	folder  = api.DataFolder + "/faults"
 	logFile = "agent.log"
 	heading = "== "
 
