@@ -12,6 +12,7 @@ import (
 	"deckhand/internal/device/session"
 	"deckhand/internal/device/steam"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 	"deckhand/internal/progress"
 )
 
@@ -78,7 +79,7 @@ func (w *watch) followRequest(ctx context.Context) (steam.LaunchState, error) {
 				Fix("Look at the Deck's screen: Steam may be asking something, or be busy with another game.")
 		}
 		tell()
-		if err := pause(ctx, start); err != nil {
+		if err := pause.Growing(ctx, start); err != nil {
 			return steam.LaunchState{}, err
 		}
 	}
@@ -89,7 +90,7 @@ func (w *watch) awaitLetGo(ctx context.Context) error {
 	tell := w.afterAWhile("Waiting for Steam to notice that %s has ended", w.id)
 	for start := time.Now(); w.steam.Tracks(w.id) && time.Since(start) < letGoLimit; {
 		tell()
-		if err := pause(ctx, start); err != nil {
+		if err := pause.Growing(ctx, start); err != nil {
 			return err
 		}
 	}
@@ -129,10 +130,8 @@ func (g game) turnAway(ctx context.Context, request *steam.Launch, maxAge time.D
 			arrived = true
 			_ = syscall.Kill(p.PID, syscall.SIGKILL)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
+		if err := pause.For(ctx, 20*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"deckhand/internal/device/steam"
 	"deckhand/internal/device/x11"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 	"deckhand/internal/progress"
 )
 
@@ -87,7 +88,7 @@ func (w *watch) untilRunning(ctx context.Context) (running session.Process, wind
 		case !window:
 			tell()
 		}
-		if err := pause(ctx, start); err != nil {
+		if err := pause.Growing(ctx, start); err != nil {
 			return running, false, err
 		}
 	}
@@ -102,7 +103,7 @@ func (w *watch) started() bool {
 func (w *watch) startDirectly(ctx context.Context) error {
 	err := service.Start(ctx, "game-"+w.id, []string{filepath.Join(w.folder, wrapperPath)}, session.Find(w.home))
 	// It is on its way now, and a launch that is cancelled has to find it to end it.
-	for start := time.Now(); err == nil && !w.started(); err = pause(context.WithoutCancel(ctx), start) {
+	for start := time.Now(); err == nil && !w.started(); err = pause.Growing(context.WithoutCancel(ctx), start) {
 		if time.Since(start) > directLimit {
 			return fault.New(fault.LaunchFailed, "%s was not seen running within %s%s", w.id, directLimit, w.explanation()).
 				Fix("See what `journalctl --user` says on that machine.")
@@ -119,16 +120,6 @@ func (w *watch) afterAWhile(format string, args ...any) (tell func()) {
 			told = true
 			w.report.Stepf(format, args...)
 		}
-	}
-}
-
-// pause is the wait between two looks at something that began at start: short at first, then longer.
-func pause(ctx context.Context, start time.Time) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(min(5*time.Millisecond+time.Since(start)/20, 100*time.Millisecond)):
-		return nil
 	}
 }
 
