@@ -64,7 +64,7 @@ func Prepare(ctx context.Context, deck *session.Session, target Target, report p
 func (m *Meter) replan(ctx context.Context) (err error) {
 	request := api.MeasurePlanRequest{Game: m.Game.ID, Source: m.Source, Launch: !m.Attach}
 	// A browser draws in a sandbox, which is as closed to MangoHud as Steam's containers are.
-	request.Bare = !m.Game.Proton() && m.Game.Settings["compat_tool"] == "" && m.Game.Engine != project.Web
+	request.Bare = !m.Game.Proton() && m.Game.Settings["compat_tool"] == "" && !m.Game.IsWeb()
 	m.plan, err = session.Do(ctx, m.deck, api.PlanMeasure, request, nil, m.report)
 	return err
 }

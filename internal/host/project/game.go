@@ -95,6 +95,9 @@ type WebOptions struct {
 // Proton reports whether Steam runs the game through Proton.
 func (g Game) Proton() bool { return g.Settings["steam_play"] == "1" }
 
+// IsWeb reports whether the game is made of web pages, for a browser or for Electron.
+func (g Game) IsWeb() bool { return g.Engine == Web }
+
 // Kiosk reports whether the game is a page for the Deck's browser, rather than a program.
 func (g Game) Kiosk() bool {
 	return g.Engine == Web && g.Web.Mode == "kiosk" && strings.HasPrefix(strings.ToLower(path.Ext(g.Argv[0])), ".htm")
