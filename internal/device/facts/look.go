@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/procfs"
-
 	"deckhand/internal/api"
 	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/input"
@@ -21,6 +19,7 @@ import (
 	"deckhand/internal/device/service"
 	"deckhand/internal/device/session"
 	"deckhand/internal/device/steam"
+	"deckhand/internal/proc"
 )
 
 // probeLimit bounds the questions to a display or to Steam, either of which may be what hangs.
@@ -87,13 +86,8 @@ func askGamescope(ctx context.Context, env session.Env) *api.Gamescope {
 }
 
 func ancestors(pid int) (chain []api.Process) {
-	for pid > 0 && len(chain) < 100 {
-		process, err := procfs.NewProc(pid)
-		if err != nil {
-			break
-		}
-		stat, _ := process.Stat()
-		chain, pid = append(chain, api.Process{PID: pid, Name: stat.Comm}), stat.PPID
+	for stat := range proc.Lineage(pid) {
+		chain = append(chain, api.Process{PID: stat.PID, Name: stat.Comm})
 	}
 	return chain
 }

@@ -3,7 +3,6 @@
 package frames
 
 import (
-	"os"
 	"strconv"
 	"strings"
 
@@ -34,23 +33,6 @@ func numbers(text string) (found []int64) {
 		found = append(found, number)
 	}
 	return found
-}
-
-// idsIn gives the numbered entries of a folder in /proc.
-func idsIn(path string) (ids []int) {
-	folder, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(0)
-	for _, name := range names {
-		if name[0] <= '9' {
-			id, _ := strconv.Atoi(name)
-			ids = append(ids, id)
-		}
-	}
-	return ids
 }
 
 // fieldsIn reads lines of a name, a separator and a value.

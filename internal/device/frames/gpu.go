@@ -4,9 +4,10 @@ package frames
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"time"
+
+	"deckhand/internal/proc"
 )
 
 // gpuClients adds up what the kernel's graphics drivers say of a game's connections to them.
@@ -24,8 +25,7 @@ var drawingEngines = []string{"gfx", "compute", "render", "gpu"}
 
 // search finds the graphics devices that a process has open.
 func (g *gpuClients) search(pid int) {
-	for _, fd := range idsIn(fmt.Sprintf("/proc/%d/fd", pid)) {
-		target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, fd))
+	for fd, target := range proc.OpenFiles(pid) {
 		if strings.HasPrefix(target, "/dev/dri/") || strings.HasPrefix(target, "/dev/nvidia") {
 			g.add(fmt.Sprintf("/proc/%d/fdinfo/%d", pid, fd))
 		}

@@ -19,6 +19,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/mangohud"
+	"deckhand/internal/proc"
 )
 
 const mangoappName = "mangoapp"
@@ -90,8 +91,7 @@ func KeepMangoappLog(pidText string) (status int) {
 
 // logOf is the log that mangoapp is writing, or "". The folder is the owner's to choose.
 func logOf(pid int) string {
-	for _, fd := range idsIn(fmt.Sprintf("/proc/%d/fd", pid)) {
-		path, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, fd))
+	for _, path := range proc.OpenFiles(pid) {
 		if strings.HasPrefix(filepath.Base(path), mangoappName+"_") && isLog(path) {
 			return path
 		}

@@ -15,6 +15,7 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/lab"
+	"deckhand/internal/proc"
 )
 
 const ms = time.Millisecond
@@ -81,7 +82,7 @@ func TestWhatVoidsARun(t *testing.T) {
 	signal := func(signal syscall.Signal, state string) func(*testing.T, *recorder, *shell) {
 		return func(t *testing.T, _ *recorder, s *shell) {
 			lab.Must(t, s.Process.Signal(signal))
-			lab.Eventually(t, "the signal has arrived", func() bool { stat, _ := statOf(s.Process.Pid); return stat.State == state })
+			lab.Eventually(t, "the signal has arrived", func() bool { stat, _ := proc.Of(s.Process.Pid).Stat(); return stat.State == state })
 		}
 	}
 	for message, happen := range map[string]func(*testing.T, *recorder, *shell){

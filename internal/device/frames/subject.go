@@ -12,6 +12,7 @@ import (
 	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/session"
 	"deckhand/internal/fault"
+	"deckhand/internal/proc"
 )
 
 // reaperName is the process under which Steam starts every game.
@@ -58,7 +59,7 @@ func (m *Meter) inFront(screen *screen) (*subject, error) {
 	if windows := screen.windows(); v.front == 0 && len(windows) > 0 {
 		v.front = windows[len(windows)-1].PID
 	}
-	owner, err := statOf(v.front)
+	owner, err := proc.Of(v.front).Stat()
 	if err != nil || v.appID == gamescope.SteamAppID {
 		return nil, fault.New(fault.NotRunning, "no game is in front").Fix("Start one on the Deck, or leave out --attach to have yours launched.")
 	}
@@ -89,8 +90,9 @@ func (m *Meter) ours(run game.Run) (s *subject, err error) {
 
 // reaperAbove finds `reaper SteamLaunch AppId=N` among a process's ancestors. It gives zeros if there is none.
 func reaperAbove(pid int) (reaper int, appID uint32) {
-	for stat, err := statOf(pid); err == nil; stat, err = statOf(stat.PPID) {
-		if _, rest, found := strings.Cut(textIn(fmt.Sprintf("/proc/%d/cmdline", stat.PID)), "\x00AppId="); found && stat.Comm == reaperName {
+	for stat := range proc.Lineage(pid) {
+		_, rest, found := strings.Cut(textIn(fmt.Sprintf("/proc/%d/cmdline", stat.PID)), "\x00AppId=")
+		if found && stat.Comm == reaperName {
 			number, _, _ := strings.Cut(rest, "\x00")
 			id, _ := strconv.ParseUint(number, 10, 32)
 			return stat.PID, uint32(id)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"deckhand/internal/proc"
 )
 
 // clockTick is the unit of /proc/PID/stat on every system that we run on.
@@ -22,7 +24,7 @@ const clockTick = 10 * time.Millisecond
 type tree struct {
 	members map[int]*member
 	keepers map[int]bool // they adopt the game's orphans, and are no part of it
-	seen    map[int]bool // every process of the last look, so that only new ones are read
+	scanner proc.Scanner
 	threads map[int]*thread
 	gpu     gpuClients
 
@@ -50,25 +52,17 @@ type thread struct {
 func newTree(pids ...int) *tree {
 	t := &tree{members: map[int]*member{}, keepers: map[int]bool{}, threads: map[int]*thread{}}
 	for _, pid := range pids {
-		if stat, err := statOf(pid); err == nil && stat.Comm == reaperName {
+		if stat, err := proc.Of(pid).Stat(); err == nil && stat.Comm == reaperName {
 			t.keepers[pid] = true
 		} else if err == nil {
 			t.members[pid] = &member{stat: stat}
-			if parent, _ := statOf(stat.PPID); parent.Comm == reaperName || parent.Comm == "relay" {
+			if parent, _ := proc.Of(stat.PPID).Stat(); parent.Comm == reaperName || parent.Comm == "relay" {
 				t.keepers[parent.PID] = true
 			}
 		}
 	}
 	t.reset()
 	return t
-}
-
-func statOf(pid int) (procfs.ProcStat, error) {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return procfs.ProcStat{}, err
-	}
-	return process.Stat()
 }
 
 // reset starts the sums afresh.
@@ -86,8 +80,8 @@ func (t *tree) look() {
 	t.adopt()
 	t.frozen = false
 	for pid, m := range t.members {
-		stat, err := statOf(pid)
-		if err != nil || stat.Starttime != m.stat.Starttime || stat.State == "Z" && stat.NumThreads <= 1 {
+		stat, err := proc.Of(pid).Stat()
+		if err != nil || stat.Starttime != m.stat.Starttime || proc.Ended(stat) {
 			delete(t.members, pid)
 			if parent := t.members[m.stat.PPID]; parent != nil {
 				parent.counted += m.own + m.children
@@ -116,18 +110,15 @@ func (t *tree) look() {
 
 // adopt takes in the children that have appeared.
 func (t *tree) adopt() {
-	all := idsIn("/proc")
 	children := map[int][]procfs.ProcStat{}
-	seen := make(map[int]bool, len(all))
-	for _, pid := range all {
-		if seen[pid] = true; t.seen[pid] || t.members[pid] != nil {
+	for _, pid := range t.scanner.New() {
+		if t.members[pid] != nil {
 			continue
 		}
-		if stat, err := statOf(pid); err == nil {
+		if stat, err := proc.Of(pid).Stat(); err == nil {
 			children[stat.PPID] = append(children[stat.PPID], stat)
 		}
 	}
-	t.seen = seen
 	parents := slices.AppendSeq(slices.Collect(maps.Keys(t.members)), maps.Keys(t.keepers))
 	for i := 0; i < len(parents); i++ {
 		for _, child := range children[parents[i]] {
@@ -156,7 +147,7 @@ func (m *member) work() time.Duration {
 // readThreads costs a file for each, so it is for the two ends of a recording.
 func (t *tree) readThreads() {
 	for pid := range t.members {
-		for _, id := range idsIn(fmt.Sprintf("/proc/%d/task", pid)) {
+		for _, id := range proc.Threads(pid) {
 			now := &thread{pid: pid, id: id}
 			if now.total, _ = now.times(); now.total == 0 {
 				continue

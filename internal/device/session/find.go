@@ -5,11 +5,11 @@ package session
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"deckhand/internal/device/service"
+	"deckhand/internal/proc"
 )
 
 // What a program needs in order to open a window in a session.
@@ -26,20 +27,20 @@ var variables = []string{
 	"XDG_RUNTIME_DIR", "XDG_SESSION_TYPE", "XDG_CURRENT_DESKTOP", "DBUS_SESSION_BUS_ADDRESS",
 }
 
-// sighting is a search's result, with what would change if a display came or went.
-type sighting struct {
-	home    string
-	env     Env
-	witness procfs.Proc
-	sockets [2]int64
-	when    time.Time
-	pids    []string // of all the processes that there were, sorted
-	newest  string   // the last pid that the kernel had given out
+// result is a search's, with what would change if a display came or went.
+type result struct {
+	home      string
+	env       Env
+	pid       int      // of the process that env is from
+	sockets   [2]int64 // when the folders of the displays' sockets last changed
+	checked   time.Time
+	processes proc.Scanner
+	newestPID string // the last that the kernel had given out
 }
 
 var last struct {
 	sync.Mutex
-	sighting
+	result
 }
 
 // Find returns the variables of the session in which the user with this home last started
@@ -47,56 +48,46 @@ var last struct {
 func Find(home string) Env {
 	last.Lock()
 	defer last.Unlock()
-	now := sighting{home: home, when: time.Now()}
+	now := result{home: home, checked: time.Now()}
 	for i, folder := range []string{"/tmp/.X11-unix", service.RuntimeDir()} {
 		if info, err := os.Stat(folder); err == nil {
 			now.sockets[i] = info.ModTime().UnixNano()
 		}
 	}
-	if last.env == nil || last.home != home || last.sockets != now.sockets || syscall.Kill(last.witness.PID, 0) != nil || last.overtaken() {
-		now.pids = pids()
-		now.env, now.witness = search(home)
-		last.sighting = now
+	same := last.env != nil && last.home == home && last.sockets == now.sockets
+	if !same || syscall.Kill(last.pid, 0) != nil || last.outdated() {
+		now.processes.New()
+		now.env, now.pid = search(home)
+		last.result = now
 	}
 	return slices.Clone(last.env)
 }
 
-// overtaken looks, once a second, for a new program on another display: a new session's
+// outdated looks, once a second, for a new program on another display: a new session's
 // first may start some time after its socket appears. Reading every process would take milliseconds.
-func (s *sighting) overtaken() bool {
-	if time.Since(s.when) < time.Second {
+func (r *result) outdated() bool {
+	if time.Since(r.checked) < time.Second {
 		return false
 	}
+	r.checked = time.Now()
 	load, _ := os.ReadFile("/proc/loadavg")
-	before, newest := s.pids, s.newest
-	s.when, s.newest = time.Now(), string(load[bytes.LastIndexByte(load, ' ')+1:])
-	if s.newest == newest && newest != "" {
+	newest := string(load[bytes.LastIndexByte(load, ' ')+1:])
+	if newest == r.newestPID && newest != "" {
 		return false
 	}
-	s.pids = pids()
-	return slices.ContainsFunc(s.pids, func(pid string) bool {
-		if _, seen := slices.BinarySearch(before, pid); seen {
-			return false
+	r.newestPID = newest
+	for _, pid := range r.processes.New() {
+		env := envOf(pid)
+		for _, key := range []string{"DISPLAY", "WAYLAND_DISPLAY", "GAMESCOPE_WAYLAND_DISPLAY"} {
+			if env.Get("HOME") == r.home && env.Get(key) != "" && env.Get(key) != r.env.Get(key) {
+				return true
+			}
 		}
-		text, _ := os.ReadFile("/proc/" + pid + "/environ")
-		env := Env(strings.Split(string(text), "\x00"))
-		elsewhere := func(key string) bool { return env.Get(key) != "" && env.Get(key) != s.env.Get(key) }
-		return env.Get("HOME") == s.home && slices.ContainsFunc([]string{"DISPLAY", "WAYLAND_DISPLAY", "GAMESCOPE_WAYLAND_DISPLAY"}, elsewhere)
-	})
-}
-
-func pids() []string {
-	folder, err := os.Open("/proc")
-	if err != nil {
-		return nil
 	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(0)
-	slices.Sort(names)
-	return names
+	return false
 }
 
-func search(home string) (Env, procfs.Proc) {
+func search(home string) (env Env, pid int) {
 	known := map[string]bool{"": false}
 	answers := func(socket string) bool {
 		if _, tried := known[socket]; !tried {
@@ -105,23 +96,24 @@ func search(home string) (Env, procfs.Proc) {
 		return known[socket]
 	}
 	var self Process
-	var seated []Process
-	for _, process := range Processes() {
-		// The agent has the display of whoever started it, which says nothing of where the user is now.
-		if process.PID == os.Getpid() {
-			self = process
-		} else if env := process.Env; env.Get("HOME") == home && (len(seated) == 0 || env.sharesDisplay(seated[0].Env)) && slices.ContainsFunc(env.sockets(), answers) {
-			seated = append(seated, process)
+	var members []Process // of the newest session
+	for _, p := range Processes() {
+		switch {
+		case p.PID == os.Getpid():
+			self = p // it has the display of whoever started it, which says nothing of where the user is now
+		case p.Env.Get("HOME") != home, len(members) > 0 && !p.Env.sharesDisplay(members[0].Env):
+		case slices.ContainsFunc(p.Env.sockets(), answers):
+			members = append(members, p)
 		}
 	}
-	if len(seated) > 0 {
-		witness := slices.MaxFunc(seated, func(a, b Process) int { return a.Env.fullness() - b.Env.fullness() })
-		return witness.Env.only(variables), witness.Proc
+	if len(members) > 0 {
+		best := slices.MaxFunc(members, func(a, b Process) int { return a.Env.completeness() - b.Env.completeness() })
+		return best.Env.only(variables), best.PID
 	}
 	if slices.ContainsFunc(self.Env.sockets(), answers) {
-		return self.Env.only(variables), self.Proc
+		return self.Env.only(variables), self.PID
 	}
-	return bare(home)
+	return emptyDisplay(home)
 }
 
 func (e Env) sockets() []string {
@@ -129,12 +121,14 @@ func (e Env) sockets() []string {
 }
 
 func (e Env) sharesDisplay(other Env) bool {
-	return slices.ContainsFunc(e.sockets(), func(socket string) bool { return socket != "" && slices.Contains(other.sockets(), socket) })
+	return slices.ContainsFunc(e.sockets(), func(socket string) bool {
+		return socket != "" && slices.Contains(other.sockets(), socket)
+	})
 }
 
-// fullness says how well a program speaks for its session. One in a container names files that exist
+// completeness says how well a program describes its session. One in a container names files that exist
 // only there, and one started by hand with DISPLAY alone does not know the compositor.
-func (e Env) fullness() (score int) {
+func (e Env) completeness() (score int) {
 	bus, _, _ := strings.Cut(strings.TrimPrefix(e.Get("DBUS_SESSION_BUS_ADDRESS"), "unix:path="), ",")
 	if !slices.ContainsFunc([]string{e.Get("XAUTHORITY"), bus}, func(path string) bool {
 		return filepath.IsAbs(path) && syscall.Access(path, 0) != nil
@@ -147,56 +141,50 @@ func (e Env) fullness() (score int) {
 	return score
 }
 
-// bare finds a display on which no program runs yet, by its server's home.
-func bare(home string) (Env, procfs.Proc) {
+// emptyDisplay finds a display on which no program runs yet, by its server's home.
+func emptyDisplay(home string) (env Env, pid int) {
 	waylands, _ := filepath.Glob(filepath.Join(service.RuntimeDir(), "wayland-*[0-9]"))
 	for _, socket := range waylands {
-		if proc, env := owner(socket); env.Get("HOME") == home {
-			return append(env.only([]string{"HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"}), "WAYLAND_DISPLAY="+socket), proc
+		server := Server(socket)
+		if env := envOf(server); env.Get("HOME") == home {
+			env = env.only([]string{"HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"})
+			return append(env, "WAYLAND_DISPLAY="+socket), server
 		}
 	}
-	for _, process := range Processes() {
-		argv, _ := process.CmdLine()
-		if process.Env.Get("HOME") != home || !slices.Contains([]string{"Xvfb", "Xorg", "Xvnc", "Xephyr"}, process.Stat.Comm) {
+	for _, p := range Processes() {
+		if p.Env.Get("HOME") != home || !slices.Contains([]string{"Xvfb", "Xorg", "Xvnc", "Xephyr"}, p.Stat.Comm) {
 			continue
 		}
 		env := Env{"HOME=" + home}
+		argv, _ := p.CmdLine()
 		if i := slices.Index(argv, "-auth"); i >= 0 && i+1 < len(argv) {
 			env = append(env, "XAUTHORITY="+argv[i+1])
 		}
-		if number := listensOn(process.Proc); number != "" {
-			return append(env, "DISPLAY=:"+number), process.Proc
+		if number := displayNumber(p.Proc); number != "" {
+			return append(env, "DISPLAY=:"+number), p.PID
 		}
 	}
-	return nil, procfs.Proc{}
+	return nil, 0
 }
 
-// listensOn is the display number of an X server, found without knocking on any other.
-func listensOn(server procfs.Proc) string {
-	proc, err := procfs.NewDefaultFS()
+// displayNumber is that of an X server, found without connecting to any other.
+func displayNumber(server procfs.Proc) string {
+	system, err := procfs.NewDefaultFS()
 	if err != nil {
 		return ""
 	}
-	sockets, err := proc.NetUNIX()
+	sockets, err := system.NetUNIX()
 	if err != nil {
 		return ""
 	}
 	open, _ := server.FileDescriptorTargets()
 	for _, socket := range sockets.Rows {
-		if number, isX := strings.CutPrefix(socket.Path, "/tmp/.X11-unix/X"); isX && slices.Contains(open, "socket:["+strconv.FormatUint(socket.Inode, 10)+"]") {
+		number, isX := strings.CutPrefix(socket.Path, "/tmp/.X11-unix/X")
+		if isX && slices.Contains(open, fmt.Sprintf("socket:[%d]", socket.Inode)) {
 			return number
 		}
 	}
 	return ""
-}
-
-func owner(socket string) (procfs.Proc, Env) {
-	proc, err := procfs.NewProc(Server(socket))
-	if err != nil {
-		return proc, nil
-	}
-	env, _ := proc.Environ()
-	return proc, env
 }
 
 // Server is the process that listens on a socket: 0 if none does, and -1 if it is hidden from us.

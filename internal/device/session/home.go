@@ -13,7 +13,8 @@ func Homes(processes []Process) map[int]string {
 	for _, process := range processes {
 		above := process
 		for range processes { // pids can be reused while they are listed, and so form a ring
-			if homes[process.PID] = above.Env.Get("HOME"); homes[process.PID] != "" || above.PID == 0 {
+			homes[process.PID] = above.Env.Get("HOME")
+			if homes[process.PID] != "" || above.PID == 0 {
 				break
 			}
 			above = byPID[above.Stat.PPID]

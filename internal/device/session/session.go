@@ -17,6 +17,7 @@ import (
 
 	"deckhand/internal/device/service"
 	"deckhand/internal/device/x11"
+	"deckhand/internal/proc"
 )
 
 // Env is a process's environment, as KEY=value.
@@ -34,7 +35,8 @@ func (e Env) Get(key string) string {
 
 // Display is the X server that the environment names.
 func (e Env) Display() x11.Display {
-	return x11.Display{Name: e.Get("DISPLAY"), Authority: cmp.Or(e.Get("XAUTHORITY"), filepath.Join(e.Get("HOME"), ".Xauthority"))}
+	authority := cmp.Or(e.Get("XAUTHORITY"), filepath.Join(e.Get("HOME"), ".Xauthority"))
+	return x11.Display{Name: e.Get("DISPLAY"), Authority: authority}
 }
 
 // WaylandSocket is the path of the compositor's socket that a variable names, or "".
@@ -55,20 +57,23 @@ type Process struct {
 
 // Processes lists the user's live processes, the newest first.
 func Processes() []Process {
-	all, _ := procfs.AllProcs()
 	var mine []Process
-	for _, proc := range all {
+	for _, pid := range proc.All() {
 		var owner syscall.Stat_t
-		if syscall.Stat("/proc/"+strconv.Itoa(proc.PID)+"/task", &owner) != nil || int(owner.Uid) != os.Getuid() {
+		if syscall.Stat("/proc/"+strconv.Itoa(pid)+"/task", &owner) != nil || int(owner.Uid) != os.Getuid() {
 			continue
 		}
 		const kernelThread = 0x00200000
-		// A process whose first thread has ended looks like a zombie while the others run.
-		if stat, err := proc.Stat(); err == nil && stat.Flags&kernelThread == 0 && (stat.State != "Z" || stat.NumThreads > 1) {
-			env, _ := proc.Environ()
-			mine = append(mine, Process{proc, stat, env})
+		process := proc.Of(pid)
+		if stat, err := process.Stat(); err == nil && stat.Flags&kernelThread == 0 && !proc.Ended(stat) {
+			mine = append(mine, Process{process, stat, envOf(pid)})
 		}
 	}
 	slices.SortFunc(mine, NewestFirst)
 	return mine
+}
+
+func envOf(pid int) Env {
+	env, _ := proc.Of(pid).Environ()
+	return env
 }

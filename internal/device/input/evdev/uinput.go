@@ -11,8 +11,9 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"deckhand/internal/proc"
 )
 
 // Uinput is the file through which devices are created.
@@ -127,9 +128,8 @@ func (d *Device) Lit(light uint16) bool { return d.lights.Load()&(1<<light) != 0
 
 // OpenElsewhere reports whether another of the user's processes has the device open.
 func (d *Device) OpenElsewhere() bool {
-	processes, _ := procfs.AllProcs()
-	for _, process := range processes {
-		if open, _ := OpenIn(process.PID); open[d.Path] != "" && process.PID != os.Getpid() {
+	for _, pid := range proc.All() {
+		if open, _ := OpenIn(pid); open[d.Path] != "" && pid != os.Getpid() {
 			return true
 		}
 	}
