@@ -1,8 +1,11 @@
 package steps
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// Device is one of the three things that we hold.
+// Device is the keyboard, the pad or the mouse.
 type Device uint8
 
 // The devices.
@@ -24,6 +27,17 @@ type Control struct {
 type Setting struct {
 	Control
 	Value int32
+}
+
+// Pressed reports whether the setting takes its control away from rest.
+func (s Setting) Pressed() bool { return s.Value != 0 }
+
+// AtRest undoes settings, the last first.
+func AtRest(settings []Setting) (rest []Setting) {
+	for _, setting := range slices.Backward(settings) {
+		rest = append(rest, Setting{Control: setting.Control})
+	}
+	return rest
 }
 
 // The pad's axes.
@@ -70,7 +84,9 @@ var padButtons = map[string]Setting{
 
 func mouseButton(code uint16) Setting { return Setting{Control{Mouse, false, code}, 1} }
 
-var mouseButtons = map[string]Setting{"left": mouseButton(0x110), "right": mouseButton(0x111), "middle": mouseButton(0x112)}
+var mouseButtons = map[string]Setting{
+	"left": mouseButton(0x110), "right": mouseButton(0x111), "middle": mouseButton(0x112),
+}
 
 var (
 	sticks   = map[string][2]Control{"left": {LeftX, LeftY}, "right": {RightX, RightY}}

@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"maps"
 	"strings"
 
 	"deckhand/internal/fault"
@@ -24,15 +23,17 @@ func ParseFIFO(device Device, line string) ([]Step, error) {
 	if len(line) >= MaxFIFOLine || strings.TrimSpace(line) == "" {
 		return nil, fault.New(fault.BadStep, "a line has 1 to %d characters", MaxFIFOLine-1)
 	}
-	grammar := maps.Clone([...]Grammar{Keyboard: keyVerbs, Pad: padVerbs, Mouse: mouseVerbs}[device])
+	grammar := phrasesWith(0).after(deviceWords[device] + " ")
 	grammar["quit"] = grammar["release"]
-	grammar["wait"] = func(w *Words) []Step { return []Step{{Verb: Wait, Duration: w.Duration("the time", MaxTap)}} }
-	if device == Keyboard {
+	grammar["wait"] = readWait(MaxTap)
+	switch device {
+	case Keyboard:
 		delete(grammar, "press") // a line meant for the pad
-	}
-	if device == Mouse {
+	case Mouse:
 		grammar["moveto"] = func(w *Words) []Step {
-			return inScreen(w, Step{Verb: MoveTo, X: w.Number("x", 0, absoluteUnits-1), Y: w.Number("y", 0, absoluteUnits-1), Width: absoluteUnits, Height: absoluteUnits})
+			point := readPoint(w, absoluteUnits)
+			point.Width, point.Height = absoluteUnits, absoluteUnits
+			return inScreen(w, point)
 		}
 	}
 	return grammar.Parse(line, device.FIFO())

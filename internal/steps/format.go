@@ -12,8 +12,7 @@ import (
 // Name is the usual word for a key or a button, or "" if steps have none.
 func (c Control) Name() string {
 	if c.Device == Keyboard && !c.Axis {
-		name, _, _ := strings.Cut(keyNames[c.Code], " ")
-		return name
+		return firstWord(keyNames[c.Code])
 	}
 	for name := range strings.FieldsSeq("a b x y lb rb lt rt select start guide l3 r3 up down left right middle") {
 		if padButtons[name].Control == c || mouseButtons[name].Control == c {
@@ -33,70 +32,69 @@ func (c Control) Reach() float64 {
 
 func (s Setting) percent() float64 { return float64(s.Value) * 100 / s.Reach() }
 
-// Format writes steps as the lines that parse to them. Steps that came from one line, as a drag's do, are one line again.
+// Format writes steps as the lines that parse to them. The steps of a click at a point, or of a drag, are one line again.
 func Format(sequence []Step) (lines []string) {
 	for len(sequence) > 0 {
-		first, count := sequence[0], 1
-		for first.Verb == MoveTo && first.Place != "" && count < len(sequence) && sequence[count].Place == first.Place && sequence[count].Source == first.Source {
-			count++
-		}
-		switch last := sequence[count-1]; {
-		case count == 3 && last.Verb == Tap:
-			lines = append(lines, fmt.Sprintf("mouse click %s at %d %d%s", last.Settings[0].Name(), first.X, first.Y, unless(last.Duration, DefaultClick)))
-		case count > 3 && last.Verb == Set:
-			to, took := sequence[count-3], time.Duration((count-5)/2)*GlideTick
-			lines = append(lines, fmt.Sprintf("mouse drag %s %d %d %d %d%s", last.Settings[0].Name(), first.X, first.Y, to.X, to.Y, unless(took, DefaultDrag)))
-		default:
-			lines, count = append(lines, first.line()), 1
-		}
+		line, count := firstLine(sequence)
+		lines = append(lines, line)
 		sequence = sequence[count:]
 	}
 	return lines
 }
 
-func (s Step) line() string {
-	within := ""
-	if s.Within != DefaultWithin {
-		within = fmt.Sprint(" within ", s.Within.Milliseconds())
+// firstLine also says how many steps the line stands for.
+func firstLine(sequence []Step) (line string, count int) {
+	first := sequence[0]
+	for count < len(sequence) && first.Verb == MoveTo && first.sharesLine(sequence[count]) {
+		count++
 	}
-	switch s.Verb {
-	case Set, Tap:
-		return s.settingsLine()
-	case Type:
-		return "type " + Quote(s.Text)
-	case Move:
-		return fmt.Sprintf("mouse move %d %d%s", s.X, s.Y, unless(s.Duration, 0))
-	case MoveTo:
-		return strings.TrimSuffix(fmt.Sprintf("mouse moveto %d %d %d %d", s.X, s.Y, s.Width, s.Height), " 0 0")
-	case Scroll:
-		if s.Y == 0 {
-			return fmt.Sprint("mouse hscroll ", s.X)
-		}
-		return fmt.Sprint("mouse scroll ", s.Y)
-	case Release:
-		return [...]string{Everything: "release", AllKeys: "key release", AllOfPad: "pad release", PadAxes: "pad center", AllOfMouse: "mouse release"}[s.Scope]
-	case Wait:
-		return fmt.Sprint("wait ", s.Duration.Milliseconds())
-	case WaitLog:
-		return "wait log " + patternWord(s.Text) + within
-	case WaitStill:
-		return "wait still" + unless(s.Duration, DefaultStill) + within
-	case WaitChange:
-		return "wait change" + within
-	case WaitImage:
-		return "wait image " + QuoteName(s.Text) + within
-	case Screenshot:
-		return "screenshot " + QuoteName(s.Text)
-	case Freeze:
-		return "freeze"
+	switch {
+	case count == 3 && sequence[2].Verb == Tap:
+		click := sequence[2]
+		line = fmt.Sprintf("mouse click %s at %d %d", click.Settings[0].Name(), first.X, first.Y)
+		return line + millisUnless(click.Duration, DefaultClick), count
+	case count > 3 && sequence[count-1].Verb == Set:
+		// A drag is three steps to press, a wait and a move for each tick, and two steps to let go.
+		button, to := sequence[count-1].Settings[0], sequence[count-3]
+		line = fmt.Sprintf("mouse drag %s %d %d %d %d", button.Name(), first.X, first.Y, to.X, to.Y)
+		return line + millisUnless(time.Duration((count-5)/2)*GlideTick, DefaultDrag), count
+	case verbs[first.Verb].format == nil:
+		return fmt.Sprint("unknown verb ", first.Verb), 1 // which no parser accepts
 	}
-	return "thaw"
+	return verbs[first.Verb].format(first), 1
 }
 
-func (s Step) settingsLine() string {
+func (s Step) sharesLine(other Step) bool {
+	return s.Place != "" && s.Place == other.Place && s.Source == other.Source
+}
+
+var (
+	deviceWords  = [...]string{Keyboard: "key", Pad: "pad", Mouse: "mouse"}
+	releaseLines = [...]string{
+		Everything: "release", AllKeys: "key release", AllOfPad: "pad release", PadAxes: "pad center",
+		AllOfMouse: "mouse release",
+	}
+)
+
+func formatMove(s Step) string {
+	return fmt.Sprintf("mouse move %d %d%s", s.X, s.Y, millisUnless(s.Duration, 0))
+}
+
+func formatMoveTo(s Step) string {
+	return strings.TrimSuffix(fmt.Sprintf("mouse moveto %d %d %d %d", s.X, s.Y, s.Width, s.Height), " 0 0")
+}
+
+func formatScroll(s Step) string {
+	if s.Y == 0 {
+		return fmt.Sprint("mouse hscroll ", s.X)
+	}
+	return fmt.Sprint("mouse scroll ", s.Y)
+}
+
+func formatSettings(s Step) string {
 	first, hold := s.Settings[0], ""
 	if s.Verb == Tap {
-		hold = unless(s.Duration, -1)
+		hold = millis(s.Duration)
 	}
 	for side, axes := range sticks {
 		if first.Control == axes[0] || first.Control == axes[1] {
@@ -120,23 +118,35 @@ func (s Step) settingsLine() string {
 	for i, setting := range settings {
 		names[i] = setting.Name()
 	}
-	device, chord := [...]string{Keyboard: "key", Pad: "pad", Mouse: "mouse"}[first.Device], strings.Join(names, "+")
+	device, chord := deviceWords[first.Device], strings.Join(names, "+")
 	switch {
 	case s.Verb == Tap && first.Device == Mouse:
-		return "mouse click " + chord + unless(s.Duration, DefaultClick)
+		return "mouse click " + chord + millisUnless(s.Duration, DefaultClick)
+	case s.Verb == Tap && first.Device == Pad:
+		return "pad press " + chord + millisUnless(s.Duration, DefaultTap)
 	case s.Verb == Tap:
-		return [...]string{Keyboard: "key tap ", Pad: "pad press "}[first.Device] + chord + unless(s.Duration, DefaultTap)
+		return "key tap " + chord + millisUnless(s.Duration, DefaultTap)
 	case first.Value == 0:
 		return device + " up " + chord
 	}
 	return device + " down " + chord
 }
 
-func unless(d, usual time.Duration) string {
-	if d == usual {
+// millis writes a time, after a space.
+func millis(d time.Duration) string { return fmt.Sprint(" ", d.Milliseconds()) }
+
+func millisUnless(d, implied time.Duration) string {
+	if d == implied {
 		return ""
 	}
-	return fmt.Sprint(" ", d.Milliseconds())
+	return millis(d)
+}
+
+func (s Step) within() string {
+	if s.Within == DefaultWithin {
+		return ""
+	}
+	return " within" + millis(s.Within)
 }
 
 // QuoteName writes a file's name or an argument as Words.Name takes it.
@@ -148,9 +158,11 @@ func QuoteName(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `\"`) + `"`
 }
 
+// patternWord writes a regular expression as quoted text if it is no more than that.
 func patternWord(pattern string) string {
 	if compiled, err := regexp.Compile(pattern); err == nil {
-		if text, _ := compiled.LiteralPrefix(); regexp.QuoteMeta(text) == pattern && text != "" && !strings.Contains(text, `\`) {
+		text, _ := compiled.LiteralPrefix()
+		if regexp.QuoteMeta(text) == pattern && text != "" && !strings.Contains(text, `\`) {
 			return Quote(text)
 		}
 	}

@@ -8,28 +8,6 @@ import (
 	"time"
 )
 
-// Verb is what a step does.
-type Verb uint8
-
-// The verbs. Each names the fields of Step that it uses.
-const (
-	Set        Verb = iota + 1 // Settings, and they stay
-	Tap                        // Settings for Duration, then back to rest
-	Type                       // Text
-	Move                       // X and Y, relative, spread over Duration
-	MoveTo                     // X and Y, of a screen of Width and Height if those are given
-	Scroll                     // X and Y, in notches: right and up
-	Release                    // everything in Scope
-	Wait                       // Duration
-	WaitLog                    // Text, a regular expression, Within
-	WaitStill                  // for Duration, Within
-	WaitChange                 // Within
-	WaitImage                  // Text, a file's name, Within
-	Screenshot                 // Text, a file's name
-	Freeze
-	Thaw
-)
-
 // Step is one checked instruction.
 type Step struct {
 	Verb          Verb
@@ -44,9 +22,6 @@ type Step struct {
 	Source string // as it was written, without typed text, which may be a secret
 	Place  string // where, for messages: "step 3", "boss.flow:12"
 }
-
-// Acts reports whether the step does something to the machine, rather than waiting or looking.
-func (s Step) Acts() bool { return s.Verb < Wait || s.Verb == Freeze || s.Verb == Thaw }
 
 // Mistake is an error together with the step that it belongs to.
 type Mistake struct {
@@ -66,7 +41,7 @@ func (s Step) Blame(err error) error {
 	return &Mistake{s.Place, s.Source, err}
 }
 
-// Baselines marks the steps before which the screen is taken for a `wait change`: the start of the
+// Baselines marks the steps before which the screen is captured for a `wait change`: the start of the
 // input that leads straight up to it, as the change has often come by the time that a tap has ended.
 func Baselines(sequence []Step) map[int]bool {
 	marked := map[int]bool{}
@@ -74,13 +49,17 @@ func Baselines(sequence []Step) map[int]bool {
 		if step.Verb != WaitChange {
 			continue
 		}
-		// A click or a drag has waits of its own.
-		for i > 0 && (sequence[i-1].Acts() || sequence[i-1].Verb == Wait && sequence[i-1].Place == sequence[i].Place) {
+		for i > 0 && leadsUpTo(sequence[i-1], sequence[i]) {
 			i--
 		}
 		marked[i] = true
 	}
 	return marked
+}
+
+// leadsUpTo is true of input, and of the waits inside a click or a drag.
+func leadsUpTo(step, next Step) bool {
+	return step.Is(Acts) || step.Verb == Wait && step.Place == next.Place
 }
 
 // Scope is what a Release lets go of.

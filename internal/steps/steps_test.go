@@ -160,7 +160,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("got %v and %v", sequence, err)
 		}
 		for _, step := range sequence {
-			if step.Verb == 0 || step.Duration < 0 || step.Acts() && step.Duration > MaxTap || max(step.Duration, step.Within) > MaxWait {
+			if step.Verb == 0 || step.Duration < 0 || step.Is(Acts) && step.Duration > MaxTap || max(step.Duration, step.Within) > MaxWait {
 				t.Fatalf("accepted %+v", step)
 			}
 			if _, err := step.Pattern(); step.Verb == WaitLog && err != nil {
@@ -173,7 +173,7 @@ func FuzzParse(f *testing.F) {
 		for _, device := range []Device{Keyboard, Pad, Mouse} {
 			sequence, _ := ParseFIFO(device, line)
 			for _, step := range sequence {
-				if step.Duration > MaxTap || step.Verb > Wait {
+				if step.Duration > MaxTap || step.Is(Checks|Captures|Freezes|Thaws) {
 					t.Fatalf("a FIFO accepted %+v", step)
 				}
 			}

@@ -20,9 +20,9 @@ const (
 	liveQuality = 75
 )
 
-// Watch emits a picture for each byte that wanted gives, as soon as the screen differs from the last one.
+// Stream emits a picture for each byte that wanted gives, as soon as the screen differs from the last one.
 // While it can take none, it says why, once.
-func (s *Screen) Watch(ctx context.Context, wanted io.Reader, emit func(api.LiveFrame)) error {
+func (s *Screen) Stream(ctx context.Context, wanted io.Reader, emit func(api.LiveFrame)) error {
 	w := watcher{screen: s, quiet: lock.QuietIn(s.home), emit: emit}
 	for {
 		if _, err := io.ReadFull(wanted, make([]byte, 1)); err != nil {

@@ -4,35 +4,34 @@ package sequencer
 
 import (
 	"context"
-	"time"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/steps"
 )
 
-// BlockInput keeps our hands off the controls while watch runs. What we send to Steam's pad looks just like a person's
-// play, so all input is ended and then refused, and ctx ends if another build takes the devices.
-func (p *Player) BlockInput(ctx context.Context, watch func(context.Context) error) error {
+// BlockInput ends all input and refuses more while record runs, since what we send to Steam's pad would be
+// recorded as a person's play. record's context ends if another build takes the devices.
+func (p *Player) BlockInput(ctx context.Context, record func(context.Context) error) error {
 	if !p.blocked.CompareAndSwap(false, true) {
 		return errRecording()
 	}
 	defer p.blocked.Store(false)
-	for p.interruptAllBut(nil, errRecording()); !p.driving.TryLock(); p.interruptAllBut(nil, errRecording()) {
-		time.Sleep(2 * time.Millisecond)
-	}
+	p.lockOthersOut(errRecording())
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer p.onInterrupt(ctx, cancel)()
-	err := p.ledger.take(ctx)
+	err := p.held.take(ctx)
 	if err == nil {
-		err = p.ledger.release(steps.Everything)
+		err = p.held.release(steps.Everything)
 	}
-	if p.driving.Unlock(); err != nil {
+	p.acting.Unlock()
+	if err != nil {
 		return err
 	}
-	return watch(ctx)
+	return record(ctx)
 }
 
 func errRecording() error {
-	return fault.New(fault.Busy, "somebody's play is being recorded on this Deck").Fix("Wait for `deckhand record` to end.")
+	return fault.New(fault.Busy, "somebody's play is being recorded on this Deck").
+		Fix("Wait for `deckhand record` to end.")
 }

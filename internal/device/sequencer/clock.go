@@ -6,6 +6,8 @@ import (
 	"context"
 	"syscall"
 	"time"
+
+	"deckhand/internal/pause"
 )
 
 // clock keeps a sequence to its plan: each moment is reckoned from the last planned one, so lateness never adds up.
@@ -24,15 +26,13 @@ func (c *clock) advance(ctx context.Context, by time.Duration) error {
 	return sleepUntil(ctx, c.plan)
 }
 
+// resume goes on with the plan from now.
 func (c *clock) resume() { c.plan, c.timed = time.Now(), false }
 
 // sleepUntil leaves the last stretch to the kernel, as Go's timers can be a millisecond late.
 func sleepUntil(ctx context.Context, moment time.Time) error {
 	if coarse := time.Until(moment) - 2*time.Millisecond; coarse > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(coarse):
-		}
+		_ = pause.For(ctx, coarse)
 	}
 	for left := time.Until(moment); left > 0 && ctx.Err() == nil; left = time.Until(moment) {
 		span := syscall.NsecToTimespec(int64(left))

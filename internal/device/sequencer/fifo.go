@@ -40,10 +40,11 @@ type FIFOs struct {
 
 // pipe is one FIFO, and the queue of its commands.
 type pipe struct {
-	device steps.Device
-	path   string
-	lock   *flock.Flock
-	file   *os.File
+	device   steps.Device
+	variable string // of the environment, which overrides the path
+	path     string
+	lock     *flock.Flock
+	file     *os.File
 
 	mutex sync.Mutex
 	batch context.Context // of the commands since the last interruption
@@ -59,7 +60,8 @@ type command struct {
 func (f *FIFOs) Open() error {
 	for _, device := range []steps.Device{steps.Keyboard, steps.Pad, steps.Mouse} {
 		name := device.FIFO()
-		p := &pipe{device: device, path: cmp.Or(os.Getenv(strings.ToUpper(name)+"_FIFO"), "/tmp/"+name+".fifo")}
+		p := &pipe{device: device, variable: strings.ToUpper(name) + "_FIFO"}
+		p.path = cmp.Or(os.Getenv(p.variable), "/tmp/"+name+".fifo")
 		f.pipes = append(f.pipes, p)
 		if err := p.open(); err != nil {
 			f.Close()
@@ -71,13 +73,16 @@ func (f *FIFOs) Open() error {
 
 func (p *pipe) open() error {
 	unusable := func(err error) error {
-		return fault.New(fault.InputFailed, "cannot serve %s: %w", p.path, err).Fix("Remove what is in the way, or name another path in %s_FIFO.", strings.ToUpper(p.device.FIFO()))
+		return fault.New(fault.InputFailed, "cannot serve %s: %w", p.path, err).
+			Fix("Remove what is in the way, or name another path in %s.", p.variable)
 	}
-	p.lock = flock.New(strings.TrimSuffix(p.path, filepath.Ext(p.path))+".lock", flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NOFOLLOW))
+	lockPath := strings.TrimSuffix(p.path, filepath.Ext(p.path)) + ".lock"
+	p.lock = flock.New(lockPath, flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NOFOLLOW))
 	if alone, err := p.lock.TryLock(); err != nil {
 		return unusable(err)
 	} else if !alone {
-		return fault.New(fault.Busy, "another program serves %s", p.path).Fix("Stop ElfDeckAI's %s, or the other `deckhand agent --fifos`.", p.device.FIFO())
+		return fault.New(fault.Busy, "another program serves %s", p.path).
+			Fix("Stop ElfDeckAI's %s, or the other `deckhand agent --fifos`.", p.device.FIFO())
 	}
 	// A script that wrote while nobody served has left a plain file.
 	if info, err := os.Lstat(p.path); err == nil && info.Mode().IsRegular() {
@@ -126,9 +131,9 @@ func (f *FIFOs) Serve(ctx context.Context, player *Player) {
 }
 
 func (p *Player) createDevices(ctx context.Context) error {
-	p.driving.RLock()
-	defer p.driving.RUnlock()
-	if err := p.ledger.take(ctx); err != nil {
+	p.acting.RLock()
+	defer p.acting.RUnlock()
+	if err := p.held.take(ctx); err != nil {
 		return err
 	}
 	return p.devices.CreateAll(ctx)
@@ -157,7 +162,8 @@ func (f *FIFOs) read(ctx context.Context, p *pipe, queue chan<- command) {
 			f.refuse(p, line, err)
 			continue
 		}
-		if len(sequence) == 1 && sequence[0].Verb == steps.Release && sequence[0].Scope != steps.PadAxes && time.Since(last) > scriptGap {
+		releasesDevice := len(sequence) == 1 && sequence[0].Verb == steps.Release && sequence[0].Scope != steps.PadAxes
+		if releasesDevice && time.Since(last) > scriptGap {
 			p.interrupt(ctx)
 		}
 		p.mutex.Lock()
@@ -184,7 +190,8 @@ func (f *FIFOs) play(player *Player, p *pipe, queue <-chan command) {
 		}
 		line := next.steps[0].Source
 		fmt.Fprintf(f.Log, "%s: %.80s\n", p.device.FIFO(), line)
-		_, err := player.Play(next.batch, nil, api.InputRequest{Steps: next.steps, HoldLimit: f.HoldLimit, OwnPad: f.OwnPad}, nil)
+		request := api.InputRequest{Steps: next.steps, HoldLimit: f.HoldLimit, OwnPad: f.OwnPad}
+		_, err := player.Play(next.batch, nil, request, nil)
 		if err != nil && next.batch.Err() == nil {
 			f.refuse(p, line, err)
 		}

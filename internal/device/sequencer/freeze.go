@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"deckhand/internal/device/game"
 	"deckhand/internal/device/session"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 // process is named by its start too, as a later one may get its id.
@@ -34,8 +36,6 @@ func (p process) state() string {
 	return ""
 }
 
-func (p process) stopped() bool { return p.state() == "T" }
-
 func (p process) resume() {
 	if p.state() != "" {
 		_ = syscall.Kill(p.PID, syscall.SIGCONT)
@@ -43,35 +43,40 @@ func (p process) resume() {
 }
 
 // freeze stops a game's processes, and looks again until it has caught those that were just being started.
-func (l *ledger) freeze(ctx context.Context, owner *lease, run game.Run) error {
+func (h *heldInputs) freeze(ctx context.Context, owner *lease, run game.Run) error {
 	for deadline := time.Now().Add(5 * time.Second); ; {
 		processes := run.Processes()
 		if len(processes) == 0 {
 			return fault.New(fault.NotRunning, "%s is not running", run.ID()).Fix("Start it with `deckhand launch`.")
 		}
-		l.stop(owner, processes)
-		// One that waits on a disk, or on its child after a vfork, will stop before it does anything more.
-		moving := slices.IndexFunc(processes, func(p session.Process) bool { return !slices.Contains([]string{"T", "t", "Z", "D"}, p.Stat.State) })
+		h.stop(owner, processes)
+		moving := slices.IndexFunc(processes, canRun)
 		if moving < 0 {
 			return nil
 		}
 		if time.Now().After(deadline) {
-			return fault.New(fault.InputFailed, "process %d (%s) of %s does not stay stopped", processes[moving].PID, processes[moving].Stat.Comm, run.ID()).
+			p := processes[moving]
+			return fault.New(fault.InputFailed, "process %d (%s) of %s does not stay stopped",
+				p.PID, p.Stat.Comm, run.ID()).
 				Fix("Something resumes it, such as a debugger. Use the game's own pause.")
 		}
-		if err := sleepUntil(ctx, time.Now().Add(time.Millisecond)); err != nil {
+		if err := pause.For(ctx, time.Millisecond); err != nil {
 			return err
 		}
 	}
 }
 
-func (l *ledger) stop(owner *lease, processes []session.Process) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+// canRun is false in state D too: a process that waits on a disk, or on its child after a vfork, will stop
+// before it does anything more.
+func canRun(p session.Process) bool { return !strings.ContainsAny(p.Stat.State, "TtZD") }
+
+func (h *heldInputs) stop(owner *lease, processes []session.Process) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
 	for _, p := range processes {
-		l.frozen[process{p.PID, p.Stat.Starttime}] = owner
+		h.frozen[process{p.PID, p.Stat.Starttime}] = owner
 	}
-	l.save(l.controls())
+	h.save(h.controls())
 	// Parents first, so that none sees its child stop and takes that for its end.
 	for _, p := range slices.SortedFunc(slices.Values(processes), func(a, b session.Process) int {
 		return cmp.Or(cmp.Compare(a.Stat.Starttime, b.Stat.Starttime), cmp.Compare(a.PID, b.PID))
@@ -80,21 +85,21 @@ func (l *ledger) stop(owner *lease, processes []session.Process) {
 	}
 }
 
-func (l *ledger) thaw() {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.resume(func(*lease) bool { return true })
+func (h *heldInputs) thaw() {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.resume(func(*lease) bool { return true })
 }
 
-func (l *ledger) resume(chosen func(*lease) bool) {
-	before := len(l.frozen)
-	for p, owner := range l.frozen {
+func (h *heldInputs) resume(chosen func(*lease) bool) {
+	before := len(h.frozen)
+	for p, owner := range h.frozen {
 		if chosen(owner) {
 			p.resume()
-			delete(l.frozen, p)
+			delete(h.frozen, p)
 		}
 	}
-	if len(l.frozen) < before {
-		l.save(l.controls())
+	if len(h.frozen) < before {
+		h.save(h.controls())
 	}
 }

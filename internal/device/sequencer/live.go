@@ -14,22 +14,26 @@ import (
 
 // View serves a live view's pictures, taking turns with the screenshots of sequences.
 func (p *Player) View(ctx context.Context, wanted io.Reader, emit func(api.LiveFrame)) error {
-	return p.screen.Watch(ctx, wanted, emit)
+	return p.screen.Stream(ctx, wanted, emit)
 }
 
 // Control plays a person's input as it comes, and lets go of all of it when that ends.
 // The audit log gets the start and the end alone, as keys that are pressed one by one spell passwords.
-func (p *Player) Control(ctx context.Context, request api.ControlRequest, input io.Reader, emit func(api.ControlEvent)) error {
+func (p *Player) Control(
+	ctx context.Context, request api.ControlRequest, input io.Reader, emit func(api.ControlEvent),
+) error {
 	audit := func(what string) { p.record([]steps.Step{{Place: "live view", Source: what}}) }
 	audit("control taken")
 	defer audit("control given up")
 	defer p.awake.Keep()()
 	owner := &lease{}
-	defer p.ledger.end(owner)
+	defer p.held.end(owner)
 	p.live.Store(owner, true)
 	defer p.live.Delete(owner)
 
-	for decoder, noPad := gob.NewDecoder(input), false; ; {
+	decoder := gob.NewDecoder(input)
+	noPad := false
+	for {
 		s := &sequence{Player: p, InputRequest: api.InputRequest{OwnPad: request.OwnPad}, lease: owner}
 		if err := decoder.Decode(&s.Steps); err != nil {
 			return err
@@ -55,7 +59,7 @@ func (p *Player) Control(ctx context.Context, request api.ControlRequest, input 
 func (p *Player) Reserve(job string) (release func()) {
 	p.reservedBy.Store(&job)
 	for owner := range p.live.Range {
-		p.ledger.end(owner.(*lease))
+		p.held.end(owner.(*lease))
 	}
 	return func() { p.reservedBy.Store(nil) }
 }
@@ -63,10 +67,11 @@ func (p *Player) Reserve(job string) (release func()) {
 func (s *sequence) playLive(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	s.driving.RLock()
-	defer s.driving.RUnlock()
+	s.acting.RLock()
+	defer s.acting.RUnlock()
 	if job := s.reservedBy.Load(); job != nil {
-		return fault.New(fault.Busy, "the Deck is busy with %s, and takes no live input", *job).Fix("Let that finish, or end it.")
+		return fault.New(fault.Busy, "the Deck is busy with %s, and takes no live input", *job).
+			Fix("Let that finish, or end it.")
 	}
 	if err := s.prepare(ctx); err != nil {
 		return err

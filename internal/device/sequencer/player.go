@@ -21,16 +21,17 @@ import (
 	"deckhand/internal/steps"
 )
 
-// Player is a user's hands and eyes. Sequences may run side by side.
+// Player plays steps and captures the screen for one user. Sequences may run side by side.
 type Player struct {
 	games   *game.Library
 	devices *input.Devices
 	screen  *screen.Screen
-	ledger  *ledger
+	held    *heldInputs
 	awake   *awake.Keeper
-	audit   string
+	audit   string // the path of the log of steps
+	lastTap atomic.Pointer[tapped]
 
-	driving    sync.RWMutex           // shared by the sequences that use the devices
+	acting     sync.RWMutex           // shared by the sequences that use the devices
 	interrupts sync.Map               // func(cause error) for each of those, and for each FIFO's queue
 	live       sync.Map               // the *lease of each live view that has control
 	reservedBy atomic.Pointer[string] // the job that keeps live input out
@@ -42,27 +43,29 @@ func New(home string, games *game.Library) *Player {
 	folder, devices := filepath.Join(home, api.DataFolder), input.New(home)
 	return &Player{
 		games: games, devices: devices, screen: screen.New(home), awake: awake.New(home),
-		ledger: newLedger(devices, filepath.Join(folder, "input.lock")),
-		audit:  filepath.Join(folder, "input.log"),
+		held:  newHeldInputs(devices, filepath.Join(folder, "input.lock")),
+		audit: filepath.Join(folder, "input.log"),
 	}
 }
 
 // Play checks a whole sequence, then runs it. If it fails or ctx ends, all that it holds is let go.
 // What it leaves held lasts for its HoldLimit and, if it is Tethered, no longer than client.
-func (p *Player) Play(ctx, client context.Context, request api.InputRequest, emit func(api.InputEvent)) (result api.InputResult, err error) {
+func (p *Player) Play(
+	ctx, client context.Context, request api.InputRequest, emit func(api.InputEvent),
+) (result api.InputResult, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s := &sequence{Player: p, InputRequest: request, lease: &lease{}, emit: emit}
 	if err := s.check(); err != nil {
 		return result, err
 	}
-	// Only looking at the screen is no job.
-	if slices.ContainsFunc(request.Steps, func(step steps.Step) bool { return step.Verb != steps.Screenshot }) {
+	// Screenshots alone let the Deck go to sleep.
+	if slices.ContainsFunc(request.Steps, func(step steps.Step) bool { return !step.Is(steps.WritesFile) }) {
 		defer p.awake.Keep()()
 	}
-	if s.drives {
-		p.driving.RLock()
-		defer p.driving.RUnlock()
+	if s.acts {
+		p.acting.RLock()
+		defer p.acting.RUnlock()
 		defer p.onInterrupt(s, cancel)()
 		if p.blocked.Load() {
 			return result, errRecording()
@@ -74,17 +77,17 @@ func (p *Player) Play(ctx, client context.Context, request api.InputRequest, emi
 	p.record(request.Steps)
 
 	if err = s.run(ctx, cancel); err != nil {
-		p.ledger.end(s.lease)
-	} else if s.drives {
+		p.held.end(s.lease)
+	} else if s.acts {
 		if !request.Tethered {
 			client = context.Background()
 		}
-		p.ledger.expire(client, s.lease, request.HoldLimit)
+		p.held.expire(client, s.lease, request.HoldLimit)
 	}
 	if s.needs.Pad { // the focus may have moved since the start
 		s.result.Route.Pad, s.result.Route.Player = p.devices.PadRoute()
 	}
-	s.result.Held, s.result.Frozen = p.ledger.outstanding()
+	s.result.Held, s.result.Frozen = p.held.outstanding()
 	return s.result, err
 }
 
@@ -107,23 +110,32 @@ func (p *Player) interruptAllBut(spared any, cause error) {
 	}
 }
 
-// Recover undoes what an agent that was killed left pressed or frozen.
-func (p *Player) Recover() { p.ledger.recover() }
+// lockOthersOut interrupts the sequences that act until it has locked acting, which the caller unlocks.
+func (p *Player) lockOthersOut(cause error) {
+	for {
+		p.interruptAllBut(nil, cause)
+		if p.acting.TryLock() {
+			return
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
 
-// Busy reports whether the agent's going would be felt: something is held, or a game uses our pad.
+// Recover undoes what an agent that was killed left pressed or frozen.
+func (p *Player) Recover() { p.held.recover() }
+
+// Busy reports whether the agent must stay: something is held, or a game uses our pad.
 func (p *Player) Busy() bool {
-	held, frozen := p.ledger.outstanding()
+	held, frozen := p.held.outstanding()
 	return held > 0 || frozen || p.devices.PadInUse()
 }
 
-// Yield ends the sequences that drive, lets go of everything, and leaves the devices to another agent.
+// Yield ends the sequences that act, lets go of everything, and leaves the devices to another agent.
 func (p *Player) Yield() {
-	cause := fault.New(fault.Cancelled, "another build of deckhand took the input devices").Fix("Use one build of deckhand at a time with this Deck.")
-	for p.interruptAllBut(nil, cause); !p.driving.TryLock(); p.interruptAllBut(nil, cause) {
-		time.Sleep(2 * time.Millisecond)
-	}
-	defer p.driving.Unlock()
-	p.ledger.yield()
+	p.lockOthersOut(fault.New(fault.Cancelled, "another build of deckhand took the input devices").
+		Fix("Use one build of deckhand at a time with this Deck."))
+	defer p.acting.Unlock()
+	p.held.yield()
 }
 
 // Close leaves the machine as we found it.

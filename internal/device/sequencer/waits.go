@@ -5,118 +5,119 @@ package sequencer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"image"
 	"time"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 	"deckhand/internal/picture"
 	"deckhand/internal/steps"
 )
 
-const lookInterval = 30 * time.Millisecond
+const pollInterval = 30 * time.Millisecond
 
-var errTimeUp = errors.New("the wait's time is up")
+// A condition returns when it is met, and notes what it found. If the step's time runs out, it fails with unmet.
+type condition func(*sequence, context.Context, steps.Step, *api.Found) error
 
-// await runs a wait on a condition, and notes what ended it.
-func (s *sequence) await(ctx context.Context, step steps.Step) (err error) {
-	found := api.Found{Step: step.Source}
-	var unmet string
-	switch step.Verb {
-	case steps.WaitLog:
-		unmet = fmt.Sprintf("%s printed no such line", s.game.ID())
-		found.Line, err = s.awaitLine(ctx, step)
-	case steps.WaitStill:
-		unmet = "the screen did not come to rest"
-		err = s.awaitStill(ctx, step)
-	case steps.WaitChange:
-		unmet = "the screen did not change"
-		err = s.awaitChange(ctx, step)
-	case steps.WaitImage:
-		unmet = "the image did not appear"
-		err = s.watch(ctx, step.Within, func(screen *image.RGBA, _ time.Time) bool {
-			middle, there := s.references[step.Text].Find(screen)
-			found.At = &api.Point{X: middle.X, Y: middle.Y}
-			return there
-		})
-	}
-	if errors.Is(err, errTimeUp) {
-		failure := fault.New(fault.ExpectationFailed, "%s within %s", unmet, step.Within)
-		if _, frozen := s.ledger.outstanding(); frozen {
-			return failure.Fix("A game is frozen: `thaw` it first.")
+// unmet says what did not happen.
+type unmet string
+
+func (u unmet) Error() string { return string(u) }
+
+// waitFor makes the handler of a wait on a condition.
+func waitFor(met condition) handler {
+	return untimed(func(s *sequence, ctx context.Context, step steps.Step) error {
+		if err := s.sync(); err != nil {
+			return err
 		}
-		return failure.Fix("See what the game did with `deckhand screenshot` and `deckhand logs`, or allow longer with `within MS`.")
+		found := api.Found{Step: step.Source}
+		err := met(s, ctx, step, &found)
+		if what, timedOut := errors.AsType[unmet](err); timedOut {
+			failure := fault.New(fault.ExpectationFailed, "%s within %s", what, step.Within)
+			if _, frozen := s.held.outstanding(); frozen {
+				return failure.Fix("A game is frozen: `thaw` it first.")
+			}
+			return failure.Fix("See what the game did with `deckhand screenshot` and `deckhand logs`, " +
+				"or allow longer with `within MS`.")
+		}
+		if err == nil {
+			s.spaced = false
+			found.After = time.Since(s.start)
+			s.result.Found = append(s.result.Found, found)
+		}
+		return err
+	})
+}
+
+func (s *sequence) logLine(ctx context.Context, step steps.Step, found *api.Found) error {
+	pattern, err := step.Pattern()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		found.After, s.spaced = time.Since(s.start), false
-		s.result.Found = append(s.result.Found, found)
-	}
+	ctx, cancel := context.WithTimeoutCause(ctx, step.Within, unmet(s.game.ID()+" printed no such line"))
+	defer cancel()
+	found.Line, err = s.game.AwaitLine(ctx, pattern)
 	return err
 }
 
-func (s *sequence) awaitLine(ctx context.Context, step steps.Step) (string, error) {
-	pattern, err := step.Pattern()
-	if err != nil {
-		return "", err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, step.Within, errTimeUp)
-	defer cancel()
-	return s.game.AwaitLine(ctx, pattern)
-}
-
-// awaitStill compares with the first frame of the lull, so that a slow fade is not taken for one.
-func (s *sequence) awaitStill(ctx context.Context, step steps.Step) error {
+// stillScreen compares with the first frame since the last change, so that a slow fade does not count as still.
+func (s *sequence) stillScreen(ctx context.Context, step steps.Step, _ *api.Found) error {
 	var first *image.RGBA
 	var since time.Time
-	return s.watch(ctx, step.Within+step.Duration, func(screen *image.RGBA, taken time.Time) bool {
+	still := func(screen *image.RGBA, taken time.Time) bool {
 		if first == nil || picture.Changed(first, screen) {
 			first, since = screen, taken
 			return false
 		}
 		return taken.Sub(since) >= step.Duration
-	})
+	}
+	return s.pollScreen(ctx, step.Within+step.Duration, still, "the screen did not come to rest")
 }
 
-// takeBaseline waits for its capture only where that puts no planned moment off.
+// takeBaseline waits for its capture only if that delays no planned moment.
 func (s *sequence) takeBaseline(ctx context.Context) {
-	s.baseline = s.camera.grab(ctx, func() {})
+	s.baseline = s.startCapture(ctx, func() {})
 	if !s.timed {
 		<-s.baseline.done
 		s.resume()
 	}
 }
 
-func (s *sequence) awaitChange(ctx context.Context, step steps.Step) error {
-	before, _, err := s.baseline.image()
+func (s *sequence) changedScreen(ctx context.Context, step steps.Step, _ *api.Found) error {
+	before, err := s.baseline.image()
 	if err != nil {
 		return err
 	}
-	return s.watch(ctx, step.Within, func(screen *image.RGBA, _ time.Time) bool { return picture.Changed(before, screen) })
+	changed := func(screen *image.RGBA, _ time.Time) bool { return picture.Changed(before, screen) }
+	return s.pollScreen(ctx, step.Within, changed, "the screen did not change")
 }
 
-// watch shows the screen to met, at least once, until it is satisfied.
-func (s *sequence) watch(ctx context.Context, within time.Duration, met func(*image.RGBA, time.Time) bool) error {
+func (s *sequence) imageOnScreen(ctx context.Context, step steps.Step, found *api.Found) error {
+	appeared := func(screen *image.RGBA, _ time.Time) bool {
+		middle, there := s.references[step.Text].Find(screen)
+		found.At = new(api.Point(middle))
+		return there
+	}
+	return s.pollScreen(ctx, step.Within, appeared, "the image did not appear")
+}
+
+type screenTest func(screen *image.RGBA, taken time.Time) bool
+
+// pollScreen captures the screen, at least once, until it passes a test.
+func (s *sequence) pollScreen(ctx context.Context, within time.Duration, passes screenTest, otherwise unmet) error {
 	for deadline := time.Now().Add(within); ; {
-		g := s.camera.grab(ctx, func() {})
-		screen, taken, err := g.image()
-		if err != nil || met(screen, taken) {
+		c := s.startCapture(ctx, func() {})
+		screen, err := c.image()
+		if err != nil || passes(screen, c.frame.Taken) {
 			return err
 		}
-		if g.asked.After(deadline) {
-			return errTimeUp
+		if c.asked.After(deadline) {
+			return otherwise
 		}
-		// The pause comes after the look, so that slow captures still leave the game some time.
-		if err := sleepUntil(ctx, time.Now().Add(lookInterval)); err != nil {
+		// The pause comes after the capture, so that slow ones still leave the game some time.
+		if err := pause.For(ctx, pollInterval); err != nil {
 			return err
 		}
 	}
-}
-
-func (g *grab) image() (*image.RGBA, time.Time, error) {
-	if <-g.done; g.err != nil {
-		return nil, time.Time{}, g.err
-	}
-	screen, err := g.frame.Image()
-	return screen, g.frame.Taken, err
 }

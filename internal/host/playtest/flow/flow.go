@@ -70,29 +70,18 @@ func (l *Line) Blame(err error) error {
 }
 
 // Presses reports whether the line sends input, other than letting go.
-func (l *Line) Presses() bool {
-	return slices.ContainsFunc(l.Steps, func(step steps.Step) bool {
-		lifts := step.Verb == steps.Set && !slices.ContainsFunc(step.Settings, func(s steps.Setting) bool { return s.Value != 0 })
-		return step.Verb < steps.Release && !lifts
-	})
-}
+func (l *Line) Presses() bool { return l.has(steps.Presses) }
 
-// Checks reports whether the line can find the game wanting.
-func (l *Line) Checks() bool {
-	return l.Kind >= ExpectNoLog || l.has(steps.WaitLog, steps.WaitStill, steps.WaitChange, steps.WaitImage)
-}
+// Checks reports whether the line tests something, and so can fail the flow.
+func (l *Line) Checks() bool { return l.Kind >= ExpectNoLog || l.has(steps.Checks) }
 
-func (l *Line) captures() bool {
-	return l.Kind == ExpectScreen || l.has(steps.WaitStill, steps.WaitChange, steps.WaitImage, steps.Screenshot)
-}
+func (l *Line) captures() bool { return l.Kind == ExpectScreen || l.has(steps.Captures) }
 
-func (l *Line) has(verbs ...steps.Verb) bool {
-	return slices.ContainsFunc(l.Steps, func(step steps.Step) bool { return slices.Contains(verbs, step.Verb) })
-}
+func (l *Line) has(traits steps.Trait) bool { return steps.Any(l.Steps, traits) }
 
 // Freezes reports whether the flow ever pauses the game.
 func (f *Flow) Freezes() bool {
-	return slices.ContainsFunc(f.Lines, func(l *Line) bool { return l.has(steps.Freeze) })
+	return slices.ContainsFunc(f.Lines, func(l *Line) bool { return l.has(steps.Freezes) })
 }
 
 // Sections names the measured sections, in order.

@@ -20,40 +20,31 @@ type reader struct {
 
 func newReader() *reader {
 	r := &reader{grammar: steps.Language()}
-	word := func(kind Kind, rest func(*steps.Words, *Line)) func(*steps.Words) []steps.Step {
+	word := func(kind Kind, rest func(*steps.Words, *Line)) steps.Reader {
 		return func(w *steps.Words) []steps.Step {
-			if r.line.Kind = kind; rest != nil {
+			r.line.Kind = kind
+			if rest != nil {
 				rest(w, r.line)
 			}
 			r.line.Source = w.Read()
 			return nil
 		}
 	}
-	oneOf := func(what string, choices steps.Grammar) func(*steps.Words) []steps.Step {
-		return func(w *steps.Words) []steps.Step {
-			if read := steps.Choose(w, what, choices); read != nil {
-				return read(w)
-			}
-			return nil
-		}
-	}
-	expectations := steps.Grammar{
-		"log": steps.Condition("log"), "image": steps.Condition("image"),
-		"no":      oneOf("something to expect none of", steps.Grammar{"log": word(ExpectNoLog, readNoLog)}),
-		"screen":  word(ExpectScreen, readScreen),
-		"running": word(ExpectRunning, nil),
-		"exit":    word(ExpectExit, readExit),
-	}
+	expectations := steps.Expectations()
+	expectations["no"] = steps.OneOf("something to expect none of", steps.Grammar{"log": word(ExpectNoLog, readNoLog)})
+	expectations["screen"] = word(ExpectScreen, readScreen)
+	expectations["running"] = word(ExpectRunning, nil)
+	expectations["exit"] = word(ExpectExit, readExit)
 	for _, metric := range verdict.Metrics() {
 		expectations[metric.ID] = word(ExpectBudget, func(w *steps.Words, l *Line) { readBudget(w, l, metric.ID) })
 	}
-	r.grammar["expect"] = oneOf("something to expect", expectations)
+	r.grammar["expect"] = steps.OneOf("something to expect", expectations)
 	r.grammar["launch"] = word(Launch, readArgs)
 	r.grammar["stop"] = word(Stop, nil)
 	r.grammar["repeat"] = word(repeat, func(w *steps.Words, l *Line) { l.Status = w.Number("the count", 1, steps.MaxSteps) })
 	r.grammar["end"] = word(end, nil)
-	r.grammar["measure"] = oneOf("a measure verb", steps.Grammar{"start": word(MeasureStart, readSection), "stop": word(MeasureStop, nil)})
-	r.grammar["allow"] = oneOf("something to allow", steps.Grammar{
+	r.grammar["measure"] = steps.OneOf("a measure verb", steps.Grammar{"start": word(MeasureStart, readSection), "stop": word(MeasureStop, nil)})
+	r.grammar["allow"] = steps.OneOf("something to allow", steps.Grammar{
 		"stall": word(AllowStall, func(w *steps.Words, l *Line) { l.Within = w.Duration("the time", steps.MaxWait) }),
 	})
 	return r

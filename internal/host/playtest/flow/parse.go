@@ -96,7 +96,7 @@ func (l *Line) resolve(folder string) {
 	if l.Picture != "" {
 		l.Picture = find(l.Picture)
 	}
-	if l.has(steps.WaitImage, steps.Screenshot) {
+	if l.has(steps.ReadsFile | steps.WritesFile) {
 		l.Picture = find(l.Steps[0].Text)
 		l.Steps[0].Text = l.Picture
 	}
@@ -142,13 +142,13 @@ func (f *Flow) checkOrder() error {
 	var measured []string
 	running := false
 	for _, line := range f.Lines {
-		needsGame := line.Presses() || line.captures() || line.has(steps.Freeze) || line.Kind == MeasureStart || line.Kind == ExpectRunning
+		needsGame := line.Presses() || line.captures() || line.has(steps.Freezes) || line.Kind == MeasureStart || line.Kind == ExpectRunning
 		switch {
 		case needsGame && !running:
 			return line.mistake("the game has ended by here: `launch` it again first")
 		case open != nil && line.captures():
 			return line.mistake("a capture would disturb the section %q: move it out, or wait for a line of the log", open.Section)
-		case open != nil && (slices.Contains([]Kind{Launch, Stop, MeasureStart, ExpectExit, ExpectBudget}, line.Kind) || line.has(steps.Freeze)):
+		case open != nil && (slices.Contains([]Kind{Launch, Stop, MeasureStart, ExpectExit, ExpectBudget}, line.Kind) || line.has(steps.Freezes)):
 			return line.mistake("the section %q is still being measured: `measure stop` first", open.Section)
 		case open == nil && line.Kind == MeasureStop:
 			return line.mistake("nothing is being measured: `measure start NAME` first")
@@ -184,10 +184,10 @@ func (f *Flow) checkPictures() error {
 			continue
 		}
 		seen[line] = true
-		if extension := strings.ToLower(filepath.Ext(line.Picture)); line.has(steps.Screenshot) && !slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension) {
+		if extension := strings.ToLower(filepath.Ext(line.Picture)); line.has(steps.WritesFile) && !slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension) {
 			return line.mistake("a screenshot's name ends in .png or .jpg")
 		}
-		if !line.has(steps.WaitImage) {
+		if !line.has(steps.ReadsFile) {
 			continue
 		}
 		data, err := ReadFile(line.Picture)

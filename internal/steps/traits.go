@@ -1,0 +1,48 @@
+package steps
+
+import "slices"
+
+// Trait is something that is true of a step. Other packages ask for traits, so that a new verb changes none of them.
+type Trait uint32
+
+// The traits, which combine with |.
+const (
+	Acts       Trait = 1 << iota // does something to the machine, rather than only waiting or looking
+	Presses                      // sends input, other than letting go
+	Live                         // can come from a person in the live view, if it has no Duration
+	Checks                       // waits on a condition, and fails if that is not met Within its time
+	Finds                        // the condition is that something is there, whenever it came; flows can `expect` it
+	Captures                     // takes pictures of the screen
+	NeedsGame                    // reads the game's log, or acts on its processes
+	Freezes                      // pauses the game
+	Thaws                        // resumes it
+	ReadsFile                    // Text names a picture to look for
+	WritesFile                   // Text names a screenshot to save
+	HasPoint                     // X and Y are a place on the screen
+
+	UsesKeyboard
+	UsesPad
+	UsesMouse   // buttons, wheel and relative motion
+	UsesPointer // absolute motion
+	TypesText   // Text is typed
+)
+
+// Is reports whether the step has any of the traits. Its settings add the devices that they use.
+func (s Step) Is(traits Trait) bool {
+	has := verbs[s.Verb].traits
+	if s.Verb == Set && !slices.ContainsFunc(s.Settings, Setting.Pressed) {
+		has &^= Presses
+	}
+	for _, setting := range s.Settings {
+		has |= [...]Trait{Keyboard: UsesKeyboard, Pad: UsesPad, Mouse: UsesMouse}[setting.Device]
+	}
+	return has&traits != 0
+}
+
+// Any reports whether any step of a sequence has any of the traits.
+func Any(sequence []Step, traits Trait) bool {
+	return slices.ContainsFunc(sequence, func(s Step) bool { return s.Is(traits) })
+}
+
+// Acts is Is(Acts).
+func (s Step) Acts() bool { return s.Is(Acts) }
