@@ -1,4 +1,5 @@
-// Package engine builds a game, with its own command or with its engine's tools.
+// Package engine defines the engines, and builds a game with its own command or with its engine's tools.
+// Importing it registers the engines with package project.
 package engine
 
 import (
@@ -6,22 +7,39 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/gofrs/flock"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/progress"
 )
 
-// builder is one way to build. It runs programs through job.run, and returns nil only for a build that it has seen to be good.
+// Each engine has a file of its own, and a line here. Detection tries them in this order.
+func init() {
+	register(godot, buildGodot)
+	register(unity, buildUnity)
+	register(unreal, buildUnreal)
+	register(web, buildWeb)
+}
+
+// builder runs programs through job.run, and returns nil only for a build that it has seen to be good.
 type builder func(context.Context, *job) error
 
-var builders = map[project.Engine]builder{
-	project.Godot:  buildGodot,
-	project.Unity:  buildUnity,
-	project.Unreal: buildUnreal,
-	project.Web:    buildWeb,
+var builders = map[project.Engine]builder{}
+
+func register(spec project.EngineSpec, build builder) {
+	project.Register(spec)
+	builders[spec.Name] = build
+}
+
+// Choices names the engines for a help text, as in "godot, unity or web".
+func Choices() string {
+	names := project.EngineNames()
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
 // hostOS decides where tools are looked for.
@@ -34,7 +52,7 @@ type job struct {
 	log    *os.File
 }
 
-// Build makes the game's build. A game with "build": false, or with neither a command nor an engine, is left as it is.
+// Build makes the game's build, unless it has "build": false, or neither a command nor an engine.
 func Build(ctx context.Context, game project.Game, report progress.Func) error {
 	if !game.Builds() {
 		return nil
@@ -43,7 +61,7 @@ func Build(ctx context.Context, game project.Game, report progress.Func) error {
 	if game.Build.Command != "" {
 		build = buildWithShell
 	}
-	if info, err := os.Stat(game.Root); err != nil || !info.IsDir() {
+	if !disk.IsFolder(game.Root) {
 		return fault.New(fault.BadProject, "the project's root %s is not a folder", game.Root).Fix(`Correct "root" in %s.`, game.File)
 	}
 	unwritable := func(err error) error {
@@ -71,7 +89,14 @@ func ownFile(game project.Game, suffix string) string {
 	return filepath.Join(game.Root, project.RunsFolder, game.ID+"-build"+suffix)
 }
 
-// failed words the failure of a build, and points at its log.
+// failed describes the failure of a build, and points at its log.
 func (j *job) failed(remedy, format string, args ...any) error {
 	return fault.New(fault.BuildFailed, format, args...).Fix("%s The whole log is in %s.", remedy, j.log.Name())
+}
+
+// buildWithShell goes by the exit status, since a command such as make rightly writes nothing when nothing has changed.
+func buildWithShell(ctx context.Context, j *job) error {
+	j.report.Stepf("Building %s: %s", j.game.ID, j.game.Build.Command)
+	_, err := j.runTool(ctx, shellCommand(j.game.Build.Command), tool{name: "the build command", remedy: tryAgain})
+	return err
 }

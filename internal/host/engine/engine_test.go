@@ -31,6 +31,7 @@ func newGame(t *testing.T, engine project.Engine) project.Game {
 	return project.Game{
 		ID: "Sky", Engine: engine, File: filepath.Join(root, "deckhand.json"),
 		Root: root, Folder: filepath.Join(root, "build", "deck"), Argv: []string{"./Sky.x86_64"},
+		Options: map[string]string{},
 	}
 }
 
@@ -51,7 +52,7 @@ func refused(t *testing.T, err error, code fault.Code, phrase string) {
 
 func TestWhatIsNotBuilt(t *testing.T) {
 	lab.Must(t, Build(t.Context(), newGame(t, ""), progress.Discard))
-	for _, engine := range []project.Engine{project.Unity, project.Unreal, project.Web} {
+	for _, engine := range []project.Engine{"unity", "unreal", "web"} {
 		game := newGame(t, engine)
 		game.Build.Skip = true
 		lab.Must(t, Build(t.Context(), game, progress.Discard))
@@ -59,7 +60,7 @@ func TestWhatIsNotBuilt(t *testing.T) {
 }
 
 func TestCommandOutputIsShownAndKept(t *testing.T) {
-	game := newGame(t, project.Unity)
+	game := newGame(t, "unity")
 	game.Build.Command = `pwd; cat; printf '\033[31mred\033[0m\r\n50%%\rcaf\351\n' >&2; printf end`
 	var lines []string
 	lab.Must(t, Build(t.Context(), game, func(event progress.Event) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/lab"
 	"deckhand/internal/progress"
@@ -59,9 +60,9 @@ func unityProject(t *testing.T, fields string) project.Game {
 
 func TestUnity(t *testing.T) {
 	game := unityProject(t, "")
-	install(t, "unity", home("Unity/Hub/Editor/2022.3.1f1/Editor/Unity"))
+	install(t, "unity", disk.InHome("Unity/Hub/Editor/2022.3.1f1/Editor/Unity"))
 	refused(t, build(t, game), fault.MissingTool, "cannot find Unity 6000.0.32f1")
-	install(t, "unity", home("Unity/Hub/Editor/6000.0.32f1/Editor/Unity"))
+	install(t, "unity", disk.InHome("Unity/Hub/Editor/6000.0.32f1/Editor/Unity"))
 	lab.Must(t, build(t, game))
 	if got := read(t, game.Folder, "Sky.x86_64"); got != "Linux64 -buildLinux64Player\n" {
 		t.Errorf("built %q", got)
@@ -87,7 +88,7 @@ func TestUnity(t *testing.T) {
 
 func TestOnlyWhatABuildMadeIsEverDeleted(t *testing.T) {
 	game := unityProject(t, `, "folder": "Assets"`)
-	t.Setenv("UNITY", install(t, "unity", home("editor")))
+	t.Setenv("UNITY", install(t, "unity", disk.InHome("editor")))
 	theirs := map[string]string{"Player.cs": "a", "Sky_Data/mod.txt": "b", "Linux/notes": "c"}
 	lab.WriteFiles(t, game.Folder, theirs)
 	for _, level := range []string{"edited", "stale", "new"} {
@@ -104,7 +105,7 @@ func TestOnlyWhatABuildMadeIsEverDeleted(t *testing.T) {
 			t.Errorf("%s has changed", name)
 		}
 	}
-	if exists(filepath.Join(game.Folder, "Sky_Data/stale")) || exists(filepath.Join(game.Folder, ".deckhand")) {
+	if disk.Exists(filepath.Join(game.Folder, "Sky_Data/stale")) || disk.Exists(filepath.Join(game.Folder, ".deckhand")) {
 		t.Errorf("the last build's files are left:\n%s", snapshot(t, game))
 	}
 }
@@ -116,8 +117,8 @@ func TestUnityOnOtherHosts(t *testing.T) {
 	} {
 		pretendHost(t, system)
 		game := unityProject(t, "")
-		version := home("Other disk/6000.0.32f1")
-		lab.WriteFiles(t, home(), map[string]string{"UnityHub/secondaryInstallPath.json": strconv.Quote(filepath.Dir(version))})
+		version := disk.InHome("Other disk/6000.0.32f1")
+		lab.WriteFiles(t, disk.InHome(), map[string]string{"UnityHub/secondaryInstallPath.json": strconv.Quote(filepath.Dir(version))})
 		install(t, "unity", version, layout.editor)
 		lab.Must(t, os.MkdirAll(filepath.Join(version, layout.engines, "WindowsStandaloneSupport"), 0o755))
 		refused(t, build(t, game), fault.MissingTool, "no Linux Build Support")
@@ -141,23 +142,23 @@ func unrealProject(t *testing.T, options, association string) project.Game {
 func TestUnreal(t *testing.T) {
 	game := unrealProject(t, `"config": "Shipping"`, "{0A1B-2C}")
 	refused(t, build(t, game), fault.MissingTool, "UE_ROOT")
-	script := install(t, "RunUAT", home("UE source", uat+".sh"))
-	lab.WriteFiles(t, home(), map[string]string{".config/Epic/UnrealEngine/Install.ini": "[Installations]\n0a1b-2c=" + home("UE source")})
+	script := install(t, "RunUAT", disk.InHome("UE source", uat+".sh"))
+	lab.WriteFiles(t, disk.InHome(), map[string]string{".config/Epic/UnrealEngine/Install.ini": "[Installations]\n0a1b-2c=" + disk.InHome("UE source")})
 	lab.Must(t, build(t, game))
 	if got := read(t, game.Folder, "Linux/Ue.sh"); got != "Shipping from "+script+"\n" {
 		t.Errorf("built %q", got)
 	}
 	misbehaves(t, game, map[string]string{"nothing": "did not make ./Linux/Ue.sh", "sdk": "SDK or toolchain", "cook": "failed: LogCook: Error: Could not find /Game/Maps/Boss"})
 
-	t.Setenv("UE_ROOT", home())
+	t.Setenv("UE_ROOT", disk.InHome())
 	refused(t, build(t, game), fault.MissingTool, "is not Unreal Engine")
-	t.Setenv("UE_ROOT", home("UE source/Engine"))
+	t.Setenv("UE_ROOT", disk.InHome("UE source/Engine"))
 	t.Setenv("SUFFIX", "NoEditor")
 	lab.Must(t, build(t, game))
 	if start := game.AsBuilt().Argv[0]; start != "./LinuxNoEditor/Ue.sh" {
 		t.Errorf("it starts with %s", start)
 	}
-	game.Unreal.Target = "win64"
+	game.Options["target"] = "win64"
 	refused(t, build(t, game), fault.Unsupported, "only on Windows")
 	pretendHost(t, "darwin")
 	refused(t, build(t, game), fault.Unsupported, "macOS")
@@ -167,18 +168,18 @@ func TestUnrealOnWindows(t *testing.T) {
 	pretendHost(t, "windows")
 	for association, want := range map[string]string{"5.4": "UE_5.4", "": "UE_5.10", "5.5": "Elsewhere"} {
 		game := unrealProject(t, `"target": "win64"`, association)
-		t.Setenv("ProgramFiles", home())
-		t.Setenv("ProgramData", home())
+		t.Setenv("ProgramFiles", disk.InHome())
+		t.Setenv("ProgramData", disk.InHome())
 		for _, version := range []string{"UE_4.27", "UE_5.4", "UE_5.10", "Elsewhere"} {
-			install(t, "RunUAT", home("Epic Games", version, uat+".bat"))
+			install(t, "RunUAT", disk.InHome("Epic Games", version, uat+".bat"))
 		}
-		lab.WriteFiles(t, home(), map[string]string{"Epic/UnrealEngineLauncher/LauncherInstalled.dat": fmt.Sprintf(
-			`{"InstallationList": [{"AppName": "UE_5.5", "InstallLocation": %q}]}`, home("Epic Games/Elsewhere"))})
+		lab.WriteFiles(t, disk.InHome(), map[string]string{"Epic/UnrealEngineLauncher/LauncherInstalled.dat": fmt.Sprintf(
+			`{"InstallationList": [{"AppName": "UE_5.5", "InstallLocation": %q}]}`, disk.InHome("Epic Games/Elsewhere"))})
 		lab.Must(t, build(t, game))
 		if got := read(t, game.Folder, "Windows/Ue.exe"); !strings.Contains(got, want+"/") {
 			t.Errorf("%q was built by %s", association, got)
 		}
-		game.Unreal.Target = "linux"
+		game.Options["target"] = "linux"
 		refused(t, build(t, game), fault.MissingTool, "LINUX_MULTIARCH_ROOT")
 	}
 }
@@ -252,7 +253,7 @@ func FuzzLogs(f *testing.F) {
 	f.Add("Aborting batchmode due to failure:\nScripts have compiler errors.\nSCRIPT ERROR: Parse Error: x\n at: res://a.gd:1\n")
 	unity := unityTool(unityLinux)
 	f.Fuzz(func(t *testing.T, text string) {
-		log, godot := reading{tool: unity, lines: make([]string, len(unity.failures))}, godotLog{}
+		log, godot := toolLog{tool: unity, lines: make([]string, len(unity.failures))}, godotLog{}
 		for line := range strings.Lines(text) {
 			log.read(line)
 			godot.read(line)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"os"
@@ -12,16 +13,44 @@ import (
 	"time"
 
 	"deckhand/internal/durable"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 )
 
-// godotPatience allows for one large asset: Godot prints a line for each that it imports or packs.
-const godotPatience = 10 * time.Minute
+var godot = project.EngineSpec{
+	Name: "godot",
+	Detect: func(dir string) (string, bool) {
+		config, err := godotProject(dir)
+		return config["application"]["config/name"], err == nil
+	},
+	Options:     map[string]project.Option{"preset": {}, "binary": {Path: true}},
+	Start:       programStart,
+	UserFolder:  godotUserFolder,
+	Generated:   []string{"*.uid", "*.translation"},
+	SourceMarks: []string{"project.godot"},
+	Pack:        godotPack,
+}
+
+const godotPack = ".pck"
+
+func godotUserFolder(game project.Game) string {
+	config, _ := godotProject(game.Root) // a build without its sources goes by the game's name
+	application := config["application"]
+	name := regexp.MustCompile(`[:*?"<>|/\\]`).ReplaceAllString(cmp.Or(application["config/name"], game.Name), "-")
+	if application["config/use_custom_user_dir"] == "true" {
+		return ".local/share/" + cmp.Or(application["config/custom_user_dir_name"], name)
+	}
+	return ".local/share/godot/app_userdata/" + name
+}
+
+// godotSilence allows for one large asset: Godot prints a line for each that it imports or packs.
+const godotSilence = 10 * time.Minute
 
 //go:embed godot3_check.gd
 var godot3Check []byte
 
-// buildGodot exports the project. Godot's exit status says little either way, so it is judged by its log and by what it wrote.
+// buildGodot exports the project.
+// Godot's exit status says little either way, so it is judged by its log and by what it wrote.
 func buildGodot(ctx context.Context, j *job) error {
 	major, err := godotMajor(j.game)
 	if err != nil {
@@ -45,7 +74,7 @@ func buildGodot(ctx context.Context, j *job) error {
 	if err := os.MkdirAll(j.game.Folder, 0o755); err != nil {
 		return err
 	}
-	if marker := filepath.Join(j.game.Folder, ".gdignore"); !exists(marker) {
+	if marker := filepath.Join(j.game.Folder, ".gdignore"); !disk.Exists(marker) {
 		if err := os.WriteFile(marker, nil, 0o644); err != nil {
 			return err
 		}
@@ -56,30 +85,33 @@ func buildGodot(ctx context.Context, j *job) error {
 		return err
 	}
 
-	pack := strings.TrimSuffix(program, filepath.Ext(program)) + ".pck"
+	const tryExport = "Try the export in Godot, under Project > Export."
+	pack := strings.TrimSuffix(program, filepath.Ext(program)) + godotPack
 	return j.staged(ctx, func(stage string) error {
 		staged := func(file string) string { return filepath.Join(stage, strings.TrimPrefix(file, j.game.Folder)) }
 		if err := os.MkdirAll(filepath.Dir(staged(program)), 0o755); err != nil { // Godot makes no folders
 			return err
 		}
 		log := godotLog{scriptsCount: tool.major > 3}
-		state, err := j.run(ctx, exec.Command(tool.path, append(export, preset.name, staged(program))...), godotPatience, log.read)
+		cmd := exec.Command(tool.path, append(export, preset.name, staged(program))...)
+		state, err := j.run(ctx, cmd, godotSilence, log.read)
 		switch {
 		case err != nil:
 			return err
 		case log.noTemplate:
-			return j.failed("Install them in Godot, under Editor > Manage Export Templates, or correct the preset's custom template.",
+			return j.failed(
+				"Install them in Godot, under Editor > Manage Export Templates, or correct the preset's custom template.",
 				"Godot %d.%d has no export templates for the preset %q", tool.major, tool.minor, preset.name)
 		case log.scriptError != "":
 			return j.failed("Correct the script; Godot skips a folder of unused ones that holds a .gdignore file.", "%s", log.scriptError)
 		case log.exportError != "":
-			return j.failed("Try the export in Godot, under Project > Export.", "the Godot export failed: %s", log.exportError)
+			return j.failed(tryExport, "the Godot export failed: %s", log.exportError)
 		case !log.packed && !state.Success():
-			return j.failed("Try the export in Godot, under Project > Export.", "Godot stopped early (%s): %s", state, log.cause)
+			return j.failed(tryExport, "Godot stopped early (%s): %s", state, log.cause)
 		}
 		for _, file := range []string{program, pack} {
 			if !hasContent(staged(file)) && (file == program || !preset.embedsPack) {
-				return j.failed("Try the export in Godot, under Project > Export.", "the Godot export did not make %s: %s", file, log.cause)
+				return j.failed(tryExport, "the Godot export did not make %s: %s", file, log.cause)
 			}
 		}
 		return nil
@@ -98,30 +130,33 @@ func (j *job) prepareExport(ctx context.Context, tool godotTool) ([]string, erro
 		importing = []string{"--headless", "--path", j.game.Root, "--editor", "--quit"}
 	}
 	// Its errors do not count: scripts fail to load until what they use has been imported.
-	_, err := j.run(ctx, exec.Command(tool.path, importing...), godotPatience, func(string) {})
+	_, err := j.run(ctx, exec.Command(tool.path, importing...), godotSilence, func(string) {})
 	return []string{"--headless", "--path", j.game.Root, "--export-release"}, err
 }
 
 var (
 	scriptError = regexp.MustCompile(`^SCRIPT ERROR: .*?((?:Parse|Compile) Error: .*)`)
 	scriptPlace = regexp.MustCompile(`^\s*[Aa]t: .*?res://(.+:\d+)`)
-	exportError = regexp.MustCompile(`^ERROR: .*?((?:Cannot export project|Project export .*failed|Invalid export preset).*)`)
+	exportError = regexp.MustCompile(
+		`^ERROR: .*?((?:Cannot export project|Project export .*failed|Invalid export preset).*)`)
 )
 
 // godotLog picks out of an export's log the few lines that matter: a good export prints errors too.
 type godotLog struct {
-	scriptsCount bool // Godot 3 loads scripts before it has imported, so only those of our check do
+	scriptsCount bool // Godot 3 loads scripts before it has imported, so only the errors of our own check count
 	packed       bool
 	noTemplate   bool
 	scriptError  string
 	exportError  string
-	cause        telling
+	cause        likelyCause
 	previous     string
 }
 
 func (l *godotLog) read(line string) {
-	problem, place := scriptError.FindStringSubmatch(l.previous), scriptPlace.FindStringSubmatch(line)
-	switch failure := exportError.FindStringSubmatch(line); {
+	problem := scriptError.FindStringSubmatch(l.previous)
+	place := scriptPlace.FindStringSubmatch(line)
+	failure := exportError.FindStringSubmatch(line)
+	switch {
 	case line == "Checking scripts":
 		l.scriptsCount = true
 	case strings.HasPrefix(line, "savepack: end"), strings.HasPrefix(line, "[ DONE ] savepack"):

@@ -10,9 +10,13 @@ import (
 	"deckhand/internal/host/project"
 )
 
+func godotProject(dir string) (map[string]map[string]string, error) {
+	return readConfig(filepath.Join(dir, "project.godot"))
+}
+
 // godotMajor returns the version of Godot that the project is for, or 0 if it does not say.
 func godotMajor(game project.Game) (int, error) {
-	config, err := project.ReadConfig(filepath.Join(game.Root, "project.godot"))
+	config, err := godotProject(game.Root)
 	if err != nil {
 		return 0, fault.New(fault.BadProject, "cannot read the Godot project: %w", err).
 			Fix(`Set "root" in %s to the folder that has project.godot.`, game.File)
@@ -33,16 +37,17 @@ func choosePreset(game project.Game) (preset, error) {
 		deckTarget = "Windows Desktop x86_64"
 	}
 	add := "In Godot, open Project > Export and add a preset for " + deckTarget + "."
-	config, err := project.ReadConfig(file)
+	config, err := readConfig(file)
 	if err != nil {
 		return preset{}, fault.New(fault.BadProject, "the project has no export presets: %w", err).
 			Fix("%s", add+" If you have one, check that git does not ignore the file.")
 	}
+	wanted := game.Options["preset"]
 	var others []string
 	for i := 0; config[fmt.Sprint("preset.", i)] != nil; i++ {
 		section, options := config[fmt.Sprint("preset.", i)], config[fmt.Sprint("preset.", i, ".options")]
 		name, target := section["name"], presetTarget(section["platform"], options)
-		if target == deckTarget && (game.Godot.Preset == "" || game.Godot.Preset == name) {
+		if target == deckTarget && (wanted == "" || wanted == name) {
 			return preset{name, options["binary_format/embed_pck"] == "true"}, nil
 		}
 		others = append(others, fmt.Sprintf("%q is for %s", name, target))
@@ -51,8 +56,8 @@ func choosePreset(game project.Game) (preset, error) {
 	if len(others) > 0 {
 		found = ": " + strings.Join(others, ", ")
 	}
-	if game.Godot.Preset != "" {
-		return preset{}, fault.New(fault.BadProject, "%s has no preset %q for %s%s", file, game.Godot.Preset, deckTarget, found).
+	if wanted != "" {
+		return preset{}, fault.New(fault.BadProject, "%s has no preset %q for %s%s", file, wanted, deckTarget, found).
 			Fix(`Correct "godot": {"preset": ...} in %s, or set "build" to export for another system.`, game.File)
 	}
 	return preset{}, fault.New(fault.BadProject, "%s has no preset for %s%s", file, deckTarget, found).Fix("%s", add)

@@ -22,7 +22,7 @@ import (
 func hopper(t *testing.T) project.Game {
 	lab.Tool(t, "godot3-server")
 	lab.Tool(t, "godot3-runner")
-	root := newGame(t, project.Godot).Root
+	root := newGame(t, "godot").Root
 	lab.Must(t, os.CopyFS(root, os.DirFS("../../../examples/hopper")))
 	for _, made := range []string{"build", ".import"} {
 		lab.Must(t, os.RemoveAll(filepath.Join(root, made)))
@@ -104,7 +104,7 @@ binary_format/embed_pck=true
 
 // godot4 makes a project, and puts the stand-in on PATH beside a Godot 3 that must be passed over.
 func godot4(t *testing.T) project.Game {
-	game := newGame(t, project.Godot)
+	game := newGame(t, "godot")
 	lab.WriteFiles(t, game.Root, map[string]string{
 		"project.godot":      "\ufeffconfig_version=5\r\n",
 		"export_presets.cfg": strings.ReplaceAll(presets, "\n", "\r\n"),
@@ -140,7 +140,7 @@ func TestGodot4(t *testing.T) {
 	lab.Must(t, Build(t.Context(), game, progress.Discard))
 
 	t.Setenv("MISBEHAVE", "no-pack")
-	game.Godot.Preset = "One file"
+	game.Options["preset"] = "One file"
 	lab.Must(t, Build(t.Context(), game, progress.Discard))
 	if files := snapshot(t, game); strings.Contains(files, "pck") || strings.Contains(files, "previous") {
 		t.Errorf("files of the last build are left:\n%s", files)
@@ -182,15 +182,15 @@ func TestGodotSetUpFaults(t *testing.T) {
 		code   fault.Code
 		phrase string
 	}{
-		{func(g *project.Game) { g.Godot.Preset = "Pi" }, fault.BadProject, `"Pi" is for Linux arm64`},
-		{func(g *project.Game) { g.Godot.Preset = "Nope" }, fault.BadProject, `no preset "Nope"`},
+		{func(g *project.Game) { g.Options["preset"] = "Pi" }, fault.BadProject, `"Pi" is for Linux arm64`},
+		{func(g *project.Game) { g.Options["preset"] = "Nope" }, fault.BadProject, `no preset "Nope"`},
 		{func(g *project.Game) { lab.Must(t, os.Remove(filepath.Join(g.Root, "export_presets.cfg"))) }, fault.BadProject, "Project > Export"},
 		{func(g *project.Game) { g.Root = filepath.Dir(g.Root) }, fault.BadProject, "project.godot"},
 		{func(g *project.Game) { g.Root += "x" }, fault.BadProject, "not a folder"},
 		{func(g *project.Game) { g.Argv = []string{"../../project.godot"} }, fault.BadProject, "outside the build folder"},
 		{func(g *project.Game) { lab.WriteFiles(t, g.Folder, map[string]string{"Sky.pck/a": ""}) }, fault.BuildFailed, "is a folder"},
-		{func(g *project.Game) { g.Godot.Binary = "godot" }, fault.MissingTool, "is Godot 3."},
-		{func(g *project.Game) { g.Godot.Binary = "false" }, fault.MissingTool, "does not give its version"},
+		{func(g *project.Game) { g.Options["binary"] = "godot" }, fault.MissingTool, "is Godot 3."},
+		{func(g *project.Game) { g.Options["binary"] = "false" }, fault.MissingTool, "does not give its version"},
 		{func(g *project.Game) { t.Setenv("GODOT", filepath.Join(g.Root, "gone")) }, fault.MissingTool, "gone is not a program"},
 	} {
 		game := godot4(t)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/progress"
 )
 
@@ -25,7 +26,7 @@ type godotTool struct {
 // findGodot returns a Godot of the project's major version; another would fail, or convert the project.
 func (j *job) findGodot(ctx context.Context, major int) (godotTool, error) {
 	candidates := godotCandidates(major)
-	chosen := cmp.Or(j.game.Godot.Binary, os.Getenv("GODOT"))
+	chosen := chosenProgram(j.game, "binary", "GODOT")
 	if chosen != "" { // the user's choice is never passed over for another
 		candidates = []string{chosen}
 	}
@@ -38,7 +39,8 @@ func (j *job) findGodot(ctx context.Context, major int) (godotTool, error) {
 			}
 			continue
 		}
-		switch tool, err := j.askVersion(ctx, path); {
+		tool, err := j.askVersion(ctx, path)
+		switch {
 		case ctx.Err() != nil:
 			return godotTool{}, ctx.Err()
 		case err != nil:
@@ -60,15 +62,17 @@ func godotCandidates(major int) []string {
 	}
 	switch hostOS {
 	case "darwin":
-		candidates = append(candidates, "/Applications/Godot.app", "/Applications/Godot_mono.app", os.ExpandEnv("$HOME/Applications/Godot.app"))
+		candidates = append(candidates,
+			"/Applications/Godot.app", "/Applications/Godot_mono.app", disk.InHome("Applications/Godot.app"))
 	case "windows":
-		candidates = append(candidates, filepath.Join(os.Getenv("ProgramFiles(x86)"), `Steam\steamapps\common\Godot Engine\godot.windows.opt.tools.64.exe`))
+		candidates = append(candidates, filepath.Join(os.Getenv("ProgramFiles(x86)"),
+			`Steam\steamapps\common\Godot Engine\godot.windows.opt.tools.64.exe`))
 	default:
 		candidates = append(candidates, "org.godotengine.Godot")
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		if filepath.IsAbs(dir) {
-			downloads, _ := filepath.Glob(filepath.Join(dir, "Godot_v*")) // a folder whose name is a bad pattern has none
+			downloads, _ := filepath.Glob(filepath.Join(dir, "Godot_v*")) // a bad pattern matches nothing
 			candidates = append(candidates, downloads...)
 		}
 	}
@@ -79,7 +83,7 @@ var godotVersion = regexp.MustCompile(`^(\d+)\.(\d+)\.`)
 
 func (j *job) askVersion(ctx context.Context, path string) (godotTool, error) {
 	tool := godotTool{path: path}
-	var cause telling
+	var cause likelyCause
 	quiet := job{j.game, progress.Discard, j.log}
 	_, err := quiet.run(ctx, exec.Command(path, "--version"), time.Minute, func(line string) {
 		cause.consider(line)

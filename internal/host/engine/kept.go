@@ -14,7 +14,7 @@ import (
 	"deckhand/internal/transfer/manifest"
 )
 
-// keeper takes the files in a build's way that no build of ours is known to have made.
+// keeper sets aside the files in a build's way that no build of ours is known to have made.
 type keeper struct {
 	*job
 	folder string
@@ -40,25 +40,26 @@ func (k *keeper) move(name string) error {
 	return err
 }
 
-func (k *keeper) tell() {
+func (k *keeper) warn() {
 	switch len(k.names) {
 	case 0:
 	case 1:
 		k.report.Warnf("%s was in the build's way, and deckhand has no record of making it. It is now in %s", k.names[0], k.folder)
 	default:
-		k.report.Warnf("%s and %d more were in the build's way, and deckhand has no record of making them. They are now in %s",
-			k.names[0], len(k.names)-1, k.folder)
+		k.report.Warnf("%s and %d more were in the build's way, and deckhand has no record of making them. "+
+			"They are now in %s", k.names[0], len(k.names)-1, k.folder)
 	}
 }
 
-// guarded runs a packager, which empties the build folder. What no build of ours made is copied
+// keepingUserFiles runs a packager, which empties the build folder. What no build of ours made is copied
 // first, and the copy stays unless the same file is there afterwards.
-func (j *job) guarded(ctx context.Context, pack func() error) error {
+func (j *job) keepingUserFiles(ctx context.Context, pack func() error) error {
 	parent, err := store.Path("kept") // in the project, the packager would put it in the game
 	if err != nil {
 		return err
 	}
-	kept, last := j.keeperIn(parent), j.readLedger()
+	kept := j.keeperIn(parent)
+	last := j.readRecord()
 	before, err := manifest.Walk(ctx, j.game.Folder, "", nil)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -77,23 +78,25 @@ func (j *job) guarded(ctx context.Context, pack func() error) error {
 
 	packErr := pack() // even one that fails has deleted and written
 	for _, name := range theirs {
-		if spare := filepath.Join(kept.folder, name); sameContent(spare, filepath.Join(j.game.Folder, name)) {
+		spare := filepath.Join(kept.folder, name)
+		if sameContent(spare, filepath.Join(j.game.Folder, name)) {
 			removeWithEmptyFolders(spare, parent)
 		} else {
 			kept.names = append(kept.names, name)
 		}
 	}
-	kept.tell()
+	kept.warn()
 
 	after, _ := manifest.Walk(context.WithoutCancel(ctx), j.game.Folder, "", nil) // it may have made none
 	made := outputs{}
 	for _, e := range after {
-		old, now := before.Find(e.Path), outputAt(j.game.Folder, e.Path)
+		old := before.Find(e.Path)
+		now := outputAt(j.game.Folder, e.Path)
 		if old == nil || old.Stamp != e.Stamp || old.Target != e.Target || last[now] {
 			made[now] = true
 		}
 	}
-	if err := j.writeLedger(made); packErr == nil {
+	if err := j.writeRecord(made); packErr == nil {
 		return err
 	}
 	return packErr

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/lab"
 	"deckhand/internal/progress"
@@ -48,7 +49,7 @@ func TestGodotOverwritesNothingOfTheUsers(t *testing.T) {
 	if read(t, game.Folder, "Sky.pck") != "pack\n" || read(t, game.Folder, ".Sky.pck.previous") != "e" {
 		t.Error(snapshot(t, game))
 	}
-	game.Godot.Preset = "One file" // which changes the program
+	game.Options["preset"] = "One file" // which changes the program
 	buildKeeps(t, game, nil)
 
 	lab.Must(t, os.Remove(ownFile(game, ".json")))
@@ -57,7 +58,7 @@ func TestGodotOverwritesNothingOfTheUsers(t *testing.T) {
 
 func TestUnityOverwritesNothingOfTheUsers(t *testing.T) {
 	game := unityProject(t, "")
-	t.Setenv("UNITY", install(t, "unity", home("editor")))
+	t.Setenv("UNITY", install(t, "unity", disk.InHome("editor")))
 	theirs := map[string]string{"Sky.x86_64": "a launcher", "Sky_Data": "a file where a folder goes"}
 	lab.WriteFiles(t, game.Folder, theirs)
 	buildKeeps(t, game, theirs)
@@ -69,7 +70,7 @@ func TestUnityOverwritesNothingOfTheUsers(t *testing.T) {
 
 func TestALedgerThatNamesItsFolderStillCounts(t *testing.T) {
 	game := unityProject(t, "")
-	t.Setenv("UNITY", install(t, "unity", home("editor")))
+	t.Setenv("UNITY", install(t, "unity", disk.InHome("editor")))
 	lab.WriteFiles(t, game.Folder, map[string]string{"Sky.x86_64": "old"})
 	info, err := os.Stat(filepath.Join(game.Folder, "Sky.x86_64"))
 	lab.Must(t, err)

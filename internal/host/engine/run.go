@@ -24,14 +24,18 @@ const grace = 2 * time.Second
 
 // run runs a program in the game's root, and gives each line that it prints to
 // the log, the user and watch. Its whole process tree is ended when ctx is, or
-// when it prints nothing for as long as patience. How it exited is for the caller to judge.
-func (j *job) run(ctx context.Context, cmd *exec.Cmd, patience time.Duration, watch func(line string)) (*os.ProcessState, error) {
+// when it prints nothing for as long as maxSilence. How it exited is for the caller to judge.
+func (j *job) run(
+	ctx context.Context, cmd *exec.Cmd, maxSilence time.Duration, watch func(line string),
+) (*os.ProcessState, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	fmt.Fprintf(j.log, "$ %s\n", cmd)
 	output, input := io.Pipe()
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.game.Root, input, input, grace
+	cmd.Dir = j.game.Root
+	cmd.Stdout, cmd.Stderr = input, input
+	cmd.WaitDelay = grace
 	endTree, err := startTree(cmd)
 	if fault.Is(err, fault.BadProject) {
 		return nil, err
@@ -45,11 +49,11 @@ func (j *job) run(ctx context.Context, cmd *exec.Cmd, patience time.Duration, wa
 		input.Close()
 	}()
 
-	patience = cmp.Or(j.game.BuildSilence, patience)
-	silence := time.NewTimer(patience)
+	maxSilence = cmp.Or(j.game.BuildSilence, maxSilence)
+	silence := time.NewTimer(maxSilence)
 	defer silence.Stop()
 	lastLine := make(chan string)
-	go func() { lastLine <- j.relay(output, func() { silence.Reset(patience) }, watch) }()
+	go func() { lastLine <- j.relay(output, func() { silence.Reset(maxSilence) }, watch) }()
 
 	select {
 	case <-exited:
@@ -61,8 +65,9 @@ func (j *job) run(ctx context.Context, cmd *exec.Cmd, patience time.Duration, wa
 		return nil, ctx.Err()
 	case <-silence.C:
 		endTree(exited)
-		return nil, j.failed(`Run it by hand to see what it waits for, or allow it more seconds with "build_silence" in the project file.`,
-			"the build printed nothing for %s and was ended; its last line was %q", patience, <-lastLine)
+		return nil, j.failed(
+			`Run it by hand to see what it waits for, or allow it more seconds with "build_silence" in the project file.`,
+			"the build printed nothing for %s and was ended; its last line was %q", maxSilence, <-lastLine)
 	}
 }
 

@@ -10,12 +10,13 @@ import (
 	"slices"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/transfer/manifest"
 )
 
-// staged has write make a whole build in an empty folder, so that all of it is fresh and
-// a failure leaves the last build alone. It then takes the last build's place, file by file.
+// staged calls write to make a whole build in an empty folder, so that all of it is fresh and
+// a failure leaves the last build alone. The new build then takes the last build's place, file by file.
 func (j *job) staged(ctx context.Context, write func(stage string) error) error {
 	// Inside the build folder it is on the right disk, and under this name it is never sent.
 	stage := filepath.Join(j.game.Folder, manifest.OwnFolder, "stage")
@@ -40,10 +41,11 @@ func (j *job) staged(ctx context.Context, write func(stage string) error) error 
 
 // publish moves a staged build into the build folder.
 func (j *job) publish(stage string, made manifest.Manifest) error {
-	last, next := j.readLedger(), outputs{}
+	last, next := j.readRecord(), outputs{}
 	for _, entry := range made {
 		to := filepath.Join(j.game.Folder, entry.Path)
-		if info, err := os.Lstat(to); err == nil && info.IsDir() && entry.Kind != manifest.Folder && !last[output{Path: entry.Path}] {
+		info, err := os.Lstat(to)
+		if err == nil && info.IsDir() && entry.Kind != manifest.Folder && !last[output{Path: entry.Path}] {
 			return fmt.Errorf("%s is a folder, where the build needs to write a file", to)
 		}
 		next[outputAt(stage, entry.Path)] = true
@@ -51,7 +53,7 @@ func (j *job) publish(stage string, made manifest.Manifest) error {
 	// If this is cut short, the files of both builds are still known as ours.
 	both := maps.Clone(last)
 	maps.Copy(both, next)
-	if err := j.writeLedger(both); err != nil {
+	if err := j.writeRecord(both); err != nil {
 		return err
 	}
 	for _, old := range slices.Backward(last.sorted()) {
@@ -60,14 +62,14 @@ func (j *job) publish(stage string, made manifest.Manifest) error {
 		}
 	}
 	kept := j.keeperIn(filepath.Join(j.game.Root, project.RunsFolder, "kept"))
-	defer kept.tell()
+	defer kept.warn()
 	for _, entry := range made {
 		from, to := filepath.Join(stage, entry.Path), filepath.Join(j.game.Folder, entry.Path)
-		if info, err := os.Stat(to); err == nil && info.IsDir() && entry.Kind == manifest.Folder {
+		if entry.Kind == manifest.Folder && disk.IsFolder(to) {
 			continue
 		}
 		var err error
-		if exists(to) && !sameContent(from, to) {
+		if disk.Exists(to) && !sameContent(from, to) {
 			err = kept.move(entry.Path)
 		}
 		if err == nil && entry.Kind == manifest.Folder {
@@ -79,7 +81,7 @@ func (j *job) publish(stage string, made manifest.Manifest) error {
 			return err
 		}
 	}
-	return j.writeLedger(next)
+	return j.writeRecord(next)
 }
 
 func hasContent(file string) bool {

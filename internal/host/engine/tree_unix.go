@@ -12,12 +12,9 @@ func shellCommand(line string) *exec.Cmd { return exec.Command("/bin/sh", "-c", 
 
 func scriptCommand(path string, args ...string) *exec.Cmd { return exec.Command(path, args...) }
 
-// registeredUnreal is for Windows, which lists source builds in its registry.
-func registeredUnreal(string) string { return "" }
-
 // startTree gives the program a session of its own: one process group to
 // signal, and no terminal, so that a password prompt fails instead of waiting.
-// End asks first, so that make can remove a half-written target.
+// The end function sends SIGTERM before SIGKILL, so that make can remove a half-written target.
 func startTree(cmd *exec.Cmd) (end func(exited <-chan struct{}), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return func(exited <-chan struct{}) {
@@ -41,11 +38,13 @@ type process struct{ id, parent, group int }
 // groupsUnder finds the leader's process group, and those that its descendants made for themselves.
 func groupsUnder(leader int) map[int]bool {
 	groups, members := map[int]bool{leader: true}, map[int]bool{}
-	for all, grown := processes(), true; grown; {
+	all := processes()
+	for grown := true; grown; {
 		grown = false
 		for _, p := range all {
 			if !members[p.id] && (groups[p.group] || members[p.parent]) && p.group > 1 {
-				members[p.id], groups[p.group], grown = true, true, true
+				members[p.id], groups[p.group] = true, true
+				grown = true
 			}
 		}
 	}

@@ -1,25 +1,57 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 )
+
+var unity = project.EngineSpec{
+	Name: "unity",
+	Detect: func(dir string) (string, bool) {
+		return unitySetting(dir, "ProjectSettings.asset", "productName"),
+			disk.Exists(dir, "ProjectSettings", "ProjectVersion.txt")
+	},
+	Options: map[string]project.Option{"editor": {Path: true}},
+	Defaults: func(*project.Game) (project.Defaults, error) {
+		debugFolders := []string{"*_BurstDebugInformation_DoNotShip/", "*_BackUpThisFolder_ButDontShipIt*/"}
+		return project.Defaults{Exclude: debugFolders}, nil
+	},
+	Start:       programStart,
+	Generated:   []string{"/Library/", "/Temp/", "/Logs/", "/obj/", "/UserSettings/", "/*.csproj", "/*.sln"},
+	SourceMarks: []string{"ProjectSettings"},
+}
+
+// unitySetting returns a value from one of the YAML files in ProjectSettings, or "".
+func unitySetting(root, file, key string) string {
+	text, _ := disk.ReadText(filepath.Join(root, "ProjectSettings", file))
+	match := regexp.MustCompile(`(?m)^\s*` + key + `:(.*)`).FindSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	value := strings.TrimSpace(string(match[1]))
+	if unquoted, err := strconv.Unquote(value); err == nil {
+		return unquoted
+	}
+	return strings.ReplaceAll(strings.Trim(value, "'"), "''", "'")
+}
 
 // unityTarget is a system that Unity builds for.
 type unityTarget struct{ name, flag, builtInto, module, title string }
 
 var (
-	unityLinux   = unityTarget{"Linux64", "-buildLinux64Player", "linux", "LinuxStandaloneSupport", "Linux Build Support (Mono)"}
-	unityWindows = unityTarget{"Win64", "-buildWindows64Player", "windows", "WindowsStandaloneSupport", "Windows Build Support (Mono)"}
+	unityLinux = unityTarget{"Linux64", "-buildLinux64Player", "linux",
+		"LinuxStandaloneSupport", "Linux Build Support (Mono)"}
+	unityWindows = unityTarget{"Win64", "-buildWindows64Player", "windows",
+		"WindowsStandaloneSupport", "Windows Build Support (Mono)"}
 )
 
 func (t unityTarget) howToInstall() string {
@@ -29,15 +61,21 @@ func (t unityTarget) howToInstall() string {
 func unityTool(target unityTarget) tool {
 	return tool{
 		name: "the Unity build",
-		failures: []sign{
-			{regexp.MustCompile(`(?i)another Unity instance is running`), "Close the project in the Editor, or export from there and use `deckhand send --watch --no-build`."},
-			{regexp.MustCompile(`No valid Unity Editor license|Failed to activate/update license|has not been activated with a valid License`), "Sign in to Unity Hub as this user, or activate a licence on this computer."},
-			{regexp.MustCompile(`(?i)build target was unsupported|is not supported.*build target|scripting backend .* is not installed`), target.howToInstall()},
-			{regexp.MustCompile(`^(Aborting batchmode due to|Scripts have compiler errors|Error building Player|Build Finished, Result: Fail|Build completed with a result of 'Failed)`), ""},
+		failures: []failureLine{
+			{`(?i)another Unity instance is running`,
+				"Close the project in the Editor, or export from there and use `deckhand send --watch --no-build`."},
+			{`No valid Unity Editor license|Failed to activate/update license` +
+				`|has not been activated with a valid License`,
+				"Sign in to Unity Hub as this user, or activate a licence on this computer."},
+			{`(?i)build target was unsupported|is not supported.*build target|scripting backend .* is not installed`,
+				target.howToInstall()},
+			{pattern: `^(Aborting batchmode due to|Scripts have compiler errors|Error building Player` +
+				`|Build Finished, Result: Fail|Build completed with a result of 'Failed)`},
 		},
 		success: regexp.MustCompile(`^(Build Finished, Result: Success|Exiting batchmode successfully)`),
-		noise:   regexp.MustCompile(`^(\[Licensing|\[\d+/|Curl error|debugger-agent|ALSA|FMOD|Thread .* may have been prematurely|Fallback handler)`),
-		remedy:  "Correct that, or try the build in the Editor.",
+		noise: regexp.MustCompile(`^(\[Licensing|\[\d+/|Curl error|debugger-agent|ALSA|FMOD` +
+			`|Thread .* may have been prematurely|Fallback handler)`),
+		remedy: "Correct that, or try the build in the Editor.",
 	}
 }
 
@@ -46,9 +84,11 @@ func buildUnity(ctx context.Context, j *job) error {
 	if j.game.Proton() {
 		target = unityWindows
 	}
-	version, err := unityVersion(j.game)
-	if err != nil {
-		return err
+	version := unitySetting(j.game.Root, "ProjectVersion.txt", "m_EditorVersion")
+	if version == "" {
+		return fault.New(fault.BadProject, "cannot read the project's version of Unity from %s",
+			filepath.Join(j.game.Root, "ProjectSettings", "ProjectVersion.txt")).
+			Fix(`Set "root" in %s to the folder that has Assets and ProjectSettings.`, j.game.File)
 	}
 	program, err := exportTarget(j.game)
 	if err != nil {
@@ -61,8 +101,9 @@ func buildUnity(ctx context.Context, j *job) error {
 	j.report.Stepf("Building %s: Unity %s, %s", j.game.ID, version, target.name)
 	return j.staged(ctx, func(stage string) error {
 		out := filepath.Join(stage, strings.TrimPrefix(program, j.game.Folder))
-		log, err := j.runTool(ctx, exec.Command(editor, "-batchmode", "-quit", "-nographics", "-projectPath", j.game.Root,
-			"-buildTarget", target.name, target.flag, out, "-logFile", "-"), unityTool(target))
+		cmd := exec.Command(editor, "-batchmode", "-quit", "-nographics", "-projectPath", j.game.Root,
+			"-buildTarget", target.name, target.flag, out, "-logFile", "-")
+		log, err := j.runTool(ctx, cmd, unityTool(target))
 		if err == nil && !hasContent(out) {
 			return j.failed("Check that the build's scene list has a scene.", "the Unity build did not make %s: %s", filepath.Base(out), log.cause)
 		}
@@ -70,22 +111,10 @@ func buildUnity(ctx context.Context, j *job) error {
 	})
 }
 
-func unityVersion(game project.Game) (string, error) {
-	file := filepath.Join(game.Root, "ProjectSettings", "ProjectVersion.txt")
-	text, _ := project.ReadText(file)
-	match := regexp.MustCompile(`(?m)^m_EditorVersion:[ \t]*(\S+)`).FindSubmatch(text)
-	if match == nil {
-		return "", fault.New(fault.BadProject, "cannot read the project's version of Unity from %s", file).
-			Fix(`Set "root" in %s to the folder that has Assets and ProjectSettings.`, game.File)
-	}
-	return string(match[1]), nil
-}
-
 // findUnity looks only for the project's own version, as another would convert the project.
 func findUnity(game project.Game, version string, target unityTarget) (string, error) {
-	const remedy = `Install it with Unity Hub, or give its path in UNITY or as "unity": {"editor": ...} in %s.`
 	candidates := unityCandidates(version)
-	if chosen := cmp.Or(game.Unity.Editor, os.Getenv("UNITY")); chosen != "" {
+	if chosen := chosenProgram(game, "editor", "UNITY"); chosen != "" {
 		candidates = []string{chosen}
 	}
 	for _, candidate := range candidates {
@@ -98,12 +127,14 @@ func findUnity(game project.Game, version string, target unityTarget) (string, e
 		}
 		return editor, nil
 	}
-	return "", fault.New(fault.MissingTool, "cannot find Unity %s, which this project needs, at %s", version, strings.Join(candidates, " or ")).Fix(remedy, game.File)
+	return "", fault.New(fault.MissingTool, "cannot find Unity %s, which this project needs, at %s",
+		version, strings.Join(candidates, " or ")).
+		Fix(`Install it with Unity Hub, or give its path in UNITY or as "unity": {"editor": ...} in %s.`, game.File)
 }
 
 // unityCandidates lists the Editor in the Hub's usual folder, and in the one that the user chose there.
 func unityCandidates(version string) (candidates []string) {
-	hub, inside := home("Unity", "Hub", "Editor"), "Editor/Unity"
+	hub, inside := disk.InHome("Unity", "Hub", "Editor"), "Editor/Unity"
 	switch hostOS {
 	case "darwin":
 		hub, inside = "/Applications/Unity/Hub/Editor", "Unity.app"
@@ -112,8 +143,8 @@ func unityCandidates(version string) (candidates []string) {
 	}
 	candidates = []string{filepath.Join(hub, version, inside)}
 	config, _ := os.UserConfigDir()
-	text, _ := project.ReadText(filepath.Join(config, "UnityHub", "secondaryInstallPath.json"))
-	if other := ""; json.Unmarshal(text, &other) == nil && other != "" {
+	var other string
+	if disk.ReadJSON(filepath.Join(config, "UnityHub", "secondaryInstallPath.json"), &other) == nil && other != "" {
 		candidates = append(candidates, filepath.Join(other, version, inside))
 	}
 	return candidates
@@ -123,10 +154,10 @@ func unityCandidates(version string) (candidates []string) {
 func lacksModule(editor, module string) (lacks bool) {
 	dir := filepath.Dir(editor)
 	for _, engines := range []string{"Data/PlaybackEngines", "../PlaybackEngines", "../../../PlaybackEngines"} {
-		if exists(filepath.Join(dir, engines, module)) {
+		if disk.Exists(dir, engines, module) {
 			return false
 		}
-		lacks = lacks || exists(filepath.Join(dir, engines))
+		lacks = lacks || disk.Exists(dir, engines)
 	}
 	return lacks
 }

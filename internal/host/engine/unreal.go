@@ -4,23 +4,94 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 )
+
+var unreal = project.EngineSpec{
+	Name: "unreal",
+	Detect: func(dir string) (string, bool) {
+		return strings.CutSuffix(uproject(dir), ".uproject")
+	},
+	Init: func(dir string, _ *project.Entry) error {
+		if uproject(dir) != "" {
+			return nil
+		}
+		return fault.New(fault.NoProject, "there is no .uproject file in %s", dir).
+			Fix("Run `deckhand init` in the folder that has it.")
+	},
+	Options: map[string]project.Option{
+		"target":  {Choices: []string{"win64", "linux"}},
+		"project": {Path: true}, // the .uproject file
+		"engine":  {Path: true}, // the folder that Unreal is installed in
+		"config":  {},
+	},
+	Defaults:    unrealDefaults,
+	Start:       unrealStart,
+	Generated:   []string{"Binaries/", "Intermediate/", "Saved/", "DerivedDataCache/", "/Build/*/FileOpenOrder/"},
+	SourceMarks: []string{"*.uproject"},
+}
+
+// uproject returns the name of the Unreal project in dir, or "".
+func uproject(dir string) string {
+	names, _ := fs.Glob(os.DirFS(dir), "*.uproject")
+	if len(names) == 0 {
+		return ""
+	}
+	return names[0]
+}
+
+func unrealDefaults(game *project.Game) (project.Defaults, error) {
+	options := game.Options
+	if options["target"] == "" && runtime.GOOS == "windows" {
+		options["target"] = "win64"
+	}
+	options["config"] = cmp.Or(options["config"], "Development")
+	options["project"] = cmp.Or(options["project"], uproject(game.Root))
+	if options["project"] == "" && game.DefaultRun {
+		return project.Defaults{}, fault.New(fault.BadProject, "%s has no .uproject file in %s", game.ID, game.Root).
+			Fix(`Name it with "unreal": {"project": "path/Game.uproject"}, or set "run".`)
+	}
+	for _, key := range []string{"project", "engine"} {
+		if options[key] != "" {
+			options[key] = project.Resolve(game.Root, options[key])
+		}
+	}
+	return project.Defaults{Proton: options["target"] == "win64"}, nil
+}
+
+func unrealStart(game project.Game) []string {
+	platform, suffix := "Linux", ".sh"
+	if game.Options["target"] == "win64" {
+		platform, suffix = "Windows", ".exe"
+	}
+	// Unreal 4 archives into WindowsNoEditor or LinuxNoEditor.
+	if !disk.Exists(game.Folder, platform) && disk.Exists(game.Folder, platform+"NoEditor") {
+		platform += "NoEditor"
+	}
+	usual := strings.TrimSuffix(filepath.Base(game.Options["project"]), ".uproject") + suffix
+	fits := func(name string) bool { return filepath.Ext(name) == suffix }
+	return []string{"./" + platform + "/" + usualOrOnly(filepath.Join(game.Folder, platform), usual, fits)}
+}
 
 func unrealTool() tool {
 	return tool{
 		name: "the Unreal build",
-		failures: []sign{
-			{regexp.MustCompile(`Error_SDKNotFound|is not a valid platform to build|Unable to find valid SDK`), "Install that platform's SDK or toolchain, and add the platform to the engine in the Epic Games Launcher."},
-			{regexp.MustCompile(`conflicting instance of|Unable to build while Live Coding is active`), "Close the Editor or let its build finish, then try again."},
-			{regexp.MustCompile(`^BUILD FAILED|AutomationTool exiting with ExitCode=-?[1-9]`), ""},
+		failures: []failureLine{
+			{`Error_SDKNotFound|is not a valid platform to build|Unable to find valid SDK`,
+				"Install that platform's SDK or toolchain, and add the platform to the engine in the Epic Games Launcher."},
+			{`conflicting instance of|Unable to build while Live Coding is active`,
+				"Close the Editor or let its build finish, then try again."},
+			{pattern: `^BUILD FAILED|AutomationTool exiting with ExitCode=-?[1-9]`},
 		},
 		success: regexp.MustCompile(`^BUILD SUCCESSFUL`),
 		remedy:  "Correct that, or try Platforms > Package Project in the Editor.",
@@ -28,13 +99,13 @@ func unrealTool() tool {
 }
 
 func buildUnreal(ctx context.Context, j *job) error {
-	options := j.game.Unreal
+	file, config := j.game.Options["project"], j.game.Options["config"]
 	platform, err := unrealPlatform(j.game)
 	if err != nil {
 		return err
 	}
 	var description struct{ EngineAssociation string }
-	text, err := project.ReadText(options.Project)
+	text, err := disk.ReadText(file)
 	if err != nil {
 		return fault.New(fault.BadProject, "cannot read the Unreal project: %w", err).Fix(`Name it with "unreal": {"project": ...} in %s.`, j.game.File)
 	}
@@ -43,13 +114,15 @@ func buildUnreal(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	j.report.Stepf("Building %s: Unreal, %s %s", j.game.ID, platform, options.Config)
+	j.report.Stepf("Building %s: Unreal, %s %s", j.game.ID, platform, config)
 	return j.staged(ctx, func(stage string) error {
-		log, err := j.runTool(ctx, scriptCommand(uat, "BuildCookRun", "-project="+options.Project, "-noP4", "-platform="+platform, "-clientconfig="+options.Config,
-			"-build", "-cook", "-stage", "-pak", "-archive", "-archivedirectory="+stage, "-utf8output", "-unattended"), unrealTool())
+		cmd := scriptCommand(uat, "BuildCookRun", "-project="+file, "-noP4", "-platform="+platform,
+			"-clientconfig="+config, "-build", "-cook", "-stage", "-pak", "-archive", "-archivedirectory="+stage,
+			"-utf8output", "-unattended")
+		log, err := j.runTool(ctx, cmd, unrealTool())
 		made := j.game
-		made.Folder, made.DefaultRun = stage, true
-		if start := made.AsBuilt().Argv[0]; err == nil && !hasContent(filepath.Join(stage, start)) {
+		made.Folder = stage
+		if start := unrealStart(made)[0]; err == nil && !hasContent(filepath.Join(stage, start)) {
 			return j.failed(log.remedy, "the Unreal build did not make %s: %s", start, log.cause)
 		}
 		return err
@@ -59,7 +132,8 @@ func buildUnreal(ctx context.Context, j *job) error {
 // unrealPlatform refuses what this computer cannot build, before a long cook finds that out.
 func unrealPlatform(game project.Game) (string, error) {
 	const elsewhere = `Build on another computer, and send with "build": false or --no-build.`
-	switch win64 := game.Unreal.Target == "win64"; {
+	win64 := game.Options["target"] == "win64"
+	switch {
 	case hostOS == "darwin":
 		return "", fault.New(fault.Unsupported, "Unreal on macOS builds for neither Linux nor Windows").Fix(elsewhere)
 	case win64 && hostOS != "windows":
@@ -81,12 +155,13 @@ func findUAT(game project.Game, association string) (string, error) {
 	}
 	roots := unrealCandidates(game, association)
 	missing := fault.New(fault.MissingTool, "cannot find Unreal Engine %s, which this project needs", cmp.Or(association, "of any version"))
-	if chosen := cmp.Or(game.Unreal.Engine, os.Getenv("UE_ROOT"), os.Getenv("UNREAL_ENGINE_ROOT")); chosen != "" {
+	chosen := cmp.Or(game.Options["engine"], os.Getenv("UE_ROOT"), os.Getenv("UNREAL_ENGINE_ROOT"))
+	if chosen != "" {
 		roots = []string{chosen, filepath.Dir(filepath.Clean(chosen))} // it may name the Engine folder itself
 		missing = fault.New(fault.MissingTool, "%s is not Unreal Engine: it has no Engine/Build/BatchFiles/%s", chosen, script)
 	}
 	for _, root := range roots {
-		if uat := filepath.Join(root, "Engine", "Build", "BatchFiles", script); root != "" && exists(uat) {
+		if uat := filepath.Join(root, "Engine", "Build", "BatchFiles", script); root != "" && disk.Exists(uat) {
 			return filepath.Abs(uat)
 		}
 	}
@@ -98,13 +173,11 @@ func findUAT(game project.Game, association string) (string, error) {
 func unrealCandidates(game project.Game, association string) (roots []string) {
 	epic := filepath.Join(os.Getenv("ProgramFiles"), "Epic Games")
 	if association == "" {
-		for dir := filepath.Dir(game.Unreal.Project); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			roots = append(roots, filepath.Dir(dir))
-		}
-		return append(roots, newestUnreal(epic))
+		above := disk.Upward(filepath.Dir(game.Options["project"]))[1:]
+		return append(above, newestUnreal(epic))
 	}
 	if hostOS != "windows" {
-		config, _ := project.ReadConfig(home(".config", "Epic", "UnrealEngine", "Install.ini"))
+		config, _ := readConfig(disk.InHome(".config", "Epic", "UnrealEngine", "Install.ini"))
 		for id, root := range config["Installations"] {
 			if strings.EqualFold(strings.Trim(strings.TrimPrefix(id, "UE_"), "{}"), strings.Trim(association, "{}")) {
 				roots = append(roots, root)
@@ -115,8 +188,8 @@ func unrealCandidates(game project.Game, association string) (roots []string) {
 	var launcher struct {
 		InstallationList []struct{ AppName, InstallLocation string }
 	}
-	text, _ := project.ReadText(filepath.Join(os.Getenv("ProgramData"), "Epic", "UnrealEngineLauncher", "LauncherInstalled.dat"))
-	_ = json.Unmarshal(text, &launcher) // without the launcher, the usual folder is tried
+	list := filepath.Join(os.Getenv("ProgramData"), "Epic", "UnrealEngineLauncher", "LauncherInstalled.dat")
+	_ = disk.ReadJSON(list, &launcher) // without the launcher, the usual folder is tried
 	for _, app := range launcher.InstallationList {
 		if app.AppName == "UE_"+association {
 			roots = append(roots, app.InstallLocation)

@@ -1,69 +1,173 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"debug/elf"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/transfer/manifest"
 )
 
+// web is a page for the Deck's browser, or an Electron game. Its options are the common "web" object.
+var web = project.EngineSpec{
+	Name: "web",
+	Detect: func(dir string) (string, bool) {
+		return readPackage(dir).title(), disk.Exists(dir, "package.json")
+	},
+	Init: func(dir string, entry *project.Entry) error {
+		if readPackage(dir).uses("electron") {
+			entry.Web = map[string]string{"mode": "electron"}
+		}
+		return nil
+	},
+	Defaults: webDefaults,
+	Start:    webStart,
+	Web:      true,
+	UserFolder: func(game project.Game) string {
+		pkg := readPackage(game.Root)
+		return ".config/" + cmp.Or(pkg.ProductName, pkg.Name, game.Name)
+	},
+	Generated:   []string{"*.tsbuildinfo", "*.timestamp-*"},
+	SourceMarks: []string{"node_modules", "package.json"},
+	Check:       checkElectron,
+}
+
+func webDefaults(game *project.Game) (project.Defaults, error) {
+	folder := "dist"
+	if game.Web.Mode == "electron" {
+		pkg := readPackage(game.Root)
+		folder = cmp.Or(pkg.Build.Directories.Output, folder) + "/linux-unpacked"
+		if pkg.forge() {
+			folder = "out/" + cmp.Or(pkg.title(), game.ID) + "-linux-x64"
+		}
+	}
+	return project.Defaults{Folder: folder}, nil
+}
+
+// noSandbox is needed because Electron's sandbox has a setuid helper, and a copy is never setuid.
+const noSandbox = "--no-sandbox"
+
+func webStart(game project.Game) []string {
+	if game.Web.Mode == "kiosk" {
+		return []string{"./index.html"}
+	}
+	pkg := readPackage(game.Root)
+	usual := cmp.Or(pkg.Build.Linux.ExecutableName, pkg.Build.ExecutableName, pkg.bareName(), game.ID)
+	program := usualOrOnly(game.Folder, usual, func(name string) bool {
+		helper := name == "chrome-sandbox" || name == "chrome_crashpad_handler" || strings.Contains(name+".", ".so.")
+		return !helper && beginsWith(filepath.Join(game.Folder, name), elf.ELFMAG)
+	})
+	return []string{"./" + program, noSandbox}
+}
+
+func checkElectron(game project.Game, start string, has func(string) bool) (problem, remedy string) {
+	sandboxed := has(path.Join(path.Dir(start), "chrome-sandbox")) && !slices.Contains(game.Argv, noSandbox)
+	if !sandboxed || !beginsWith(filepath.Join(game.Folder, start), elf.ELFMAG) {
+		return "", ""
+	}
+	return start + " looks like Electron, whose sandbox does not start in Gaming Mode", "Add `--no-sandbox` to \"run\"."
+}
+
+// packageJSON is what deckhand reads of a package.json.
+type packageJSON struct {
+	Name, ProductName             string
+	Scripts                       map[string]string
+	Dependencies, DevDependencies map[string]json.RawMessage
+	Build                         struct { // electron-builder's
+		ExecutableName string
+		Linux          struct{ ExecutableName string }
+		Directories    struct{ Output string }
+	}
+	err error // why the file cannot be read
+}
+
+// readPackage returns what the package.json in dir has to say.
+func readPackage(dir string) (pkg packageJSON) {
+	err := disk.ReadJSON(filepath.Join(dir, "package.json"), &pkg)
+	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); !wrongType { // that field is some other tool's
+		pkg.err = err
+	}
+	return pkg
+}
+
+// forge reports whether Electron Forge packages the game, rather than electron-builder.
+func (p packageJSON) forge() bool {
+	return p.uses("@electron-forge/cli") && !p.uses("electron-builder")
+}
+
+func (p packageJSON) uses(name string) bool {
+	return p.Dependencies[name] != nil || p.DevDependencies[name] != nil
+}
+
+// bareName is the name without its @scope.
+func (p packageJSON) bareName() string { return p.Name[strings.LastIndex(p.Name, "/")+1:] }
+
+func (p packageJSON) title() string { return cmp.Or(p.ProductName, p.bareName()) }
+
 func (j *job) nodeTool(name string) tool {
 	t := tool{
 		name: name,
-		failures: []sign{
-			{regexp.MustCompile(`npx canceled due to missing packages|could not determine executable to run`), "Add the packager to devDependencies, and run `npm install`."},
-			{regexp.MustCompile(`^⨯ `), "Correct that and try again."},
-			{regexp.MustCompile(`\berror TS\d+:|^ERROR in |error during build|✘ \[ERROR\]|^An unhandled (rejection|exception|error) has occurred`), ""},
+		failures: []failureLine{
+			{`npx canceled due to missing packages|could not determine executable to run`,
+				"Add the packager to devDependencies, and run `npm install`."},
+			{`^⨯ `, tryAgain},
+			{pattern: `\berror TS\d+:|^ERROR in |error during build|✘ \[ERROR\]` +
+				`|^An unhandled (rejection|exception|error) has occurred`},
 		},
-		remedy: "Correct that and try again.",
+		remedy: tryAgain,
 	}
-	if !exists(filepath.Join(j.game.Root, "node_modules")) {
+	if !disk.Exists(j.game.Root, "node_modules") {
 		t.remedy = "The project has no node_modules: run `npm install` if it needs any."
 	}
 	return t
 }
 
 func buildWeb(ctx context.Context, j *job) error {
-	pkg := project.ReadPackage(j.game.Root)
+	pkg := readPackage(j.game.Root)
 	electron := j.game.Web.Mode == "electron"
 	script := pkg.Scripts["build"]
+	runScript := func() (*toolLog, error) { return j.runNode(ctx, scriptRunner(j.game.Root), "run", "build") }
+	packagerAt := regexp.MustCompile(`electron-(builder|forge)`).FindStringIndex(script)
 	switch {
-	case pkg.Err != nil && (electron || !errors.Is(pkg.Err, fs.ErrNotExist)):
-		return fault.New(fault.BadProject, "cannot read the package.json in %s: %w", j.game.Root, pkg.Err).Fix(`Correct it, or "root" in %s.`, j.game.File)
+	case pkg.err != nil && (electron || !errors.Is(pkg.err, fs.ErrNotExist)):
+		return fault.New(fault.BadProject, "cannot read the package.json in %s: %w", j.game.Root, pkg.err).Fix(`Correct it, or "root" in %s.`, j.game.File)
 	case !electron && script == "": // pages that are written by hand
 		return nil
 	case !electron:
-		return j.fresh(ctx, func() (*reading, error) { return j.runNode(ctx, scriptRunner(j.game.Root), "run", "build") })
-	case strings.Contains(script, "electron-builder") || strings.Contains(script, "electron-forge"): // it would package for this computer
-		if err := j.runBeforePackager(ctx, script); err != nil {
+		return j.mustWrite(ctx, runScript)
+	case packagerAt != nil: // the script would package for this computer
+		if err := j.runBeforePackager(ctx, script[:packagerAt[0]]); err != nil {
 			return err
 		}
 	case script != "":
-		if _, err := j.runNode(ctx, scriptRunner(j.game.Root), "run", "build"); err != nil {
+		if _, err := runScript(); err != nil {
 			return err
 		}
 	}
 	packager := []string{"electron-builder", "--linux", "dir", "--x64"}
-	if pkg.Forge() {
+	if pkg.forge() {
 		packager = []string{"electron-forge", "package", "--platform=linux", "--arch=x64"}
 	}
-	return j.guarded(ctx, func() error {
-		return j.fresh(ctx, func() (*reading, error) { return j.runNode(ctx, "npx", packager...) })
+	return j.keepingUserFiles(ctx, func() error {
+		return j.mustWrite(ctx, func() (*toolLog, error) { return j.runNode(ctx, "npx", packager...) })
 	})
 }
 
 // runBeforePackager runs the start of a script such as "tsc && vite build && electron-builder", as npm would.
-func (j *job) runBeforePackager(ctx context.Context, script string) error {
-	before := script[:regexp.MustCompile(`electron-(builder|forge)`).FindStringIndex(script)[0]]
+func (j *job) runBeforePackager(ctx context.Context, before string) error {
 	end := max(strings.LastIndex(before, "&&"), strings.LastIndex(before, ";"))
 	if end < 0 {
 		return nil
@@ -71,22 +175,24 @@ func (j *job) runBeforePackager(ctx context.Context, script string) error {
 	line := strings.TrimSpace(before[:end])
 	j.report.Stepf("Building %s: %s", j.game.ID, line)
 	cmd := shellCommand(line)
-	cmd.Env = append(cmd.Environ(), "PATH="+filepath.Join(j.game.Root, "node_modules", ".bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	tools := filepath.Join(j.game.Root, "node_modules", ".bin")
+	cmd.Env = append(cmd.Environ(), "PATH="+tools+string(os.PathListSeparator)+os.Getenv("PATH"))
 	_, err := j.runTool(ctx, cmd, j.nodeTool("`"+line+"`"))
 	return err
 }
 
 // scriptRunner is the package manager that wrote the project's lock file, if it is installed.
 func scriptRunner(root string) string {
-	for _, manager := range [][2]string{{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"bun", "bun.lock"}, {"bun", "bun.lockb"}} {
-		if _, err := exec.LookPath(manager[0]); err == nil && exists(filepath.Join(root, manager[1])) {
-			return manager[0]
+	for _, lock := range []string{"pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"} {
+		manager := lock[:strings.IndexAny(lock, "-.")]
+		if _, err := exec.LookPath(manager); err == nil && disk.Exists(root, lock) {
+			return manager
 		}
 	}
 	return "npm"
 }
 
-func (j *job) runNode(ctx context.Context, program string, args ...string) (*reading, error) {
+func (j *job) runNode(ctx context.Context, program string, args ...string) (*toolLog, error) {
 	path, err := exec.LookPath(program)
 	if err != nil {
 		return nil, fault.New(fault.MissingTool, "cannot find %s, which builds this game", program).Fix("Install Node.js, and open a new terminal.")
@@ -99,8 +205,9 @@ func (j *job) runNode(ctx context.Context, program string, args ...string) (*rea
 	return j.runTool(ctx, cmd, j.nodeTool("`"+line+"`"))
 }
 
-// fresh fails a build that wrote nothing in the folder. These tools choose their own output, so it cannot be staged.
-func (j *job) fresh(ctx context.Context, build func() (*reading, error)) error {
+// mustWrite fails a build that wrote nothing in the folder.
+// It is for tools that choose where they write, and so cannot be staged.
+func (j *job) mustWrite(ctx context.Context, build func() (*toolLog, error)) error {
 	before, _ := manifest.Walk(ctx, j.game.Folder, "", nil) // there may be none yet
 	log, err := build()
 	if err != nil {
@@ -113,9 +220,11 @@ func (j *job) fresh(ctx context.Context, build func() (*reading, error)) error {
 	})
 	// Some bundlers rightly leave alone an output that would not change, and say so.
 	text, _ := os.ReadFile(j.log.Name())
-	if written || len(after) > 0 && regexp.MustCompile(`\[(compared for emit|cached)\]|cache hit|output from the cache|✨ Built in`).Match(text) {
+	cached := regexp.MustCompile(`\[(compared for emit|cached)\]|cache hit|output from the cache|✨ Built in`)
+	if written || len(after) > 0 && cached.Match(text) {
 		return ctx.Err()
 	}
-	return j.failed(`Set "folder" to where it writes; or set "build" to the command, which is then judged by its exit status.`,
+	return j.failed(
+		`Set "folder" to where it writes; or set "build" to the command, which is then judged by its exit status.`,
 		"%s wrote nothing in %s: %s", log.name, j.game.Folder, log.cause)
 }

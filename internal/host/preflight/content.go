@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"deckhand/internal/host/project"
 )
 
 const pullLFS = "Run `git lfs pull`, and build again."
@@ -26,7 +28,9 @@ func (in *Inspection) Content() (found Findings) {
 // checkWhole looks for files that are not all there.
 func (in *Inspection) checkWhole(found *Findings) {
 	vital := in.loadedAtStart()
-	vital[strings.TrimSuffix(in.start, path.Ext(in.start))+".pck"] = true
+	for _, pack := range project.Packs(in.start) {
+		vital[pack] = true
+	}
 	for _, fatal := range []bool{true, false} {
 		var pointers, cut []string
 		for _, e := range in.programs {
@@ -78,11 +82,16 @@ func (in *Inspection) checkNames(found *Findings) {
 	}
 }
 
-// checkRuntimeFiles knows what Electron, Steamworks and AppImages need in order to start.
+// checkRuntimeFiles knows what engines, Steamworks and AppImages need in order to start.
 func (in *Inspection) checkRuntimeFiles(found *Findings) {
 	game := in.game
-	if in.factsOf(in.start).Kind == ELF && in.build.Find(path.Join(path.Dir(in.start), "chrome-sandbox")) != nil && !slices.Contains(game.Argv, "--no-sandbox") {
-		found.addf(false, `Add --no-sandbox to "run".`, "%s looks like Electron, whose sandbox does not start in Gaming Mode", in.start)
+	for _, spec := range project.Engines() {
+		if spec.Check == nil {
+			continue
+		}
+		if problem, remedy := spec.Check(game, in.start, in.has); problem != "" {
+			found.addf(false, remedy, "%s", problem)
+		}
 	}
 	if tool := game.Settings["compat_tool"]; tool != "" && strings.EqualFold(path.Ext(in.start), ".AppImage") {
 		found.addf(false, "Send its content, from --appimage-extract.", "%s is an AppImage, which needs FUSE, and %s has none", in.start, tool)

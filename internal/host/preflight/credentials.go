@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/store"
 	"deckhand/internal/transfer/manifest"
@@ -106,7 +107,7 @@ func holdsSecret(file string) bool {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() { // opening a FIFO would block
 		return false
 	}
-	data, _ := head(file, 32<<10) // the send reports a file that cannot be read
+	data, _ := disk.Head(file, 32<<10) // the send reports a file that cannot be read
 	pkcs12 := len(data) > 7 && bytes.HasPrefix(data, []byte{0x30, 0x82}) && bytes.HasPrefix(data[4:], []byte{2, 1, 3})
 	return pkcs12 || secretText.Match(data)
 }

@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/store"
 )
@@ -69,22 +70,28 @@ func checkContent(game project.Game) error {
 	case len(names) == 0:
 		return fault.New(fault.BadBuild, "the build folder %s is empty", game.Folder).Fix(buildFirst, game.File)
 	}
-	has := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(game.Folder, name))
-		return err == nil
+	sets := [][]string{{".git"}}
+	for _, name := range project.FileNames {
+		sets = append(sets, []string{name})
 	}
-	signs := append([]string{".git", "project.godot", "ProjectSettings"}, project.FileNames...)
-	if has("package.json") {
-		signs = append(signs, "node_modules")
+	for _, spec := range project.Engines() {
+		sets = append(sets, spec.SourceMarks)
 	}
-	for _, name := range names {
-		if strings.HasSuffix(name, ".uproject") {
-			signs = append(signs, name)
+	find := func(mark string) string {
+		for _, name := range names {
+			if matches, _ := filepath.Match(mark, name); matches {
+				return name
+			}
 		}
+		if disk.Exists(game.Folder, mark) { // names may be only the first of many
+			return mark
+		}
+		return ""
 	}
-	for _, name := range signs {
-		if has(name) {
-			return fault.New(fault.BadBuild, "%s is a project rather than a build: it holds %s", game.Folder, name).Fix(ownFolder, game.File)
+	for _, marks := range sets {
+		if len(marks) > 0 && !slices.ContainsFunc(marks, func(mark string) bool { return find(mark) == "" }) {
+			return fault.New(fault.BadBuild, "%s is a project rather than a build: it holds %s",
+				game.Folder, find(marks[0])).Fix(ownFolder, game.File)
 		}
 	}
 	return nil

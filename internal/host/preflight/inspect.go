@@ -101,6 +101,8 @@ func (in *Inspection) follow(name string) string {
 	return name
 }
 
+func (in *Inspection) has(name string) bool { return in.build.Find(name) != nil }
+
 func (in *Inspection) factsOf(name string) facts {
 	if e := in.build.Find(name); e != nil {
 		return in.memo.Facts[e.Sum]

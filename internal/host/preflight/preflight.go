@@ -2,10 +2,6 @@
 package preflight
 
 import (
-	"errors"
-	"io"
-	"os"
-
 	"deckhand/internal/host/project"
 )
 
@@ -26,18 +22,4 @@ func Check(game project.Game) (kind string, err error) {
 		return "", err
 	}
 	return checkStart(game)
-}
-
-// head returns up to n bytes from the start of a file.
-func head(path string, n int) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data := make([]byte, n)
-	if n, err = file.ReadAt(data, 0); errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return data[:n], err
 }

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"deckhand/internal/fault"
+	_ "deckhand/internal/host/engine" // registers the engines
 	"deckhand/internal/host/project"
 	"deckhand/internal/lab"
 	"deckhand/internal/progress"
@@ -149,7 +150,7 @@ func TestFolder(t *testing.T) {
 func TestAWebGameNeedsItsPage(t *testing.T) {
 	for name, want := range map[string]string{"index.html": Page, "Index.html": `write "Index.html"`, "main.js": "index.html is not in"} {
 		game := newGame(t, map[string]string{name: "<p>"})
-		game.Engine, game.Web.Mode, game.Argv = project.Web, "kiosk", []string{"./index.html"}
+		game.Engine, game.Web.Mode, game.Argv = "web", "kiosk", []string{"./index.html"}
 		expect(t, game, want)
 	}
 }

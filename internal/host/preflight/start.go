@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/spelling"
 )
@@ -31,7 +32,7 @@ func checkStart(game project.Game) (kind string, err error) {
 	if err == nil && !info.Mode().IsRegular() {
 		return "", fault.New(fault.BadBuild, "the start file %s is not a file", file).Fix(`Set "run" in %s to the game's program.`, game.File)
 	}
-	data, err := head(file, 4096)
+	data, err := disk.Head(file, 4096)
 	if err != nil {
 		return "", fault.New(fault.BadBuild, "cannot read the start file: %w", err).Fix(rebuild)
 	}

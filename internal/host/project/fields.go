@@ -15,24 +15,23 @@ import (
 	"deckhand/internal/fault"
 )
 
-func (o *GodotOptions) read(v value) {
-	v.read(fields{
-		"preset": func(v value) { o.Preset = v.line() },
-		"binary": func(v value) { o.Binary = v.filename() },
-	})
-}
-
-func (o *UnityOptions) read(v value) {
-	v.read(fields{"editor": func(v value) { o.Editor = v.filename() }})
-}
-
-func (o *UnrealOptions) read(v value) {
-	v.read(fields{
-		"target":  func(v value) { o.Target = v.oneOf("win64", "linux") },
-		"project": func(v value) { o.Project = v.filename() },
-		"engine":  func(v value) { o.Engine = v.filename() },
-		"config":  func(v value) { o.Config = v.line() },
-	})
+// readOptions reads an engine's own object.
+func readOptions(v value, known map[string]Option) map[string]string {
+	options, readers := map[string]string{}, fields{}
+	for key, option := range known {
+		readers[key] = func(v value) {
+			switch {
+			case option.Path:
+				options[key] = v.filename()
+			case option.Choices != nil:
+				options[key] = v.oneOf(option.Choices...)
+			default:
+				options[key] = v.line()
+			}
+		}
+	}
+	v.read(readers)
+	return options
 }
 
 func (o *WebOptions) read(v value) {
@@ -46,10 +45,11 @@ func (o *WebOptions) read(v value) {
 			}
 		},
 		"port": func(v value) {
-			port, err := strconv.ParseUint(strings.Trim(v.literal(), `" `), 10, 16)
-			if o.Port = int(port); err != nil || port == 0 {
+			port, err := strconv.ParseUint(v.bare(), 10, 16)
+			if err != nil || port == 0 {
 				v.mustBe("a number from 1 to 65535")
 			}
+			o.Port = int(port)
 		},
 	})
 }
@@ -71,7 +71,7 @@ func readSwitch(v value) bool {
 }
 
 func readSeconds(v value) time.Duration {
-	seconds, err := strconv.ParseUint(strings.Trim(v.literal(), `" `), 10, 32)
+	seconds, err := strconv.ParseUint(v.bare(), 10, 32)
 	if err != nil || seconds == 0 {
 		v.mustBe("a whole number of seconds, above 0")
 	}
@@ -94,7 +94,8 @@ func readRun(v value) (argv []string, line string) {
 		v.mustBe(`a command line or a list of words, as in "./game.x86_64 --fast"`)
 	}
 	if len(argv) > 0 {
-		if argv[0] = path.Clean(slashes(argv[0])); filepath.IsLocal(argv[0]) {
+		argv[0] = path.Clean(slashes(argv[0]))
+		if filepath.IsLocal(argv[0]) {
 			argv[0] = "./" + argv[0]
 		}
 	}
@@ -116,11 +117,12 @@ func readBuild(v value) Build {
 	return Build{Command: strings.TrimSpace(v.unquoted("nt"))}
 }
 
+const protonStable = "proton-stable"
+
 // readProton returns Steam's name for the compatibility tool, or "" for none.
 func readProton(v value) string {
-	const stable = "proton-stable"
 	if yes, ok := v.truth(); ok && yes {
-		return stable
+		return protonStable
 	} else if ok {
 		return ""
 	}
@@ -131,7 +133,7 @@ func readProton(v value) string {
 	default:
 		v.warn(`"proton": %s is taken as true, for Proton Stable; the other choice is "experimental"`, v.literal())
 	}
-	return stable
+	return protonStable
 }
 
 var envName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -187,10 +189,11 @@ func readExclude(v value) []string {
 	var patterns []string
 	for _, entry := range v.list() {
 		pattern := entry.filename()
+		outside := slices.Contains(strings.Split(pattern, "/"), "..")
 		switch {
 		case strings.HasPrefix(pattern, "!"):
 			entry.fail("List only what to leave out.", "the pattern %q cannot bring files back", pattern)
-		case strings.Trim(pattern, "/.") == "" || !doublestar.ValidatePattern(pattern) || slices.Contains(strings.Split(pattern, "/"), ".."):
+		case strings.Trim(pattern, "/.") == "" || !doublestar.ValidatePattern(pattern) || outside:
 			entry.fail(`Write it as "*.pdb" or "logs/**", relative to the build folder, and close every [ and {.`,
 				"%q is not a pattern of files in the build", pattern)
 		}

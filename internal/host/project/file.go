@@ -4,32 +4,21 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 )
 
-const example = `A project file looks like {"games": [{"id": "SkyRacer", "engine": "godot"}]}; ` + "`deckhand init` writes one."
-
-// ReadText reads a file of a project, as any editor saves it: in UTF-8, or as its byte order mark says.
-func ReadText(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return text, err
-}
+const example = `A project file looks like {"games": [{"id": "SkyRacer", "engine": "godot"}]}; ` +
+	"`deckhand init` writes one."
 
 // load reads the games of the project file at an absolute path.
 func load(file string) ([]Game, error) {
-	text, err := ReadText(file)
+	text, err := disk.ReadText(file)
 	if err != nil {
 		return nil, fault.New(fault.NoProject, "cannot read the project file: %w", err).
 			Fix("If the project has moved or gone, run `deckhand forget` on its old path.")
@@ -75,12 +64,18 @@ func decode(file string, text []byte) ([]Game, error) {
 func (g Game) sharesID(other Game) bool { return strings.EqualFold(g.ID, other.ID) }
 
 func readGame(entry value) Game {
-	g := Game{File: entry.path, Env: map[string]string{}, Settings: map[string]string{}, Artwork: map[string]string{}}
+	g := Game{
+		File:     entry.path,
+		Env:      map[string]string{},
+		Settings: map[string]string{},
+		Artwork:  map[string]string{},
+		Options:  map[string]string{},
+	}
 	var proton *string // the compatibility tool, when the file says
-	entry.read(fields{
+	known := fields{
 		"id":            func(v value) { g.ID = readID(v) },
 		"name":          func(v value) { g.Name = strings.TrimSpace(v.line()) },
-		"engine":        func(v value) { g.Engine = Engine(v.oneOf(engines...)) },
+		"engine":        func(v value) { g.Engine = Engine(v.oneOf(EngineNames()...)) },
 		"root":          func(v value) { g.Root = v.filename() },
 		"folder":        func(v value) { g.Folder = v.filename() },
 		"run":           func(v value) { g.Argv, g.RunLine = readRun(v) },
@@ -94,16 +89,24 @@ func readGame(entry value) Game {
 		"follow_links":  func(v value) { g.FollowLinks = readSwitch(v) },
 		"pad":           func(v value) { g.OwnPad = v.oneOf("auto", "own") == "own" },
 		"measure":       g.Measure.read,
-		"godot":         g.Godot.read,
-		"unity":         g.Unity.read,
-		"unreal":        g.Unreal.read,
 		"web":           g.Web.read,
-	})
+	}
+	options := map[Engine]map[string]string{} // of every engine, as "engine" may come last
+	for _, spec := range engines {
+		if spec.Options != nil {
+			known[string(spec.Name)] = func(v value) { options[spec.Name] = readOptions(v, spec.Options) }
+		}
+	}
+	entry.read(known)
+	maps.Copy(g.Options, options[g.Engine])
 	if g.ID == "" {
 		entry.fail(fmt.Sprintf(`Add "id": %q.`, idFrom(g.Name)), `this game has no "id"`)
 	}
 	g.Name = cmp.Or(g.Name, g.ID)
-	g.Root = resolve(filepath.Dir(g.File), g.Root)
+	g.Root = Resolve(filepath.Dir(g.File), g.Root)
+	if entry.err != nil { // such as an engine that does not exist
+		return g
+	}
 	if err := g.fillDefaults(proton); err != nil {
 		entry.fail(fault.From(err).Remedy, "%v", err)
 	}

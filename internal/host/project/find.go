@@ -2,12 +2,12 @@ package project
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/progress"
 	"deckhand/internal/spelling"
 )
@@ -16,7 +16,7 @@ import (
 // if name is "". The project in or above dir wins; listed projects are read
 // only when it has no such game.
 func Find(dir, name string) (Game, error) {
-	here, err := nearby(dir)
+	here, err := Here(dir)
 	if err != nil {
 		return Game{}, err
 	}
@@ -36,7 +36,7 @@ func Find(dir, name string) (Game, error) {
 // Games returns the games of the project in or above dir, then those of the
 // listed projects. A listed project that cannot be read is a warning.
 func Games(dir string, report progress.Func) ([]Game, error) {
-	here, err := nearby(dir)
+	here, err := Here(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -63,29 +63,24 @@ func Games(dir string, report progress.Func) ([]Game, error) {
 	return games, nil
 }
 
-// nearby loads the project in dir or the nearest folder above it, if there is one.
-func nearby(dir string) ([]Game, error) {
+// Here returns the games of the project in dir or the nearest folder above it, if there is one.
+func Here(dir string) ([]Game, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	for {
-		if file := fileIn(dir); file != "" {
+	for _, folder := range disk.Upward(dir) {
+		if file := fileIn(folder); file != "" {
 			return load(file)
 		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return nil, nil
-		}
-		dir = parent
 	}
+	return nil, nil
 }
 
 // fileIn returns the project file of a folder, or "".
 func fileIn(dir string) string {
 	for _, name := range FileNames {
-		file := filepath.Join(dir, name)
-		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+		if file := filepath.Join(dir, name); disk.IsFile(file) {
 			return file
 		}
 	}
@@ -131,7 +126,7 @@ func notFound(dir, name string, games []Game, unread []error) error {
 	}
 	const start = "Run `deckhand init` in the game's folder, or `deckhand add` on a project that has its file."
 	if name == "" {
-		dir, _ = filepath.Abs(dir) // nearby has shown that this works
+		dir, _ = filepath.Abs(dir) // Here has shown that this works
 		return fault.New(fault.NoProject, "there is no %s in %s or above it%s", FileNames[0], dir, note.String()).Fix(start)
 	}
 	err := fault.New(fault.UnknownGame, "no project has a game called %q%s", name, note.String())
@@ -151,6 +146,3 @@ func ids(games []Game) []string {
 	}
 	return ids
 }
-
-// Here returns the games of the project in or above dir, and no listed ones.
-func Here(dir string) ([]Game, error) { return nearby(dir) }

@@ -8,19 +8,6 @@ import (
 	"time"
 )
 
-// Engine names the tool that builds a game. It is empty for a game with none.
-type Engine string
-
-// The engines.
-const (
-	Godot  Engine = "godot"
-	Unity  Engine = "unity"
-	Unreal Engine = "unreal"
-	Web    Engine = "web"
-)
-
-var engines = []string{string(Godot), string(Unity), string(Unreal), string(Web)}
-
 // RunsFolder is where measured runs are kept, under a game's Root.
 const RunsFolder = ".deckhand"
 
@@ -50,10 +37,8 @@ type Game struct {
 	OwnPad       bool // pad steps use a pad of ours, even where Steam has one
 	Measure      MeasureOptions
 
-	Godot  GodotOptions
-	Unity  UnityOptions
-	Unreal UnrealOptions
-	Web    WebOptions
+	Options map[string]string // the engine's own; see EngineSpec
+	Web     WebOptions
 
 	Warnings []string // what was odd in the file, but did not stop it being read
 }
@@ -64,26 +49,7 @@ type Build struct {
 	Skip    bool
 }
 
-// GodotOptions is the "godot" object.
-type GodotOptions struct {
-	Preset string
-	Binary string // an absolute path, or a name on PATH
-}
-
-// UnityOptions is the "unity" object.
-type UnityOptions struct {
-	Editor string // an absolute path, or a name on PATH
-}
-
-// UnrealOptions is the "unreal" object.
-type UnrealOptions struct {
-	Target  string // win64 or linux
-	Project string // the .uproject file
-	Engine  string // the folder that Unreal is installed in
-	Config  string
-}
-
-// WebOptions is the "web" object.
+// WebOptions is the "web" object, which every engine of web games shares.
 type WebOptions struct {
 	Mode    string // kiosk or electron
 	Port    int
@@ -96,11 +62,11 @@ type WebOptions struct {
 func (g Game) Proton() bool { return g.Settings["steam_play"] == "1" }
 
 // IsWeb reports whether the game is made of web pages, for a browser or for Electron.
-func (g Game) IsWeb() bool { return g.Engine == Web }
+func (g Game) IsWeb() bool { return g.Engine.Spec().Web }
 
 // Kiosk reports whether the game is a page for the Deck's browser, rather than a program.
 func (g Game) Kiosk() bool {
-	return g.Engine == Web && g.Web.Mode == "kiosk" && strings.HasPrefix(strings.ToLower(path.Ext(g.Argv[0])), ".htm")
+	return g.IsWeb() && g.Web.Mode == "kiosk" && strings.HasPrefix(strings.ToLower(path.Ext(g.Argv[0])), ".htm")
 }
 
 // Builds reports whether deckhand makes the build, rather than finds it.

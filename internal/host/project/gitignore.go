@@ -26,7 +26,8 @@ func gitIgnore(dir string, folders ...string) (added []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if name = filepath.ToSlash(name); !ignores(string(old), name) {
+		name = filepath.ToSlash(name)
+		if !ignores(string(old), name) {
 			added = append(added, "/"+name+"/")
 		}
 	}

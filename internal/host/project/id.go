@@ -21,14 +21,14 @@ var (
 
 // ValidID reports whether Steam accepts id as a game's name. The remedy suggests one that it does.
 func ValidID(id string) error {
-	why := idFault(id)
+	why := idProblem(id)
 	if why == "" {
 		return nil
 	}
 	return fault.New(fault.BadProject, "the id %q %s", id, why).Fix("Use an id such as %q.", idFrom(id))
 }
 
-func idFault(id string) string {
+func idProblem(id string) string {
 	switch {
 	case !idForm.MatchString(id):
 		return "is not one that Steam takes: two or more of A-Z, a-z, 0-9, _ and ., starting with a letter or _"
@@ -48,7 +48,7 @@ func idFrom(name string) string {
 	inWord := false
 	for _, r := range norm.NFD.String(name) {
 		switch {
-		case unicode.Is(unicode.Mn, r): // an accent, parted from its letter
+		case unicode.Is(unicode.Mn, r): // an accent, split from its letter
 		case r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r):
 			inWord = false
 		case inWord:
@@ -63,7 +63,7 @@ func idFrom(name string) string {
 	switch {
 	case words == "":
 		return "MyGame"
-	case idFault(words) != "":
+	case idProblem(words) != "":
 		return "Game" + words
 	}
 	return words

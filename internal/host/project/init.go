@@ -5,15 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 )
 
 // InitRequest asks for a project file. Engine, ID and Name are detected when empty.
@@ -31,8 +28,8 @@ type InitResult struct {
 	Ignored []string // the lines added to .gitignore
 }
 
-// entry is a game as Init writes it.
-type entry struct {
+// Entry is a game as Init writes it.
+type Entry struct {
 	ID     string            `json:"id"`
 	Name   string            `json:"name"`
 	Engine Engine            `json:"engine,omitempty"`
@@ -41,13 +38,13 @@ type entry struct {
 	Web    map[string]string `json:"web,omitempty"`
 }
 
-// Init writes deckhand.json for the game in a folder, lists the project, and has git ignore its build and its runs.
+// Init writes deckhand.json for the game in a folder, lists the project, and adds to .gitignore.
 func Init(request InitRequest) (InitResult, error) {
 	dir, err := filepath.Abs(request.Dir)
 	if err != nil {
 		return InitResult{}, err
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !disk.IsFolder(dir) {
 		return InitResult{}, fault.New(fault.NoProject, "%s is not a folder", dir).Fix("Run `deckhand init` in the game's folder.")
 	}
 	if file := fileIn(dir); file != "" && !request.Force {
@@ -75,11 +72,12 @@ func Init(request InitRequest) (InitResult, error) {
 
 	result := InitResult{Game: games[0]}
 	if result.Engine == "" {
-		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			`no engine was recognised: in %s, set "folder" to the build, "run" to what starts it, and "build" to a command that makes it`, file))
+		result.Warnings = append(result.Warnings, "no engine was recognised: in "+file+
+			`, set "folder" to the build, "run" to what starts it, and "build" to a command that makes it`)
 	}
 	if result.Ignored, err = gitIgnore(dir, result.Folder, filepath.Join(dir, RunsFolder)); err != nil {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("add the build folder and %s/ to .gitignore yourself: %v", RunsFolder, err))
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("add the build folder and %s/ to .gitignore yourself: %v", RunsFolder, err))
 	}
 	return result, nil
 }
@@ -87,75 +85,56 @@ func Init(request InitRequest) (InitResult, error) {
 // compose returns the text of a new project file.
 func compose(dir string, request InitRequest) ([]byte, error) {
 	asked := Engine(strings.ToLower(request.Engine))
-	if asked != "" && !slices.Contains(engines, string(asked)) {
-		return nil, fault.New(fault.Usage, "there is no engine %q", request.Engine).Fix("%s", choose(request.Engine, engines))
+	if asked != asked.Spec().Name {
+		return nil, fault.New(fault.Usage, "there is no engine %q", request.Engine).Fix("%s", choose(request.Engine, EngineNames()))
 	}
-	engine, name := detect(dir, asked)
-	game := entry{Engine: engine, Name: cmp.Or(request.Name, name, filepath.Base(dir))}
+	spec, name := detect(dir, asked)
+	game := Entry{Engine: spec.Name, Name: cmp.Or(request.Name, name, filepath.Base(dir))}
 	game.ID = cmp.Or(request.ID, idFrom(game.Name))
 	if err := ValidID(game.ID); err != nil {
 		return nil, err
 	}
-	switch {
-	case engine == "":
+	if spec.Name == "" {
 		game.Folder, game.Run = defaultFolder, "./"+game.ID+".x86_64"
-	case engine == Web && ReadPackage(dir).uses("electron"):
-		game.Web = map[string]string{"mode": "electron"}
-	case engine == Unreal && uproject(dir) == "":
-		return nil, fault.New(fault.NoProject, "there is no .uproject file in %s", dir).Fix("Run `deckhand init` in the folder that has it.")
+	} else if spec.Init != nil {
+		if err := spec.Init(dir, &game); err != nil {
+			return nil, err
+		}
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err := encoder.Encode(map[string][]entry{"games": {game}})
+	err := encoder.Encode(map[string][]Entry{"games": {game}})
 	return text.Bytes(), err
 }
 
-// detect returns the engine of the project in dir and the game's name. An engine that was asked for is the only one tried.
-func detect(dir string, asked Engine) (Engine, string) {
-	tried := func(engine Engine) bool { return asked == "" || asked == engine }
-	switch {
-	case tried(Godot) && exists(filepath.Join(dir, "project.godot")):
-		return Godot, setting(filepath.Join(dir, "project.godot"), "config/name=")
-	case tried(Unity) && exists(filepath.Join(dir, "ProjectSettings", "ProjectVersion.txt")):
-		return Unity, setting(filepath.Join(dir, "ProjectSettings", "ProjectSettings.asset"), "productName:")
-	case tried(Unreal) && uproject(dir) != "":
-		return Unreal, strings.TrimSuffix(uproject(dir), ".uproject")
-	case tried(Web) && exists(filepath.Join(dir, "package.json")):
-		pkg := ReadPackage(dir)
-		return Web, cmp.Or(pkg.ProductName, pkg.bareName())
+// detect returns the engine of the project in dir and the game's name. If one was asked for, no other is tried.
+func detect(dir string, asked Engine) (EngineSpec, string) {
+	for _, spec := range engines {
+		if asked != "" && asked != spec.Name {
+			continue
+		}
+		if name, found := spec.Detect(dir); found {
+			return spec, name
+		}
 	}
-	return asked, ""
-}
-
-// setting returns what follows key on a line of an engine's file, or "".
-func setting(file, key string) string {
-	text, _ := ReadText(file) // without the file, the folder names the game
-	match := regexp.MustCompile(`(?m)^\s*` + key + `(.*)`).FindSubmatch(text)
-	if match == nil {
-		return ""
-	}
-	value := strings.TrimSpace(string(match[1]))
-	if unquoted, err := strconv.Unquote(value); err == nil {
-		return unquoted
-	}
-	return strings.ReplaceAll(strings.Trim(value, "'"), "''", "'")
+	return asked.Spec(), ""
 }
 
 // MarshalJSON gives the result of `init --json`.
 func (r InitResult) MarshalJSON() ([]byte, error) {
-	game := entry{ID: r.ID, Name: r.Name, Engine: r.Engine, Run: r.RunLine}
+	game := Entry{ID: r.ID, Name: r.Name, Engine: r.Engine, Run: r.RunLine}
 	folder, err := filepath.Rel(r.Root, r.Folder)
 	if err != nil {
 		return nil, err
 	}
 	game.Folder = filepath.ToSlash(folder)
-	if r.Engine == Web {
+	if r.IsWeb() {
 		game.Web = map[string]string{"mode": r.Web.Mode}
 	}
 	return json.Marshal(struct {
-		entry
+		Entry
 		File      string   `json:"_file"`
 		Root      string   `json:"_root"`
 		AbsFolder string   `json:"_folder"`

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/lab"
 )
 
@@ -57,7 +58,7 @@ func TestInitRefusesAndWritesNothing(t *testing.T) {
 	} {
 		_, err := Init(c.request)
 		refused(t, err, c.code, c.phrase)
-		same(t, exists(filepath.Join(dir, "deckhand.json")), false)
+		same(t, disk.Exists(filepath.Join(dir, "deckhand.json")), false)
 	}
 	_, err := Init(InitRequest{Dir: dir, Force: true, ID: "New", Engine: "Godot"})
 	must(t, err)

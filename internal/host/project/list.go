@@ -2,12 +2,11 @@ package project
 
 import (
 	"cmp"
-	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/store"
 )
 
@@ -25,7 +24,7 @@ func Add(path string) ([]Game, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !exists(place) || fileAt(place) == "" {
+	if !disk.Exists(place) || fileAt(place) == "" {
 		return nil, fault.New(fault.NoProject, "there is no project file at %s", path).
 			Fix("Give a project's file or its folder; `deckhand init` there writes the file.")
 	}
@@ -56,7 +55,8 @@ func Forget(path string) error {
 			return fault.New(fault.NoProject, "%s is not a listed project", path).
 				Fix("`deckhand games` shows the file of every listed game.")
 		}
-		l.Listed, l.Forgotten = without(l.Listed, place), append(l.Forgotten, place)
+		l.Listed = without(l.Listed, place)
+		l.Forgotten = append(l.Forgotten, place)
 		return nil
 	})
 }
@@ -73,15 +73,15 @@ func checkUnique(games []Game) error {
 	return err
 }
 
-// listedGames loads every listed project but the one that the games in hand came from.
-func listedGames(inHand []Game) (games []Game, unread []error, err error) {
+// listedGames loads every listed project but the one that the games already loaded came from.
+func listedGames(loaded []Game) (games []Game, unread []error, err error) {
 	l, err := listFile.Read()
 	if err != nil {
 		return nil, nil, err
 	}
 	places := l.locations()
-	if len(inHand) > 0 {
-		own, err := location(inHand[0].File)
+	if len(loaded) > 0 {
+		own, err := location(loaded[0].File)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -99,32 +99,16 @@ func listedGames(inHand []Game) (games []Game, unread []error, err error) {
 
 // locations returns our projects, then those of glitchless-deck and Deck Delivery.
 func (l list) locations() []string {
-	var places []string
-	for _, path := range slices.Concat(l.Listed,
-		foreignList("GLITCHLESS_DECK_HOME", "glitchless-deck", "projects.json"),
-		foreignList("DECK_DELIVERY_HOME", "deck-delivery", "sources.json"),
-	) {
-		if place, err := location(path); err == nil && !slices.Contains(places, place) && !slices.Contains(l.Forgotten, place) {
+	var glitchless, delivery, places []string
+	store.GlitchlessDeck.Read("projects.json", &glitchless)
+	store.DeckDelivery.Read("sources.json", &delivery)
+	for _, path := range slices.Concat(l.Listed, glitchless, delivery) {
+		place, err := location(path)
+		if path != "" && err == nil && !slices.Contains(places, place) && !slices.Contains(l.Forgotten, place) {
 			places = append(places, place)
 		}
 	}
 	return places
-}
-
-// foreignList reads another tool's list. One that is missing or damaged is not ours to report.
-func foreignList(variable, folder, name string) (paths []string) {
-	dir := os.Getenv(variable)
-	if dir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil
-		}
-		dir = filepath.Join(home, ".config", folder)
-	}
-	if text, err := ReadText(filepath.Join(dir, name)); err != nil || json.Unmarshal(text, &paths) != nil {
-		return nil
-	}
-	return paths
 }
 
 // location gives a project one spelling, whichever way it was reached. It is
@@ -139,7 +123,7 @@ func location(path string) (string, error) {
 
 // fileAt returns the project file of a location, or "" for a folder with none.
 func fileAt(place string) string {
-	if info, err := os.Stat(place); err == nil && info.IsDir() {
+	if disk.IsFolder(place) {
 		return fileIn(place)
 	}
 	return place

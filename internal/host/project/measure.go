@@ -18,7 +18,8 @@ type MeasureOptions struct {
 func (o *MeasureOptions) read(v value) {
 	v.read(fields{
 		"target_fps": func(v value) {
-			if o.TargetFPS = *readAmount(v); o.TargetFPS < 1 || o.TargetFPS > 1000 {
+			o.TargetFPS = *readAmount(v)
+			if o.TargetFPS < 1 || o.TargetFPS > 1000 {
 				v.mustBe("a number from 1 to 1000")
 			}
 		},
@@ -27,7 +28,9 @@ func (o *MeasureOptions) read(v value) {
 			eachKnown(v, verdict.MarginIDs(), func(id string, v value) { o.Rules.Margins[id] = readMargin(v) })
 		},
 		"budgets": func(v value) {
-			eachKnown(v, verdict.BudgetIDs(), func(id string, v value) { o.Rules.Budgets = append(o.Rules.Budgets, readBudget(id, v)) })
+			eachKnown(v, verdict.BudgetIDs(), func(id string, v value) {
+				o.Rules.Budgets = append(o.Rules.Budgets, readBudget(id, v))
+			})
 		},
 	})
 }
@@ -85,7 +88,7 @@ func readBudget(id string, v value) verdict.Budget {
 }
 
 func readAmount(v value) *float64 {
-	amount, err := strconv.ParseFloat(strings.Trim(v.literal(), `" `), 64)
+	amount, err := strconv.ParseFloat(v.bare(), 64)
 	if err != nil || amount < 0 || math.IsNaN(amount) || math.IsInf(amount, 0) {
 		v.mustBe("a number of 0 or more, with a decimal point and no unit")
 	}

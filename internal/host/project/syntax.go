@@ -60,13 +60,13 @@ func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset],
 var escape = regexp.MustCompile(`\\(?:u[0-9a-fA-F]{4}|.)`)
 
 // unquote reads a quoted string as JSON does, unless it has a backslash that
-// can only have been typed raw. meant lists the letters, such as n, whose
-// control characters make sense in this field.
-func unquote(quoted, meant string) string {
+// can only have been typed raw. escapes lists the letters, such as n, whose
+// escapes are meant as control characters in this field.
+func unquote(quoted, escapes string) string {
 	var text string
 	raw := json.Unmarshal([]byte(quoted), &text) != nil
 	for _, found := range escape.FindAllString(quoted, -1) {
-		raw = raw || !strings.Contains(`"\/u`+meant, found[1:2])
+		raw = raw || !strings.Contains(`"\/u`+escapes, found[1:2])
 	}
 	if raw {
 		return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
@@ -74,7 +74,7 @@ func unquote(quoted, meant string) string {
 	return text
 }
 
-// separator is a backslash that parts folders, where `\ ` and `\"` are the shell's.
+// separator is a backslash between folders, whereas `\ ` and `\"` are the shell's.
 var separator = regexp.MustCompile(`\\([\pL\pN._])`)
 
 // splitWords splits a command line as a shell does, but expands nothing and has no comments.

@@ -13,7 +13,8 @@ import (
 	"deckhand/internal/spelling"
 )
 
-// source is a project file being read. It keeps the first error, so that fields can be read without a check after each.
+// source is a project file being read.
+// It keeps the first error, so that fields can be read without a check after each.
 type source struct {
 	path     string
 	text     []byte
@@ -49,6 +50,9 @@ func (v value) kind() hujson.Kind { return v.node.Value.Kind() }
 
 func (v value) literal() string { return string(v.text[v.node.StartOffset:v.node.EndOffset]) }
 
+// bare is a number or a word, whether or not it was typed in quotes.
+func (v value) bare() string { return strings.Trim(v.literal(), `" `) }
+
 func (v value) mustBe(what string) {
 	found := map[hujson.Kind]string{'{': "an object", '[': "a list"}[v.kind()]
 	if found == "" {
@@ -57,13 +61,13 @@ func (v value) mustBe(what string) {
 	v.fail(fmt.Sprintf("Make it %s.", what), "%s cannot be %s", v.key, found)
 }
 
-// unquoted reads a string; see unquote for meant.
-func (v value) unquoted(meant string) string {
+// unquoted reads a string; see unquote for escapes.
+func (v value) unquoted(escapes string) string {
 	if v.kind() != '"' {
 		v.mustBe("text in double quotes")
 		return ""
 	}
-	text := unquote(v.literal(), meant)
+	text := unquote(v.literal(), escapes)
 	switch {
 	case strings.ContainsRune(text, utf8.RuneError):
 		v.fail("Save the file as UTF-8.", "%s has a character that is not UTF-8", v.key)
@@ -85,7 +89,7 @@ func (v value) filename() string { return slashes(strings.TrimSpace(v.unquoted("
 
 // truth reads the ways in which people write yes and no.
 func (v value) truth() (yes, ok bool) {
-	switch strings.ToLower(strings.Trim(v.literal(), `" `)) {
+	switch strings.ToLower(v.bare()) {
 	case "true", "yes", "on", "1":
 		return true, true
 	case "false", "no", "off", "0", "":
@@ -140,7 +144,8 @@ func (v value) members() (names []string, values map[string]value) {
 			child.fail("Keep one of the two.", "%q is already set on line %d", name, lineAt(v.text, first.node.StartOffset))
 			continue
 		}
-		names, values[name] = append(names, name), child
+		names = append(names, name)
+		values[name] = child
 	}
 	return names, values
 }
@@ -151,7 +156,7 @@ func isRemark(name string) bool {
 }
 
 // read hands each member of an object to its field. Other tools ignore keys
-// that they do not know, so one is an error only if it looks like a slip.
+// that they do not know, so one is an error only if it looks like a typo.
 func (v value) read(known fields) {
 	names, values := v.members()
 	for _, name := range names {
@@ -161,7 +166,8 @@ func (v value) read(known fields) {
 			continue
 		}
 		nearest, likely := spelling.Nearest(name, slices.Sorted(maps.Keys(known)))
-		if _, alsoSet := values[nearest]; likely && !alsoSet && nearest != "name" { // "note" and "game" are near it, and a lost name does no harm
+		// "name" is exempt: keys such as "note" and "game" are near it, and a lost name does no harm.
+		if _, alsoSet := values[nearest]; likely && !alsoSet && nearest != "name" {
 			child.fail(fmt.Sprintf("Did you mean %q? Correct the key, or remove it.", nearest),
 				"unknown key %q (the nearest is %q)", name, nearest)
 		} else {

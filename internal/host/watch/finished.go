@@ -3,8 +3,9 @@ package watch
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"deckhand/internal/host/project"
 )
 
 // An exporter does not say when it has finished. These are the silences that count as its end.
@@ -12,7 +13,7 @@ const (
 	shortestQuiet = 150 * time.Millisecond
 	maxQuiet      = 5 * time.Second
 	doubtfulQuiet = 3 * time.Second // files have gone, or look temporary
-	packQuiet     = time.Minute     // Godot copies its program first, and may take long over the pack
+	packQuiet     = time.Minute     // an engine copies its program first, and may take long over the pack
 )
 
 // buildQuiet is how long the build must stay as it is. A large export pauses for longer, as does one that has paused already.
@@ -28,9 +29,11 @@ func (f *Files) buildQuiet(now listing, changed []string, maxGap time.Duration) 
 	quiet = min(max(quiet, 2*maxGap), maxQuiet)
 
 	start := filepath.Join(f.game.Folder, f.game.AsBuilt().Argv[0])
-	pack := strings.TrimSuffix(start, filepath.Ext(start)) + ".pck"
-	if old, packed := f.handled[pack]; packed && slices.Contains(changed, start) && (now[pack] == old || now[pack].size == 0) {
-		return packQuiet, filepath.Base(pack) + " has not been written yet"
+	for _, pack := range project.Packs(start) {
+		old, packed := f.handled[pack]
+		if packed && slices.Contains(changed, start) && (now[pack] == old || now[pack].size == 0) {
+			return packQuiet, filepath.Base(pack) + " has not been written yet"
+		}
 	}
 	// A bundler replaces main-1a2b.js with main-3c4d.js, so it is the number of each type that must be back.
 	missing := map[string]int{}

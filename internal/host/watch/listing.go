@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"deckhand/internal/host/project"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/transfer/manifest"
 	"deckhand/internal/transfer/sender"
 )
@@ -27,21 +27,18 @@ type entryName struct {
 	folder bool
 }
 
-// notSources are what editors, tools and engines write in a project by themselves, as patterns of .gitignore.
-var notSources = map[project.Engine][]string{
-	"":             {".*/", "node_modules/", "__pycache__/", ".DS_Store", "*~", ".*.sw?", ".#*", "#*#", "4913", "*.tmp", "*.log", "*___jb_*"},
-	project.Godot:  {"*.uid", "*.translation"},
-	project.Unity:  {"/Library/", "/Temp/", "/Logs/", "/obj/", "/UserSettings/", "/*.csproj", "/*.sln"},
-	project.Unreal: {"Binaries/", "Intermediate/", "Saved/", "DerivedDataCache/", "/Build/*/FileOpenOrder/"},
-	project.Web:    {"*.tsbuildinfo", "*.timestamp-*"},
+// notSources are what editors and tools write in any project by themselves, as patterns of .gitignore.
+var notSources = []string{
+	".*/", "node_modules/", "__pycache__/", ".DS_Store", "*.tmp", "*.log",
+	"*~", ".*.sw?", "4913", ".#*", "#*#", "*___jb_*", // of Vim, Emacs and JetBrains' editors
 }
 
 func (f *Files) leftOut() sender.Source {
 	if !f.sources {
 		return sender.Source{Exclude: append([]string{"/" + manifest.OwnFolder + "/", ".DS_Store"}, f.game.Exclude...)}
 	}
-	patterns := slices.Concat(notSources[""], notSources[f.game.Engine])
-	text, _ := project.ReadText(filepath.Join(f.game.Root, ".gitignore"))
+	patterns := slices.Concat(notSources, f.game.Engine.Spec().Generated)
+	text, _ := disk.ReadText(filepath.Join(f.game.Root, ".gitignore"))
 	var ignored, kept []string
 	for line := range strings.Lines(string(text)) {
 		if pattern, negated := strings.CutPrefix(strings.TrimSpace(line), "!"); negated {

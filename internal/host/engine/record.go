@@ -9,15 +9,16 @@ import (
 	"strings"
 
 	"deckhand/internal/durable"
+	"deckhand/internal/host/disk"
 )
 
-// ledger lists what the last build made. Nothing else in the folder is ours to delete or overwrite.
-type ledger struct {
+// buildRecord lists what the last build made. Nothing else in the folder is ours to delete or overwrite.
+type buildRecord struct {
 	Version int      `json:"version"`
 	Outputs []output `json:"outputs"`
 }
 
-const ledgerVersion = 1
+const recordVersion = 1
 
 // output is a file as a build left it, or a folder.
 type output struct {
@@ -41,11 +42,11 @@ func outputAt(folder, path string) output {
 	return output{path, info.Size(), info.ModTime().UnixNano()}
 }
 
-// readLedger claims nothing if there is no sound ledger.
-func (j *job) readLedger() outputs {
-	var stored ledger
+// readRecord returns what the last build made, or nothing if its record is missing or damaged.
+func (j *job) readRecord() outputs {
+	var stored buildRecord
 	last := outputs{}
-	if text, _ := os.ReadFile(ownFile(j.game, ".json")); json.Unmarshal(text, &stored) == nil && stored.Version == ledgerVersion {
+	if disk.ReadJSON(ownFile(j.game, ".json"), &stored) == nil && stored.Version == recordVersion {
 		for _, old := range stored.Outputs {
 			if filepath.IsLocal(old.Path) {
 				last[old] = true
@@ -55,7 +56,7 @@ func (j *job) readLedger() outputs {
 	return last
 }
 
-func (j *job) writeLedger(made outputs) error {
-	text, _ := json.Marshal(ledger{ledgerVersion, made.sorted()}) // strings and numbers only
+func (j *job) writeRecord(made outputs) error {
+	text, _ := json.Marshal(buildRecord{recordVersion, made.sorted()}) // strings and numbers only
 	return durable.WriteFile(ownFile(j.game, ".json"), text, 0o644)
 }
