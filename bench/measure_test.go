@@ -21,6 +21,7 @@ import (
 
 	"deckhand/internal/host/runs"
 	"deckhand/internal/lab"
+	"deckhand/internal/metrics"
 )
 
 // stage is a computer with a game that it has sent to a virtual Deck, or to a desktop behind OpenSSH.
@@ -217,7 +218,7 @@ func TestMeasureTrials(t *testing.T) {
 			for i := range c.trials {
 				against := fmt.Sprint("--compare=trial", i)
 				slower := measure(against, "--", fmt.Sprint("--slow=", c.extra(base.Run.Measure.Figures[main])))
-				if slices.ContainsFunc(slower.Comparison.Regressions, func(r struct{ ID string }) bool { return r.ID == runs.MainCost }) {
+				if slices.ContainsFunc(slower.Comparison.Regressions, func(r struct{ ID string }) bool { return r.ID == metrics.MainCost }) {
 					caught++
 				}
 				before, after := base.Run.Measure.Figures, slower.Run.Measure.Figures

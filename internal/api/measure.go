@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // The calls that measure a game.
 var (
@@ -47,26 +50,32 @@ type MeasureRequest struct {
 // MeasureBegun says that frames count from now on.
 type MeasureBegun struct{ Source string }
 
-// Recording is the facts of one stretch of play. Judging them is left to the host.
+// Recording is the facts of one stretch of play, after its warm-up. Judging them is left to the host.
 type Recording struct {
-	Game       string
-	Frames     []time.Duration
-	Report     []byte // the SDK's, in place of frames
+	Game   string
+	Frames []time.Duration // each frame's time, in order
+	Report []byte          // the SDK's, in place of frames
+	// Elapsed is what the frames should add up to, by another clock; a shortfall is lost frames. 0 skips the check.
 	Elapsed    time.Duration
-	Samples    []Sample
+	Samples    []Sample // one at the start, one at the end, and one or two a second between
 	Conditions Conditions
 
-	BusiestThread string
-	BatteryWh     float64 // when full
+	BusiestThread string  // its name
+	BatteryWh     float64 // what the full battery holds, or 0
 }
 
 // Sample is the game's counters and the machine's sensors at one moment.
 type Sample struct {
-	At                  time.Duration
-	Tree, Main, Waiting time.Duration // on a CPU, and for the main thread also waiting for one
-	Busiest             time.Duration // in the last sample only
-	GPU                 time.Duration
-	Sensors             map[string]float64 // by their names in a saved run; one that is missing is left out
+	At time.Duration // since the first frame began
+
+	// Counters of time, from any origin. One that never grows counts as not measured.
+	Tree    time.Duration // on a CPU, of all the game's processes
+	Main    time.Duration // of its main thread
+	Busiest time.Duration // of the thread that worked most; the last sample is enough
+	Waiting time.Duration // that the main thread was ready but had no CPU, which tells a busy machine from a slow game
+	GPU     time.Duration
+
+	Sensors map[string]float64 // by their ids in package metrics; one that is missing is left out
 }
 
 // Limiter says whether gamescope caps the frame rate.
@@ -79,14 +88,34 @@ const (
 	LimiterOff     Limiter = "off"
 )
 
-// Conditions are what a game's speed depends on, besides the game. A zero field is unknown.
+// Conditions are what a game's speed depends on. Saved runs hold them. A zero field is unknown.
 type Conditions struct {
-	Source            string
-	Model, CPU, OS    string
-	RefreshHz         float64
-	FrameLimiter      Limiter
-	PowerLimit        float64 // in watts
-	OnBattery         bool
-	Build             string
-	SoftwareRendering bool
+	Source     string   `json:"source,omitempty"` // of the frame times; each kind of time has its own name
+	Model      string   `json:"model,omitempty"`
+	CPU        string   `json:"cpu,omitempty"`
+	GPU        string   `json:"gpu,omitempty"`
+	OS         string   `json:"os,omitempty"` // with its build
+	RefreshHz  float64  `json:"refresh_hz,omitempty"`
+	FPSCap     *float64 `json:"fps_cap,omitempty"` // 0 if known to be off; set by runs.New
+	PowerLimit float64  `json:"power_limit_w,omitempty"`
+	Power      string   `json:"power,omitempty"` // OnBattery or OnMains
+	Build      string   `json:"build,omitempty"` // the hash of what was sent
+	// SoftwareRendering means that the CPU draws, so only the main thread shows the game's own work.
+	SoftwareRendering bool `json:"software_rendering,omitempty"`
+	// Without FrameLimiter, an FPSCap of 0 says nothing: early runs have that whatever the cap was.
+	FrameLimiter Limiter `json:"frame_limiter,omitempty"`
+}
+
+// The values of Conditions.Power.
+const (
+	OnBattery = "battery"
+	OnMains   = "mains"
+)
+
+// TargetFPS is the rate that the cap and the screen allow, or 0 if neither is known.
+func (c Conditions) TargetFPS() float64 {
+	if c.FPSCap == nil || *c.FPSCap == 0 {
+		return c.RefreshHz
+	}
+	return min(*c.FPSCap, cmp.Or(c.RefreshHz, *c.FPSCap))
 }

@@ -29,7 +29,7 @@ func TestTheFrameCapIsReadFromTheLimiterFile(t *testing.T) {
 	wantCap := func(limiter string, args ...string) {
 		t.Helper()
 		c := u.measure(0, append(args, "--seconds=0.5")...).Run.Conditions
-		if off := limiter == "off"; c.FrameLimiter != limiter || (c.FPSCap != nil) != off || off && *c.FPSCap != 0 {
+		if off := limiter == "off"; string(c.FrameLimiter) != limiter || (c.FPSCap != nil) != off || off && *c.FPSCap != 0 {
 			t.Errorf("want the limiter %q, and a rate only if it is off: %+v", limiter, c)
 		}
 	}

@@ -145,8 +145,8 @@ func TestAFailedMeasurementNamesItsCauseAndSavesNothing(t *testing.T) {
 
 	baseline := u.measure(0, "--save=baseline", "--runs=2", "--seconds=1")
 	wantFigure(t, baseline, "frame_ms.p50", 30, 60)
-	if len(baseline.Run.Takes) != 2 || !strings.Contains(u.says("logs", "--all"), "previous") {
-		t.Errorf("two runs gave %d takes, or one launch", len(baseline.Run.Takes))
+	if len(baseline.Run.Repeats) != 2 || !strings.Contains(u.says("logs", "--all"), "previous") {
+		t.Errorf("two runs gave %d takes, or one launch", len(baseline.Run.Repeats))
 	}
 	saved := read(t, baseline.Files["baseline"])
 
@@ -261,7 +261,7 @@ func TestMeasuringOnAPlainXServer(t *testing.T) {
 	out, err := player.Output()
 	lab.Must(t, err)
 	lab.Must(t, json.Unmarshal(out, &result.Run))
-	if wantFigure(t, result, "seconds", 1.5, 60); len(result.Run.Takes) != 2 {
+	if wantFigure(t, result, "seconds", 1.5, 60); len(result.Run.Repeats) != 2 {
 		t.Errorf("%s", out)
 	}
 	u.says("stop")

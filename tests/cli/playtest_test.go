@@ -124,7 +124,7 @@ func TestFlowsKeepGoldenPicturesAndBaselines(t *testing.T) {
 		t.Errorf("a missed budget gave %+v, and was saved in %v", slow.Failure, slow.Sections[0].Files)
 	}
 	result = u.playFlows(0, "look", "cost", "--update", "--runs", "2", "--save", "baseline")
-	if len(result.Flows[0].Updated) != 1 || u.picture("flows/new.png").Bounds().Dx() != 1280 || len(result.Flows[1].Sections[0].Run.Takes) != 2 {
+	if len(result.Flows[0].Updated) != 1 || u.picture("flows/new.png").Bounds().Dx() != 1280 || len(result.Flows[1].Sections[0].Run.Repeats) != 2 {
 		t.Errorf("got %+v and %+v", result.Flows[0], result.Flows[1])
 	}
 	// Against a baseline that did the same in no time, any run is a regression.

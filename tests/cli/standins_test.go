@@ -22,6 +22,7 @@ import (
 
 	"deckhand/internal/front/cli"
 	"deckhand/internal/host/measure"
+	"deckhand/internal/host/runs"
 	"deckhand/internal/host/session"
 	"deckhand/internal/lab"
 	"deckhand/internal/progress"
@@ -57,7 +58,7 @@ func must[T any](value T, err error) T {
 func playSections() {
 	ctx := context.Background()
 	meter := must(measure.Prepare(ctx, must(session.To("")), measure.Target{Attach: true}, progress.Discard))
-	var takes []measure.Take
+	var takes []runs.Summary
 	for range 2 {
 		section := must(meter.Start(ctx, 0, measure.MaxLength))
 		time.Sleep(time.Second)

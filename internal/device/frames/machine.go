@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"deckhand/internal/api"
+	"deckhand/internal/metrics"
 )
 
 // machine is the hardware, as the files under a root folder describe it.
@@ -42,18 +43,18 @@ func findMachine(root string) *machine {
 		}
 	}
 	m.gpu = monitors["amdgpu"]
-	power := "gpu_watts"
+	power := metrics.GPUWatts
 	if m.deckModel() != "" {
-		power = "apu_watts"
+		power = metrics.APUWatts
 	}
 	add(power, 1e-6, m.gpu, "power1_average", "power1_input")
-	add("gpu_temp_c", 1e-3, m.gpu, "temp1_input")
-	add("gpu_mhz", 1e-6, m.gpu, "freq1_input")
-	add("gpu_load_pct", 1, m.gpu, "device/gpu_busy_percent")
-	add("cpu_temp_c", 1e-3, cmp.Or(monitors["k10temp"], monitors["coretemp"], monitors["acpitz"]), "temp1_input")
-	add("fan_rpm", 1, cmp.Or(monitors["steamdeck_hwmon"], monitors["jupiter"]), "fan1_input")
+	add(metrics.GPUTemp, 1e-3, m.gpu, "temp1_input")
+	add(metrics.GPUClock, 1e-6, m.gpu, "freq1_input")
+	add(metrics.GPULoad, 1, m.gpu, "device/gpu_busy_percent")
+	add(metrics.CPUTemp, 1e-3, cmp.Or(monitors["k10temp"], monitors["coretemp"], monitors["acpitz"]), "temp1_input")
+	add(metrics.Fan, 1, cmp.Or(monitors["steamdeck_hwmon"], monitors["jupiter"]), "fan1_input")
 	for _, core := range m.glob("sys/devices/system/cpu/cpufreq/policy*") {
-		add("cpu_mhz", 1e-3, core, "scaling_cur_freq")
+		add(metrics.CPUClock, 1e-3, core, "scaling_cur_freq")
 	}
 	for _, supply := range m.glob("sys/class/power_supply/*") {
 		switch kind := textIn(supply + "/type"); {
@@ -82,7 +83,7 @@ func (m *machine) read() map[string]float64 {
 	// On mains the battery's current says nothing of what the machine draws.
 	if m.onBattery() {
 		if watts := cmp.Or(millionths(m.battery, "power_now"), millionths(m.battery, "current_now")*millionths(m.battery, "voltage_now")); watts > 0 {
-			values["watts"] = watts
+			values[metrics.Watts] = watts
 		}
 	}
 	return values
@@ -125,8 +126,12 @@ func (m *machine) conditions() api.Conditions {
 		}
 	}
 	cpu := fieldsIn(filepath.Join(m.root, "proc/cpuinfo"), ":")["model name"]
+	power := api.OnMains
+	if m.onBattery() {
+		power = api.OnBattery
+	}
 	return api.Conditions{
 		Model: cmp.Or(m.deckModel(), m.product(), cpu), CPU: cpu, OS: strings.TrimSpace(strings.Join(system, " ")),
-		PowerLimit: millionths(m.gpu, "power1_cap"), OnBattery: m.onBattery(),
+		PowerLimit: millionths(m.gpu, "power1_cap"), Power: power,
 	}
 }

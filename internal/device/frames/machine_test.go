@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"deckhand/internal/api"
-	"deckhand/internal/host/runs"
 	"deckhand/internal/lab"
+	"deckhand/internal/metrics"
 )
 
 // fakeDeck lays out the files of an OLED Deck on battery, with a controller whose battery is not the Deck's.
@@ -58,12 +58,12 @@ func TestSensorsAndConditionsOfADeck(t *testing.T) {
 	}
 	want(t, m.read(), sensors)
 	for name := range sensors {
-		if runs.Sensor(name).Label() == "" {
+		if metric, _ := metrics.Find(name); metric.Sensor == "" {
 			t.Errorf("a saved run knows no sensor %s", name)
 		}
 	}
 	want(t, m.batteryWh(), 50.05)
-	want(t, m.conditions(), api.Conditions{Model: "Steam Deck OLED", CPU: "AMD Custom APU 0932", OS: "SteamOS 3.7.8 20250522.2", PowerLimit: 15, OnBattery: true})
+	want(t, m.conditions(), api.Conditions{Model: "Steam Deck OLED", CPU: "AMD Custom APU 0932", OS: "SteamOS 3.7.8 20250522.2", PowerLimit: 15, Power: "battery"})
 
 	// On a weak charger the battery makes up only a part of the draw. A sensor can also stop answering.
 	lab.WriteFiles(t, root, map[string]string{"sys/class/power_supply/ACAD/online": "1\n"})
@@ -71,14 +71,14 @@ func TestSensorsAndConditionsOfADeck(t *testing.T) {
 	delete(sensors, "watts")
 	delete(sensors, "cpu_temp_c")
 	want(t, m.read(), sensors)
-	want(t, m.conditions().OnBattery, false)
+	want(t, m.conditions().Power, "mains")
 }
 
 func TestAMissingSensorIsAbsent(t *testing.T) {
 	m := findMachine(t.TempDir())
 	want(t, m.read(), map[string]float64{})
 	want(t, m.batteryWh(), 0)
-	want(t, m.conditions(), api.Conditions{})
+	want(t, m.conditions(), api.Conditions{Power: "mains"})
 }
 
 func TestGPUTimeCountsEachClientOnce(t *testing.T) {

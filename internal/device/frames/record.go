@@ -12,6 +12,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/device/steam"
 	"deckhand/internal/fault"
+	"deckhand/internal/metrics"
 )
 
 const (
@@ -143,7 +144,7 @@ func (r *recorder) sample() {
 		s.Main, s.Waiting = r.samples[len(r.samples)-1].Main, r.samples[len(r.samples)-1].Waiting
 	}
 	s.Sensors = r.machine.read()
-	for name, bytes := range map[string]int64{"rss_mb": r.tree.memory, "vram_mb": r.tree.gpu.memory} {
+	for name, bytes := range map[string]int64{metrics.Memory: r.tree.memory, metrics.VRAM: r.tree.gpu.memory} {
 		if bytes > 0 {
 			s.Sensors[name] = float64(bytes) / (1 << 20)
 		}

@@ -77,7 +77,7 @@ func (r *recorder) checkConditions() error {
 			{"refresh rate", fmt.Sprint(c.RefreshHz, " Hz")},
 			{"frame limit", cmp.Or(string(c.FrameLimiter), "unknown")},
 			{"power limit", fmt.Sprint(c.PowerLimit, " W")},
-			{"power supply", map[bool]string{true: "battery", false: "mains"}[c.OnBattery]},
+			{"power supply", c.Power},
 		}
 	}
 	after := describe(r.conditionsIn(v))

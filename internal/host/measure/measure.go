@@ -112,7 +112,7 @@ func (r Request) check() error {
 	return nil
 }
 
-func (m *Meter) takeAll(ctx context.Context, request Request) (takes []Take, err error) {
+func (m *Meter) takeAll(ctx context.Context, request Request) (takes []runs.Summary, err error) {
 	m.WarnOfSleep(duration((request.Seconds + request.Warmup) * float64(request.Runs)))
 	if !request.Attach {
 		defer func() { m.stopGame(ctx, err) }()
@@ -130,7 +130,7 @@ func (m *Meter) takeAll(ctx context.Context, request Request) (takes []Take, err
 	return takes, nil
 }
 
-func (m *Meter) takeOne(ctx context.Context, request Request, first bool) (Take, error) {
+func (m *Meter) takeOne(ctx context.Context, request Request, first bool) (runs.Summary, error) {
 	warmup := duration(request.Warmup)
 	if !request.Attach {
 		var flags []string
@@ -138,7 +138,7 @@ func (m *Meter) takeOne(ctx context.Context, request Request, first bool) (Take,
 			flags = []string{fmt.Sprint("--glitchless-measure=", request.Seconds), fmt.Sprint("--glitchless-warmup=", request.Warmup), "--glitchless-out=" + m.plan.Report}
 		}
 		if err := m.Launch(ctx, flags...); err != nil {
-			return Take{}, err
+			return runs.Summary{}, err
 		}
 	} else if !first {
 		warmup = 0
@@ -148,7 +148,7 @@ func (m *Meter) takeOne(ctx context.Context, request Request, first bool) (Take,
 	}
 	section, err := m.Start(ctx, warmup, duration(request.Seconds))
 	if err != nil {
-		return Take{}, err
+		return runs.Summary{}, err
 	}
 	m.report.Stepf("Measuring %s for %v s (source: %s)", m.Game.ID, request.Seconds, section.Source)
 	return section.Wait()
@@ -169,9 +169,9 @@ func (m *Meter) stopGame(ctx context.Context, failure error) {
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 // Combine makes one run of some takes, which must have been made under the same conditions.
-func (m *Meter) Combine(ctx context.Context, takes ...Take) (*runs.Run, error) {
+func (m *Meter) Combine(ctx context.Context, takes ...runs.Summary) (*runs.Run, error) {
 	setup := runs.Setup{
-		Game: m.Game.ID, Deck: runs.Deck(m.deck.Name()), Args: m.Args, Conditions: conditionsOf(takes[0].conditions),
+		Game: m.Game.ID, Deck: runs.Deck(m.deck.Name()), Args: m.Args, Conditions: takes[0].Conditions,
 	}
 	if m.intake != "" {
 		setup.Intake = &m.intake
@@ -179,14 +179,13 @@ func (m *Meter) Combine(ctx context.Context, takes ...Take) (*runs.Run, error) {
 	if m.Game.File != "" {
 		setup.Git = gitState(ctx, m.Game.Root)
 	}
-	summaries := make([]runs.Take, len(takes))
 	for i, take := range takes {
-		if summaries[i] = take.Take; take.conditions != takes[0].conditions {
+		if take.Conditions != takes[0].Conditions {
 			return nil, fault.New(fault.MeasureFailed, "the run is void: the frame source, a limit or the power supply changed between runs 1 and %d", i+1).
 				Fix("Leave the Deck as it is, and measure again.")
 		}
 	}
-	run := runs.New(setup, summaries...)
+	run := runs.New(setup, takes...)
 	run.Hide(m.secrets())
 	return run, context.Cause(ctx)
 }

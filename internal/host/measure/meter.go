@@ -11,6 +11,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/glitchless"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/runs"
 	"deckhand/internal/host/session"
 	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
@@ -140,7 +141,7 @@ func (m *Meter) Start(ctx context.Context, warmup, length time.Duration) (*Secti
 }
 
 // Stop ends the section now, and is otherwise Wait.
-func (s *Section) Stop() (Take, error) {
+func (s *Section) Stop() (runs.Summary, error) {
 	select {
 	case s.stop <- struct{}{}:
 	default:
@@ -149,14 +150,14 @@ func (s *Section) Stop() (Take, error) {
 }
 
 // Wait summarises the section once it has ended.
-func (s *Section) Wait() (Take, error) {
+func (s *Section) Wait() (runs.Summary, error) {
 	if <-s.done; s.err != nil {
-		return Take{}, s.meter.secrets().Error(s.err)
+		return runs.Summary{}, s.meter.secrets().Error(s.err)
 	}
 	if game := s.meter.Game.ID; s.recording.Game != game {
-		return Take{}, fault.New(fault.MeasureFailed, "the run is void: %s came to the front in place of %s", s.recording.Game, game).
+		return runs.Summary{}, fault.New(fault.MeasureFailed, "the run is void: %s came to the front in place of %s", s.recording.Game, game).
 			Fix("Leave the game in front, and measure again.")
 	}
-	take, err := summarise(s.recording, s.meter.Game.Measure.TargetFPS)
+	take, err := runs.Summarise(s.recording, s.meter.Game.Measure.TargetFPS)
 	return take, s.meter.secrets().Error(err)
 }

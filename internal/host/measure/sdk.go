@@ -14,7 +14,7 @@ import (
 // defaultSource is the SDK for a game that has it. A baseline settles the matter, as only its kind of run can be compared with it.
 // Other games are never given the SDK's flags, since many refuse to start with a flag that they do not know.
 func defaultSource(game project.Game, baseline *runs.Run) string {
-	if baseline != nil && baseline.Conditions.Source == runs.SourceSDK || baseline == nil && hasSDK(game) {
+	if baseline != nil && baseline.Conditions.Source == api.SourceSDK || baseline == nil && hasSDK(game) {
 		return api.SourceSDK
 	}
 	return Auto

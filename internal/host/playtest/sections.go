@@ -15,6 +15,7 @@ import (
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/metrics"
 )
 
 // Store holds the runs of one measured section of a flow, apart from those of `measure`.
@@ -29,7 +30,7 @@ type section struct {
 	store archive.Store
 	plan  *archive.Plan
 	args  []string
-	takes []measure.Take
+	takes []runs.Summary
 }
 
 type openSection struct {
@@ -81,12 +82,12 @@ func (r *run) expectBudget(line *flow.Line) (status trace.Status, note string, e
 	if line.Section != "" {
 		s = r.section(line.Section)
 	}
-	check := line.Budget.Check(runs.New(runs.Setup{}, s.takes[len(s.takes)-1].Take))
+	check := line.Budget.Check(runs.New(runs.Setup{}, s.takes[len(s.takes)-1]))
 	if check.Value == nil {
 		r.report.Warnf("%s: %s was not measured on this machine, so it is not checked.", line.Place, line.Budget.ID)
 		return trace.Skipped, "not measured", nil
 	}
-	metric, _ := verdict.Find(line.Budget.ID)
+	metric, _ := metrics.Find(line.Budget.ID)
 	note = fmt.Sprintf("%.*f", metric.Decimals, *check.Value)
 	if least, most := line.Budget.Min, line.Budget.Max; check.Status == verdict.Missed ||
 		line.Strict && (least != nil && *check.Value <= *least || most != nil && *check.Value >= *most) {

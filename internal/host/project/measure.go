@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/metrics"
 )
 
 // MeasureOptions is the "measure" object.
@@ -49,7 +50,7 @@ func eachKnown(v value, ids []string, read func(id string, v value)) {
 
 func readMargin(v value) (margin verdict.Override) {
 	severity := func(v value) {
-		margin.Severity = verdict.Severity(v.oneOf(string(verdict.Fails), string(verdict.Warns), string(verdict.Ignore)))
+		margin.Severity = metrics.Severity(v.oneOf(string(metrics.Fails), string(metrics.Warns), string(metrics.Ignore)))
 	}
 	if v.kind() == '"' {
 		severity(v)
@@ -70,8 +71,7 @@ func readMargin(v value) (margin verdict.Override) {
 
 func readBudget(id string, v value) verdict.Budget {
 	if v.kind() != '{' {
-		metric, _ := verdict.Find(id)
-		return metric.AtLeastOrMost(*readAmount(v))
+		return verdict.AtLeastOrMost(id, *readAmount(v))
 	}
 	budget := verdict.Budget{ID: id}
 	eachKnown(v, []string{"min", "max"}, func(key string, v value) {

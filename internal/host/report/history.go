@@ -9,7 +9,7 @@ import (
 
 	"deckhand/internal/host/report/plot"
 	"deckhand/internal/host/runs"
-	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/metrics"
 )
 
 // History is a game's past runs, by the figures that tell most.
@@ -37,15 +37,15 @@ func HistoryOf(past []*runs.Run, baseline *runs.Run) History {
 		h.Rows = append(h.Rows, HistoryRow{run.Name, run.Created, commitOf(run), []string{}, baseline != nil && run.Same(baseline)})
 	}
 	for _, id := range defaultFigures {
-		metric, _ := verdict.Find(id)
-		if len(h.Columns) == 4 || !slices.ContainsFunc(past, func(run *runs.Run) bool { _, has := metric.Value(run.Measure); return has }) {
+		metric, _ := metrics.Find(id)
+		if len(h.Columns) == 4 || !slices.ContainsFunc(past, func(run *runs.Run) bool { _, has := metric.Value(run.Measure.Figures); return has }) {
 			continue
 		}
 		h.Columns = append(h.Columns, metric.Label)
 		var points []plot.Mark
 		for i, run := range past {
 			figure := absent
-			if value, has := metric.Value(run.Measure); has {
+			if value, has := metric.Value(run.Measure.Figures); has {
 				figure, points = number(value, metric.Decimals), append(points, plot.Mark{X: float64(i), Y: value})
 			}
 			h.Rows[i].Figures = append(h.Rows[i].Figures, figure)
@@ -58,7 +58,7 @@ func HistoryOf(past []*runs.Run, baseline *runs.Run) History {
 	return h
 }
 
-func historyPlot(metric verdict.Metric, points []plot.Mark, past []*runs.Run, baseline *runs.Run) template.HTML {
+func historyPlot(metric metrics.Metric, points []plot.Mark, past []*runs.Run, baseline *runs.Run) template.HTML {
 	label := func(run *runs.Run) string { return cmp.Or(commitOf(run), run.Created.Local().Format("2 Jan 15:04")) }
 	chart := plot.Chart{Title: metric.Label, X: plot.Axis{Min: -0.5, Max: float64(len(past)) - 0.5}, Columns: 1000, Marks: points}
 	for i := len(past) - 1; i >= 0; i -= (len(past) + historyTicks - 1) / historyTicks {
@@ -66,7 +66,7 @@ func historyPlot(metric verdict.Metric, points []plot.Mark, past []*runs.Run, ba
 	}
 	top := slices.MaxFunc(points, func(a, b plot.Mark) int { return cmp.Compare(a.Y, b.Y) }).Y
 	if baseline != nil {
-		if value, has := metric.Value(baseline.Measure); has {
+		if value, has := metric.Value(baseline.Measure.Figures); has {
 			top, chart.Rules = max(top, value), []plot.Tick{{At: value, Label: "baseline"}}
 		}
 	}

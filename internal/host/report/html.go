@@ -11,6 +11,7 @@ import (
 
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/metrics"
 )
 
 // Style is the style sheet of a report and of its plots, in light and dark.
@@ -84,7 +85,7 @@ func newPage(result verdict.Result, zoom Zoom) page {
 	return p
 }
 
-var defaultFigures = []string{"fps", "frame_p99", runs.MainCost, "update_cpu_ms", string(runs.Watts), runs.GPUCost, "hitches_per_min", "fps_1pct_low", "frame_p95"}
+var defaultFigures = []string{"fps", "frame_p99", metrics.MainCost, "update_cpu_ms", metrics.Watts, metrics.GPUCost, "hitches_per_min", "fps_1pct_low", "frame_p95"}
 
 // tiles picks the four figures to see first: any that failed, then the usual ones.
 func tiles(rows []row) []row {

@@ -9,6 +9,7 @@ import (
 	"deckhand/internal/host/report/plot"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/metrics"
 )
 
 // Plots are the figures of a result, as HTML that needs Style. A run without traces has none.
@@ -52,14 +53,14 @@ func zoomedPlots(result verdict.Result, zoom Zoom) (plots Plots) {
 	plots.Frames, plots.Percentiles = framePlots(sides, zoom), percentilePlot(sides)
 	timeAxis := zoom.axis
 	if slices.ContainsFunc(sides, func(s side) bool { return len(s.Traces) > 1 }) {
-		timeAxis = plot.Seconds // takes lie over each other here, and end to end among the frames
+		timeAxis = plot.Seconds // repeats lie over each other here, and end to end among the frames
 	}
-	for _, id := range []string{runs.MainCost, runs.TreeCost, runs.GPUCost} {
-		metric, _ := verdict.Find(id)
+	for _, id := range []string{metrics.MainCost, metrics.TreeCost, metrics.GPUCost} {
+		metric, _ := metrics.Find(id)
 		plots.Costs = append(plots.Costs, seriesPlot(sides, id, metric.Label, timeAxis)...)
 	}
-	for _, gauge := range runs.Gauges {
-		plots.Sensors = append(plots.Sensors, seriesPlot(sides, string(gauge.Sensor), gauge.Label, timeAxis)...)
+	for _, sensor := range metrics.Sensors() {
+		plots.Sensors = append(plots.Sensors, seriesPlot(sides, sensor.ID, sensor.Sensor, timeAxis)...)
 	}
 	return plots
 }
@@ -116,7 +117,7 @@ func framePlots(sides []side, zoom Zoom) (figures []template.HTML) {
 	return figures
 }
 
-// frames yields when each frame began and how long it took, with the takes end to end.
+// frames yields when each frame began and how long it took, with the repeats end to end.
 func (s side) frames(yield func(x, y float64) bool) {
 	var clock float64
 	for _, trace := range s.Traces {
@@ -154,7 +155,7 @@ func percentilePlot(sides []side) template.HTML {
 	return chart.HTML()
 }
 
-// seriesPlot lays every take over the others. It returns no figure if none has the series.
+// seriesPlot lays every repeat over the others. It returns no figure if none has the series.
 func seriesPlot(sides []side, name, label string, timeAxis func(length float64) plot.Axis) []template.HTML {
 	chart := plot.Chart{Title: label, Columns: 200}
 	var length, top float64

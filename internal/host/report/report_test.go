@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/report"
 	"deckhand/internal/host/runs"
@@ -22,11 +23,10 @@ import (
 
 // steady is two seconds at 50 fps, and then a stall if there is one.
 func steady(t *testing.T, name string, mainMS int, stall ...time.Duration) *runs.Run {
-	take, err := runs.Summarise(runs.Recording{
-		Frames:    append(slices.Repeat([]time.Duration{20 * time.Millisecond}, 100), stall...),
-		TargetFPS: 50,
-		Samples:   []runs.Sample{{}, {At: 2 * time.Second, Main: time.Duration(100*mainMS) * time.Millisecond}},
-	})
+	take, err := runs.Summarise(api.Recording{
+		Frames:  append(slices.Repeat([]time.Duration{20 * time.Millisecond}, 100), stall...),
+		Samples: []api.Sample{{}, {At: 2 * time.Second, Main: time.Duration(100*mainMS) * time.Millisecond}},
+	}, 50)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +158,7 @@ func TestALongRunKeepsEveryHitch(t *testing.T) {
 	for i := 1; i <= 100; i++ {
 		frames[i*i*29] = time.Duration(60+i) * time.Millisecond
 	}
-	take, err := runs.Summarise(runs.Recording{Frames: frames})
+	take, err := runs.Summarise(api.Recording{Frames: frames}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

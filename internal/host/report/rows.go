@@ -9,6 +9,7 @@ import (
 
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/metrics"
 )
 
 const absent = "-"
@@ -16,7 +17,7 @@ const absent = "-"
 // row is a metric, or a budget with its bounds in Before.
 type row struct {
 	ID, Label                       string
-	Group                           verdict.Group
+	Group                           metrics.Group
 	Before, After, Change, Interval string
 	Status                          verdict.Status // "" if it was not judged
 }
@@ -27,8 +28,8 @@ func (v *view) addRows(result verdict.Result) {
 		baseline, checks = result.Baseline, slices.Clone(result.Comparison.Checks)
 	}
 	for _, metric := range verdict.MetricsOf(baseline, result.Run) {
-		before, hadIt := metric.Value(baseline.Measure)
-		after, hasIt := metric.Value(result.Run.Measure)
+		before, hadIt := metric.Value(baseline.Measure.Figures)
+		after, hasIt := metric.Value(result.Run.Measure.Figures)
 		r := row{ID: metric.ID, Label: clean(metric.Label), Group: metric.Group, Before: absent, After: absent}
 		if i := slices.IndexFunc(checks, func(c verdict.Check) bool { return c.ID == metric.ID }); i >= 0 {
 			check := checks[i]
@@ -51,9 +52,9 @@ func (v *view) addRows(result verdict.Result) {
 		v.Rows = append(v.Rows, r)
 	}
 	for _, check := range checks { // of errors, which are no metric
-		v.Rows = append(v.Rows, row{ID: check.ID, Label: check.Label, Group: verdict.Engine, Before: number(check.Before, 0), After: number(check.After, 0), Status: check.Status})
+		v.Rows = append(v.Rows, row{ID: check.ID, Label: check.Label, Group: metrics.Engine, Before: number(check.Before, 0), After: number(check.After, 0), Status: check.Status})
 	}
-	order := []verdict.Group{verdict.Frames, verdict.Cost, verdict.Engine, verdict.Machine}
+	order := []metrics.Group{metrics.Frames, metrics.Cost, metrics.Engine, metrics.Machine}
 	slices.SortStableFunc(v.Rows, func(a, b row) int { return slices.Index(order, a.Group) - slices.Index(order, b.Group) })
 }
 
@@ -67,7 +68,7 @@ func budgetRow(budget verdict.BudgetCheck) row {
 	}
 	r := row{ID: budget.ID, Label: budget.Label, Before: strings.Join(bounds, ", "), After: absent, Status: budget.Status}
 	if budget.Value != nil {
-		metric, _ := verdict.Find(budget.ID)
+		metric, _ := metrics.Find(budget.ID)
 		r.After = number(*budget.Value, metric.Decimals)
 		if budget.Status == verdict.Missed { // 12.04 must not read as 12.0
 			r.After = fmt.Sprint(*budget.Value)

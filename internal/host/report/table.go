@@ -96,8 +96,8 @@ func hitchWords(hitch runs.Hitch) string {
 	if hitch.At != nil {
 		text += fmt.Sprintf(" at %.2f s", *hitch.At)
 	}
-	if hitch.Take > 0 {
-		text += fmt.Sprint(" of run ", hitch.Take)
+	if hitch.Repeat > 0 {
+		text += fmt.Sprint(" of run ", hitch.Repeat)
 	}
 	if hitch.Level != nil {
 		text += fmt.Sprint(" in ", hitch.Level)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"deckhand/internal/api"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/verdict"
 )
@@ -41,7 +42,7 @@ func newView(result verdict.Result) view {
 		return v
 	}
 	v.Title, v.After = clean(cmp.Or(run.Game, v.Title)), clean(run.Name)
-	if run.Game == "" && run.Conditions.Source == runs.SourceMangoHud {
+	if run.Game == "" && run.Conditions.Source == api.SourceMangoHud {
 		v.Title = "MangoHud log"
 	}
 	if run.Deck.Name != "" {

@@ -6,27 +6,33 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"deckhand/internal/api"
 )
 
-// New makes a run of one take or more. It keeps no secret of its arguments.
-func New(setup Setup, takes ...Take) *Run {
-	run := &Run{Version: Version, Created: time.Now().UTC().Truncate(time.Millisecond), Setup: setup, Measure: takes[0].Measure}
-	for i, take := range takes {
-		if take.Trace != nil {
-			run.Traces = append(run.Traces, *take.Trace)
+// New makes a run of one summary or more. It keeps no secret of its arguments.
+func New(setup Setup, repeats ...Summary) *Run {
+	if setup.Conditions.FrameLimiter == api.LimiterOff {
+		setup.Conditions.FPSCap = new(0.0) // the agent cannot send it, as gob drops a pointer to 0
+	}
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	run := &Run{Version: Version, Created: now, Setup: setup, Measure: repeats[0].Measure}
+	for i, repeat := range repeats {
+		if repeat.Trace != nil {
+			run.Traces = append(run.Traces, *repeat.Trace)
 		}
-		for _, note := range take.Notes {
-			if len(takes) > 1 {
+		for _, note := range repeat.Notes {
+			if len(repeats) > 1 {
 				note = fmt.Sprintf("Run %d: %s", i+1, note)
 			}
 			run.Notes = append(run.Notes, note)
 		}
-		if len(takes) > 1 {
-			run.Takes = append(run.Takes, Measure{Figures: take.Measure.Figures})
+		if len(repeats) > 1 {
+			run.Repeats = append(run.Repeats, Measure{Figures: repeat.Measure.Figures})
 		}
 	}
-	if len(takes) > 1 {
-		run.Measure = combine(takes)
+	if len(repeats) > 1 {
+		run.Measure = combine(repeats)
 	}
 	run.fillDefaults()
 	run.hideArgs()
@@ -41,7 +47,7 @@ func (r *Run) fillDefaults() {
 		r.Args = slices.DeleteFunc(r.Args, func(arg string) bool { return strings.HasPrefix(arg, "--glitchless") })
 	}
 	if r.Conditions.Source == "" && (r.Version == 0 || r.Measure.Details["sdk"] != nil) {
-		r.Conditions.Source = SourceSDK
+		r.Conditions.Source = api.SourceSDK
 	}
 	if r.Conditions.RefreshHz == 0 {
 		r.Conditions.RefreshHz = r.Measure.Figures["refresh_hz"]
@@ -49,18 +55,18 @@ func (r *Run) fillDefaults() {
 }
 
 // combine adds up what is counted, keeps the extremes, and averages the rest.
-func combine(takes []Take) Measure {
-	all := Measure{Figures: map[string]float64{}, Details: maps.Clone(takes[0].Measure.Details)}
+func combine(repeats []Summary) Measure {
+	all := Measure{Figures: map[string]float64{}, Details: maps.Clone(repeats[0].Measure.Details)}
 	values := map[string][]float64{}
-	for i, take := range takes {
-		for name, value := range take.Measure.Figures {
+	for i, repeat := range repeats {
+		for name, value := range repeat.Measure.Figures {
 			values[name] = append(values[name], value)
 		}
-		for _, hitch := range take.Measure.Hitches {
-			hitch.Take = i + 1
+		for _, hitch := range repeat.Measure.Hitches {
+			hitch.Repeat = i + 1
 			all.Hitches = append(all.Hitches, hitch)
 		}
-		for _, problem := range take.Measure.Errors {
+		for _, problem := range repeat.Measure.Errors {
 			if seen := slices.IndexFunc(all.Errors, problem.Same); seen >= 0 {
 				all.Errors[seen].Count += problem.Count
 			} else {

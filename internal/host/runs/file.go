@@ -24,7 +24,7 @@ import (
 const maxRun = 256 << 20
 
 // Load reads a file: a run that deckhand or glitchless-deck saved, the output of `measure --json` or of the SDK,
-// or a MangoHud log. Only a log needs targetFPS, as Recording has it.
+// or a MangoHud log. Only a log needs targetFPS, which is as for Summarise.
 // A file may hold secret arguments in clear; the run does not.
 func Load(path string, targetFPS float64) (*Run, error) {
 	run, err := read(path, targetFPS)
@@ -92,8 +92,8 @@ func decode(r io.Reader) (*Run, error) {
 	case outline.Run != nil:
 		return decodeRun(outline.Run)
 	case outline.SDK != nil:
-		take, err := FromSDK(text)
-		run := &Run{Measure: take.Measure}
+		measure, err := fromSDK(text)
+		run := &Run{Measure: measure}
 		run.fillDefaults()
 		run.Version = Version
 		return run, err
@@ -110,7 +110,7 @@ func decodeRun(text []byte) (*Run, error) {
 		return nil, explain(err, text)
 	}
 	run := &saved.Run
-	for _, m := range append([]Measure{run.Measure}, run.Takes...) {
+	for _, m := range append([]Measure{run.Measure}, run.Repeats...) {
 		if err := m.usable(); err != nil {
 			return nil, err
 		}

@@ -9,7 +9,7 @@ import (
 const (
 	// slowFactor is how far over its budget a frame must be to count as slow. Frames that keep up with vsync jitter around it.
 	slowFactor = 1.2
-	// MaxHitches is how many hitches a take lists, the worst first. All are counted and plotted.
+	// MaxHitches is how many hitches a summary lists, the worst first. All are counted and plotted.
 	MaxHitches = 20_000
 
 	hitchFloor  = 50_000 // µs

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/mangohud"
+	"deckhand/internal/metrics"
 )
 
 func fromLog(r io.Reader, targetFPS float64) (*Run, error) {
@@ -15,39 +17,44 @@ func fromLog(r io.Reader, targetFPS float64) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	take, err := Summarise(Recording{Frames: log.Frames, Elapsed: log.Elapsed, TargetFPS: targetFPS, Samples: samplesOf(log.Readings)})
+	recording := api.Recording{Frames: log.Frames, Elapsed: log.Elapsed, Samples: samplesOf(log.Readings)}
+	summary, err := Summarise(recording, targetFPS)
 	if err != nil {
 		return nil, err
 	}
+	notef := func(format string, args ...any) { summary.Notes = append(summary.Notes, fmt.Sprintf(format, args...)) }
 	if log.CutAt > 0 {
-		take.Notes = append(take.Notes, fmt.Sprintf("The log is cut short: its last row, line %d, is incomplete and was left out.", log.CutAt))
+		notef("The log is cut short: its last row, line %d, is incomplete and was left out.", log.CutAt)
 	}
 	if log.Elapsed == 0 {
-		take.Notes = append(take.Notes, "The log has no elapsed column, so it may be sampled or lack frames.")
+		notef("The log has no elapsed column, so it may be sampled or lack frames.")
 	}
-	if hitches := take.Measure.Hitches; len(hitches) > 0 && *hitches[0].At == 0 {
-		take.Notes = append(take.Notes, fmt.Sprintf("The first frame, of %.0f ms, may be MangoHud starting rather than the game.", hitches[0].MS))
+	if hitches := summary.Measure.Hitches; len(hitches) > 0 && *hitches[0].At == 0 {
+		notef("The first frame, of %.0f ms, may be MangoHud starting rather than the game.", hitches[0].MS)
 	}
 	system := log.System
-	run := New(Setup{Conditions: Conditions{
-		Source: SourceMangoHud, OS: system.OS, CPU: system.CPU, GPU: system.GPU, SoftwareRendering: strings.Contains(system.GPU, "llvmpipe"),
-	}}, take)
+	run := New(Setup{Conditions: api.Conditions{
+		Source: api.SourceMangoHud, OS: system.OS, CPU: system.CPU, GPU: system.GPU,
+		SoftwareRendering: strings.Contains(system.GPU, "llvmpipe"),
+	}}, summary)
 	run.Created = time.Time{} // a log does not say
 	return run, nil
 }
 
 // samplesOf leaves out the columns that are 0 throughout, which is how MangoHud logs a missing sensor.
-func samplesOf(readings []mangohud.Reading) []Sample {
-	present := slices.DeleteFunc(slices.Clone(Gauges), func(g Gauge) bool {
-		return g.column == "" || !slices.ContainsFunc(readings, func(r mangohud.Reading) bool { return r.Values[g.column] > 0 })
+func samplesOf(readings []mangohud.Reading) []api.Sample {
+	present := slices.DeleteFunc(metrics.Sensors(), func(sensor metrics.Metric) bool {
+		read := func(r mangohud.Reading) bool { return r.Values[sensor.Column] > 0 }
+		return sensor.Column == "" || !slices.ContainsFunc(readings, read)
 	})
-	samples := make([]Sample, len(readings))
+	samples := make([]api.Sample, len(readings))
 	for i, reading := range readings {
-		samples[i] = Sample{At: reading.At, Sensors: map[Sensor]float64{}}
-		for _, gauge := range present {
+		samples[i] = api.Sample{At: reading.At, Sensors: map[string]float64{}}
+		for _, sensor := range present {
 			// A 0 is also what a sensor shows before its first reading; only a load can really be 0.
-			if value, ok := reading.Values[gauge.column]; value > 0 || ok && (gauge.Sensor == CPULoad || gauge.Sensor == GPULoad) {
-				samples[i].Sensors[gauge.Sensor] = value * gauge.scale
+			isLoad := sensor.ID == metrics.CPULoad || sensor.ID == metrics.GPULoad
+			if value, ok := reading.Values[sensor.Column]; value > 0 || ok && isLoad {
+				samples[i].Sensors[sensor.ID] = value * sensor.Scale
 			}
 		}
 	}

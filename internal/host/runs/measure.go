@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"deckhand/internal/metrics"
 )
 
 // Measure is the summary of some play. In JSON it is the Glitchless SDK's object, with more fields.
@@ -20,9 +22,9 @@ type Measure struct {
 
 // Hitch is a frame of over 50 ms, and over twice the median of the 60 before it.
 type Hitch struct {
-	MS   float64  `json:"ms"`
-	At   *float64 `json:"at,omitempty"`  // seconds into the take; the SDK does not say
-	Take int      `json:"run,omitempty"` // from 1, if there are several
+	MS     float64  `json:"ms"`
+	At     *float64 `json:"at,omitempty"`  // seconds into the recording; the SDK does not say
+	Repeat int      `json:"run,omitempty"` // from 1, if there are several
 
 	Level     any      `json:"level,omitempty"`
 	DrawCalls *float64 `json:"draw_calls,omitempty"`
@@ -128,23 +130,14 @@ func (m *Measure) keep(path string, value any) {
 // check refuses a damaged figure, which would otherwise count as unmeasured and pass.
 func (m Measure) check() error {
 	for path, value := range m.Details {
-		if value != nil && isQuantity(path) {
+		if value != nil && metrics.IsQuantity(path) {
 			return fmt.Errorf("%s is %.40q, which is not a number", path, fmt.Sprint(value))
 		}
 	}
 	for path, value := range m.Figures {
-		if (value < 0 || value > 1e15) && isQuantity(path) {
+		if (value < 0 || value > 1e15) && metrics.IsQuantity(path) {
 			return fmt.Errorf("%s is %v, which cannot be", path, value)
 		}
 	}
 	return nil
-}
-
-func isQuantity(path string) bool {
-	name, _, _ := strings.Cut(path, ".")
-	switch name {
-	case "fps", "frames", "seconds", "pct_frames_over_budget", "draw_calls", "hitch_count", "new_errors", "gc_collections", "fps_1pct_low", "battery_hours":
-		return true
-	}
-	return strings.HasSuffix(name, "_ms") || Sensor(name).Label() != ""
 }

@@ -13,9 +13,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/runstest"
+	"deckhand/internal/metrics"
 )
 
 func frames(times int, ms ...float64) (all []time.Duration) {
@@ -25,13 +27,17 @@ func frames(times int, ms ...float64) (all []time.Duration) {
 	return all
 }
 
-func summarise(t *testing.T, r runs.Recording) runs.Take {
+func summarise(t *testing.T, r api.Recording) runs.Summary {
 	t.Helper()
-	take, err := runs.Summarise(r)
+	take, err := runs.Summarise(r, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return take
+}
+
+func summariseSDK(report string) (runs.Summary, error) {
+	return runs.Summarise(api.Recording{Report: []byte(report), Conditions: api.Conditions{Source: api.SourceSDK}}, 0)
 }
 
 func wantFigures(t *testing.T, m runs.Measure, want map[string]float64, absent ...string) {
@@ -57,17 +63,17 @@ func load(t *testing.T, name, text string) (*runs.Run, error) {
 }
 
 func TestFrameFigures(t *testing.T) {
-	wantFigures(t, summarise(t, runs.Recording{Frames: frames(100, 1, 4)}).Measure, map[string]float64{"fps": 400, "pacing_ms": 3, "seconds": 0.5})
+	wantFigures(t, summarise(t, api.Recording{Frames: frames(100, 1, 4)}).Measure, map[string]float64{"fps": 400, "pacing_ms": 3, "seconds": 0.5})
 
 	var ramp []float64
 	for ms := range 200 {
 		ramp = append(ramp, float64(ms+1))
 	}
-	wantFigures(t, summarise(t, runs.Recording{Frames: frames(1, ramp...), TargetFPS: 12}).Measure, map[string]float64{
+	wantFigures(t, summarise(t, api.Recording{Frames: frames(1, ramp...), Conditions: api.Conditions{RefreshHz: 12}}).Measure, map[string]float64{
 		"frames": 200, "frame_ms.p50": 100, "frame_ms.p95": 190, "frame_ms.p99": 198, "frame_ms.worst": 200,
 		"fps_1pct_low": 1000 / 199.5, "frame_budget_ms": 83.33, "pct_frames_over_budget": 50,
 	})
-	wantFigures(t, summarise(t, runs.Recording{Frames: frames(100, 15.2, 18.1)}).Measure, map[string]float64{"pct_frames_over_budget": 0})
+	wantFigures(t, summarise(t, api.Recording{Frames: frames(100, 15.2, 18.1)}).Measure, map[string]float64{"pct_frames_over_budget": 0})
 }
 
 func TestSorted(t *testing.T) {
@@ -84,14 +90,14 @@ func TestHitches(t *testing.T) {
 	// The first frame counts; 45 ms is too short; at 25 fps, 70 ms is under twice the median and 90 ms over it.
 	play := slices.Concat(frames(1, 60), frames(100, 10), frames(1, 45, 55), frames(100, 40), frames(1, 70, 90))
 	var got [][2]float64
-	for _, hitch := range summarise(t, runs.Recording{Frames: play}).Measure.Hitches {
+	for _, hitch := range summarise(t, api.Recording{Frames: play}).Measure.Hitches {
 		got = append(got, [2]float64{*hitch.At, hitch.MS})
 	}
 	if want := [][2]float64{{0, 60}, {1.105, 55}, {5.23, 90}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 
-	many := summarise(t, runs.Recording{Frames: append(frames(runs.MaxHitches, 10, 10, 10, 60), 99*time.Millisecond)}).Measure
+	many := summarise(t, api.Recording{Frames: append(frames(runs.MaxHitches, 10, 10, 10, 60), 99*time.Millisecond)}).Measure
 	if many.Figures["hitch_count"] != runs.MaxHitches+1 || len(many.Hitches) != runs.MaxHitches || many.Hitches[runs.MaxHitches-1].MS != 99 {
 		t.Errorf("counted %v and listed %d", many.Figures["hitch_count"], len(many.Hitches))
 	}
@@ -99,15 +105,15 @@ func TestHitches(t *testing.T) {
 
 func TestCostsAndSensors(t *testing.T) {
 	const second = time.Second
-	r := runs.Recording{Frames: frames(500, 20), Elapsed: 10 * second, BatteryWh: 40, Samples: []runs.Sample{
-		{Main: 7 * second, Tree: 9 * second, Sensors: map[runs.Sensor]float64{runs.Watts: 8}},
+	r := api.Recording{Frames: frames(500, 20), Elapsed: 10 * second, BatteryWh: 40, Samples: []api.Sample{
+		{Main: 7 * second, Tree: 9 * second, Sensors: map[string]float64{metrics.Watts: 8}},
 		{At: 5 * second, Main: 8 * second, Tree: 11 * second},
-		{At: 10 * second, Main: 10 * second, Tree: 14 * second, Sensors: map[runs.Sensor]float64{runs.Watts: 12}},
+		{At: 10 * second, Main: 10 * second, Tree: 14 * second, Sensors: map[string]float64{metrics.Watts: 12}},
 	}}
 	costs := map[string]float64{"main_thread_ms.avg": 6, "cpu_ms.avg": 10, "watts.avg": 10, "watts.max": 12, "battery_hours": 4}
 	take := summarise(t, r)
 	wantFigures(t, take.Measure, costs, "gpu_ms.avg", "gpu_temp_c.avg")
-	if got, want := take.Trace.Series[runs.MainCost], []runs.Point{{2.5, 4}, {7.5, 8}}; !slices.Equal(got, want) || take.Notes != nil {
+	if got, want := take.Trace.Series[metrics.MainCost], []runs.Point{{2.5, 4}, {7.5, 8}}; !slices.Equal(got, want) || take.Notes != nil {
 		t.Errorf("got %v and notes %q, want %v", got, take.Notes, want)
 	}
 
@@ -119,16 +125,16 @@ func TestCostsAndSensors(t *testing.T) {
 	}
 	for length, code := range map[int]fault.Code{300: fault.MeasureFailed, 1: fault.NoFrames, 0: fault.NoFrames} {
 		r.Frames = frames(length, 20)
-		if _, err := runs.Summarise(r); !fault.Is(err, code) {
+		if _, err := runs.Summarise(r, 0); !fault.Is(err, code) {
 			t.Errorf("%d frames: got %v, want %s", length, err, code)
 		}
 	}
 }
 
-func TestSeveralTakes(t *testing.T) {
-	run := runs.New(runs.Setup{}, summarise(t, runs.Recording{Frames: frames(100, 10)}), summarise(t, runs.Recording{Frames: append(frames(99, 20), 120*time.Millisecond)}))
+func TestSeveralRepeats(t *testing.T) {
+	run := runs.New(runs.Setup{}, summarise(t, api.Recording{Frames: frames(100, 10)}), summarise(t, api.Recording{Frames: append(frames(99, 20), 120*time.Millisecond)}))
 	wantFigures(t, run.Measure, map[string]float64{"frames": 200, "seconds": 3.1, "frame_ms.p50": 15, "frame_ms.worst": 120, "hitch_count": 1})
-	if len(run.Each()) != 2 || len(run.Traces) != 2 || run.Measure.Hitches[0].Take != 2 {
+	if len(run.Each()) != 2 || len(run.Traces) != 2 || run.Measure.Hitches[0].Repeat != 2 {
 		t.Errorf("got %+v", run)
 	}
 }
@@ -172,11 +178,11 @@ func TestTheSDKsFieldsAreKept(t *testing.T) {
 		if err := json.Unmarshal(encoded, &got); err != nil || !cmp.Equal(want, got) {
 			t.Error(err, cmp.Diff(want, got))
 		}
-		if run.Conditions.Source != runs.SourceSDK || run.Conditions.RefreshHz != 90 {
+		if run.Conditions.Source != api.SourceSDK || run.Conditions.RefreshHz != 90 {
 			t.Errorf("conditions %+v", run.Conditions)
 		}
 	}
-	take, err := runs.FromSDK([]byte("starting\nLogGlitchless: Display: {\"glitchless_measure\":" + fromSDK + "}\nleaked\n"))
+	take, err := summariseSDK("starting\nLogGlitchless: Display: {\"glitchless_measure\":" + fromSDK + "}\nleaked\n")
 	if err != nil || take.Measure.Figures["frame_ms.p95"] != 17.46 {
 		t.Errorf("got %v and %v", take, err)
 	}
@@ -186,7 +192,7 @@ func TestTheSDKsFieldsAreKept(t *testing.T) {
 		`{"glitchless_measure":{"fps":5`:        fault.BadRun,
 		`{"glitchless_measure":{"error":"no"}}`: fault.MeasureFailed,
 	} {
-		if _, err := runs.FromSDK([]byte(text)); !fault.Is(err, code) {
+		if _, err := summariseSDK(text); !fault.Is(err, code) {
 			t.Errorf("%s: got %v, want %s", text, err, code)
 		}
 	}
@@ -226,7 +232,20 @@ func TestALogBecomesARun(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantFigures(t, run.Measure, map[string]float64{"fps": 100, "frames": 300, "gpu_mhz.avg": 1600, "vram_mb.max": 934.242}, "gpu_watts.avg", "rss_mb.avg")
-	if len(run.Notes) != 1 || !strings.Contains(run.Notes[0], "cut short: its last row, line 304") || run.Conditions.Source != runs.SourceMangoHud {
+	if len(run.Notes) != 1 || !strings.Contains(run.Notes[0], "cut short: its last row, line 304") || run.Conditions.Source != api.SourceMangoHud {
 		t.Errorf("got %q and %+v", run.Notes, run.Conditions)
+	}
+}
+
+func TestConditionsAreSavedAsEarlierReleasesDid(t *testing.T) {
+	sent := api.Conditions{
+		Source: "x11", Model: "M", CPU: "C", OS: "O", RefreshHz: 60, FrameLimiter: api.LimiterOff,
+		PowerLimit: 15, Power: api.OnMains, Build: "B", SoftwareRendering: true,
+	}
+	got, err := json.Marshal(runs.New(runs.Setup{Conditions: sent}, runs.Summary{}).Conditions)
+	want := `{"source":"x11","model":"M","cpu":"C","os":"O","refresh_hz":60,"fps_cap":0,"power_limit_w":15,` +
+		`"power":"mains","build":"B","software_rendering":true,"frame_limiter":"off"}`
+	if err != nil || string(got) != want {
+		t.Errorf("got %s (%v), want %s", got, err, want)
 	}
 }

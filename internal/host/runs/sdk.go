@@ -9,19 +9,20 @@ import (
 
 const sdkKey = `"glitchless_measure"`
 
-// FromSDK reads the result of a game that measured itself with the Glitchless SDK,
+// fromSDK reads the result of a game that measured itself with the Glitchless SDK,
 // from the SDK's file or from a log that has its line. Without one, the error is fault.NoFrames.
-func FromSDK(text []byte) (Take, error) {
+func fromSDK(text []byte) (Measure, error) {
 	at := bytes.LastIndex(text, []byte(sdkKey))
 	if at < 0 {
-		return Take{}, fault.New(fault.NoFrames, "the game wrote no measurement").
+		return Measure{}, fault.New(fault.NoFrames, "the game wrote no measurement").
 			Fix("Check that it has the Glitchless SDK and plays without input; `deckhand logs` shows what it printed.")
 	}
 	var m Measure
-	if err := json.NewDecoder(bytes.NewReader(bytes.TrimLeft(text[at+len(sdkKey):], ": \t\r\n"))).Decode(&m); err != nil {
-		return Take{}, fault.New(fault.BadRun, "the SDK's measurement is cut or damaged: %w", err).Fix("Measure again.")
+	object := bytes.TrimLeft(text[at+len(sdkKey):], ": \t\r\n")
+	if err := json.NewDecoder(bytes.NewReader(object)).Decode(&m); err != nil {
+		return Measure{}, fault.New(fault.BadRun, "the SDK's measurement is cut or damaged: %w", err).Fix("Measure again.")
 	}
-	return Take{Measure: m}, m.usable()
+	return m, m.usable()
 }
 
 // usable refuses a measure that would pass by having nothing to compare.

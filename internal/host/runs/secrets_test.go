@@ -28,7 +28,7 @@ func TestARunWithSecretsInClearComparesAndDoesNotLeak(t *testing.T) {
 	} {
 		setup := old.Setup
 		setup.Args = strings.Fields(line)
-		text, err := runs.New(setup, runs.Take{Measure: old.Measure}).Encode()
+		text, err := runs.New(setup, runs.Summary{Measure: old.Measure}).Encode()
 		path := filepath.Join(t.TempDir(), "new.json")
 		if err != nil || os.WriteFile(path, text, 0o644) != nil {
 			t.Fatal("cannot save the run", err)
@@ -49,8 +49,8 @@ func TestARunWithSecretsInClearComparesAndDoesNotLeak(t *testing.T) {
 }
 
 func TestWhatTheSDKQuotesIsHidden(t *testing.T) {
-	take, err := runs.FromSDK([]byte(`{"glitchless_measure": {"frames": 9, "cmdline": ["aSECRET"],
-		"errors": [{"message": "aSECRET was refused"}], "hitches": [{"ms": 80, "ctx": {"url": "?t=aSECRET"}, "causes": ["aSECRET"]}]}}`))
+	take, err := summariseSDK(`{"glitchless_measure": {"frames": 9, "cmdline": ["aSECRET"],
+		"errors": [{"message": "aSECRET was refused"}], "hitches": [{"ms": 80, "ctx": {"url": "?t=aSECRET"}, "causes": ["aSECRET"]}]}}`)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,44 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
-)
-
-// Recording is the raw record of one take, after its warm-up.
-type Recording struct {
-	Frames []time.Duration // each frame's time, in order
-	// Elapsed is the time that the frames should add up to, by another clock; a shortfall is lost frames. 0 skips the check.
-	Elapsed time.Duration
-	// TargetFPS sets the frame budget: the project's target_fps, or else Conditions.TargetFPS. 0 means 60.
-	TargetFPS float64
-	// Samples are in order: one at the start, one at the end, and about two a second between for the plots.
-	Samples []Sample
-
-	BusiestThread string  // its name
-	BatteryWh     float64 // what the full battery holds, or 0
-}
-
-// Sample is the counters and sensors at one moment.
-type Sample struct {
-	At time.Duration // since the first frame began
-
-	// Counters of time, from any origin. One that never grows counts as not measured.
-	Tree    time.Duration // on a CPU, of all the game's processes
-	Main    time.Duration // of its main thread
-	Busiest time.Duration // of the thread that worked most; the first and the last sample are enough
-	Waiting time.Duration // that the main thread was ready but had no CPU, which tells a busy machine from a slow game
-	GPU     time.Duration
-
-	Sensors map[Sensor]float64 // leave out what is missing
-}
-
-// The costs, which are milliseconds a frame. A measure has the "avg" of each.
-const (
-	MainCost    = "main_thread_ms"
-	BusiestCost = "busiest_thread_ms"
-	TreeCost    = "cpu_ms"
-	WaitingCost = "cpu_wait_ms"
-	GPUCost     = "gpu_ms"
+	"deckhand/internal/metrics"
 )
 
 // Shares of the elapsed time that no frame accounts for.
@@ -53,18 +18,31 @@ const (
 	lostTooMuch     = 0.25
 )
 
-// Summarise works out a take's figures. It fails if there are no frames, or too many were lost.
-func Summarise(r Recording) (Take, error) {
+// Summarise works out a recording's figures. It fails if there are no frames, or too many were lost.
+// The frame budget follows from targetFPS, or if that is 0 from the conditions, or else from 60 fps.
+func Summarise(r api.Recording, targetFPS float64) (Summary, error) {
+	if r.Conditions.Source != api.SourceSDK {
+		return fromFrames(r, cmp.Or(targetFPS, r.Conditions.TargetFPS(), 60))
+	}
+	m, err := fromSDK(r.Report)
+	if fps := m.Figures["fps"]; err == nil && fps > 0 {
+		// The SDK keeps no frames, and the costs need only their mean.
+		m.addReadings(r, &Trace{Frames: []uint32{uint32(1e6 / fps)}, Series: map[string][]Point{}})
+	}
+	return Summary{Measure: m, Conditions: r.Conditions}, err
+}
+
+func fromFrames(r api.Recording, targetFPS float64) (Summary, error) {
 	trace := &Trace{Frames: make([]uint32, len(r.Frames)), Series: map[string][]Point{}}
 	for i, frame := range r.Frames {
 		trace.Frames[i] = uint32(min(max(frame.Round(time.Microsecond).Microseconds(), 1), math.MaxUint32))
 	}
 	if len(r.Frames) < 2 {
-		return Take{}, fault.New(fault.NoFrames, "there are no frames to measure: %d recorded", len(r.Frames)).
+		return Summary{}, fault.New(fault.NoFrames, "there are no frames to measure: %d recorded", len(r.Frames)).
 			Fix("Check that the game draws, and is in front, for the whole time.")
 	}
-	m := summariseFrames(trace.Frames, 1000/cmp.Or(r.TargetFPS, 60))
-	take := Take{Measure: m, Trace: trace}
+	m := summariseFrames(trace.Frames, 1000/targetFPS)
+	summary := Summary{Measure: m, Trace: trace, Conditions: r.Conditions}
 
 	if seconds := m.Figures["seconds"]; r.Elapsed > 0 {
 		// The frames under way at the two ends are not lost.
@@ -72,61 +50,64 @@ func Summarise(r Recording) (Take, error) {
 		m.set("pct_time_lost", 100*lost)
 		cover := fmt.Sprintf("the frames cover only %.1f s of %.1f s", seconds, r.Elapsed.Seconds())
 		if lost > lostTooMuch {
-			return Take{}, fault.New(fault.MeasureFailed, "%s: frames were lost, or the game stopped drawing", cover).
+			return Summary{}, fault.New(fault.MeasureFailed, "%s: frames were lost, or the game stopped drawing", cover).
 				Fix("Measure again, with the game in front and the machine awake and otherwise idle.")
 		} else if lost > lostWorthNoting {
-			take.Notes = append(take.Notes, fmt.Sprintf("About %.0f frames were lost: %s.", lost*r.Elapsed.Seconds()*m.Figures["fps"], cover))
+			frames := lost * r.Elapsed.Seconds() * m.Figures["fps"]
+			summary.Notes = append(summary.Notes, fmt.Sprintf("About %.0f frames were lost: %s.", frames, cover))
 		}
 	}
-	take.addReadings(r)
+	m.addReadings(r, trace)
 	if r.BusiestThread != "" {
 		m.Details["busiest_thread"] = r.BusiestThread
 	}
-	return take, nil
+	return summary, nil
 }
 
-func (t Take) addReadings(r Recording) {
-	t.addCosts(r.Samples)
-	t.addSensors(r.Samples)
-	if watts := t.Measure.Figures[string(Watts)+".avg"]; watts > 0 && r.BatteryWh > 0 {
-		t.Measure.set("battery_hours", r.BatteryWh/watts)
+// addReadings adds what was read beside the frames: the costs and the sensors.
+func (m Measure) addReadings(r api.Recording, trace *Trace) {
+	m.addCosts(r.Samples, trace)
+	m.addSensors(r.Samples, trace)
+	if watts := m.Figures[metrics.Watts+".avg"]; watts > 0 && r.BatteryWh > 0 {
+		m.set(metrics.BatteryHours, r.BatteryWh/watts)
 	}
 }
 
 // addCosts multiplies each counter's share of the time by the mean frame time, which stays right when frames are lost.
-func (t Take) addCosts(samples []Sample) {
+func (m Measure) addCosts(samples []api.Sample, trace *Trace) {
 	if len(samples) < 2 || samples[len(samples)-1].At <= samples[0].At {
 		return
 	}
 	first, last := samples[0], samples[len(samples)-1]
-	mean := sum(t.Trace.Frames) / float64(len(t.Trace.Frames)) / 1000
-	means := meanFrames(t.Trace.Frames, samples, mean)
-	for name, counter := range map[string]func(Sample) time.Duration{
-		TreeCost:    func(s Sample) time.Duration { return s.Tree },
-		MainCost:    func(s Sample) time.Duration { return s.Main },
-		BusiestCost: func(s Sample) time.Duration { return s.Busiest },
-		WaitingCost: func(s Sample) time.Duration { return s.Waiting },
-		GPUCost:     func(s Sample) time.Duration { return s.GPU },
+	mean := sum(trace.Frames) / float64(len(trace.Frames)) / 1000
+	means := meanFrames(trace.Frames, samples, mean)
+	for name, counter := range map[string]func(api.Sample) time.Duration{
+		metrics.TreeCost:    func(s api.Sample) time.Duration { return s.Tree },
+		metrics.MainCost:    func(s api.Sample) time.Duration { return s.Main },
+		metrics.BusiestCost: func(s api.Sample) time.Duration { return s.Busiest },
+		metrics.WaitingCost: func(s api.Sample) time.Duration { return s.Waiting },
+		metrics.GPUCost:     func(s api.Sample) time.Duration { return s.GPU },
 	} {
-		share := func(from, to Sample) float64 { return float64(counter(to)-counter(from)) / float64(to.At-from.At) }
+		share := func(from, to api.Sample) float64 { return float64(counter(to)-counter(from)) / float64(to.At-from.At) }
 		if counter(last) <= counter(first) {
 			continue
 		}
-		t.Measure.set(name+".avg", share(first, last)*mean)
-		if name == BusiestCost || name == WaitingCost {
+		m.set(name+".avg", share(first, last)*mean)
+		if name == metrics.BusiestCost || name == metrics.WaitingCost {
 			continue
 		}
 		for i, to := range samples[1:] {
 			// The kernel counts in ticks, so a sliver of time gives a wild share.
 			if from := samples[i]; to.At-from.At >= 100*time.Millisecond && counter(to) >= counter(from) {
-				t.Trace.Series[name] = append(t.Trace.Series[name], Point{round((from.At + to.At).Seconds() / 2), round(share(from, to) * means[i])})
+				middle := (from.At + to.At).Seconds() / 2
+				trace.Series[name] = append(trace.Series[name], Point{round(middle), round(share(from, to) * means[i])})
 			}
 		}
 	}
 }
 
 // meanFrames returns the mean frame time between each sample and the next, in milliseconds.
-func meanFrames(frames []uint32, samples []Sample, overall float64) []float64 {
+func meanFrames(frames []uint32, samples []api.Sample, overall float64) []float64 {
 	means := make([]float64, len(samples)-1)
 	var clock int64
 	for i, to := range samples[1:] {
@@ -143,19 +124,20 @@ func meanFrames(frames []uint32, samples []Sample, overall float64) []float64 {
 	return means
 }
 
-func (t Take) addSensors(samples []Sample) {
-	for _, gauge := range Gauges {
+func (m Measure) addSensors(samples []api.Sample, trace *Trace) {
+	for _, sensor := range metrics.Sensors() {
 		var values []float64
 		var points []Point
 		for _, sample := range samples {
-			if value, ok := sample.Sensors[gauge.Sensor]; ok && value >= 0 {
-				values, points = append(values, value), append(points, Point{round(sample.At.Seconds()), round(value)})
+			if value, ok := sample.Sensors[sensor.ID]; ok && value >= 0 {
+				values = append(values, value)
+				points = append(points, Point{round(sample.At.Seconds()), round(value)})
 			}
 		}
-		if name := string(gauge.Sensor); values != nil {
-			t.Trace.Series[name] = points
-			t.Measure.set(name+".avg", sum(values)/float64(len(values)))
-			t.Measure.set(name+".max", slices.Max(values))
+		if values != nil {
+			trace.Series[sensor.ID] = points
+			m.set(sensor.ID+".avg", sum(values)/float64(len(values)))
+			m.set(sensor.ID+".max", slices.Max(values))
 		}
 	}
 }

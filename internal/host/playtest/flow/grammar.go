@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/metrics"
 	"deckhand/internal/steps"
 )
 
@@ -35,7 +36,7 @@ func newReader() *reader {
 	expectations["screen"] = word(ExpectScreen, readScreen)
 	expectations["running"] = word(ExpectRunning, nil)
 	expectations["exit"] = word(ExpectExit, readExit)
-	for _, metric := range verdict.Metrics() {
+	for _, metric := range metrics.All {
 		expectations[metric.ID] = word(ExpectBudget, func(w *steps.Words, l *Line) { readBudget(w, l, metric.ID) })
 	}
 	r.grammar["expect"] = steps.OneOf("something to expect", expectations)
@@ -71,7 +72,7 @@ func isBudget(start string) bool {
 	if len(words) != 2 || words[0] != "expect" {
 		return false
 	}
-	_, known := verdict.Find(words[1])
+	_, known := metrics.Find(words[1])
 	return known
 }
 

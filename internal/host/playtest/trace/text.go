@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"deckhand/internal/host/report"
-	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/archive"
+	"deckhand/internal/metrics"
 )
 
 // Text is for a terminal or a model. The verdict comes last, where the eye is.
@@ -75,7 +75,7 @@ func (s Section) words() string {
 	}
 	figures := s.Run.Measure.Figures
 	text := fmt.Sprintf("Section %q: %.1f fps, p99 %.1f ms", s.Name, figures["fps"], figures["frame_ms.p99"])
-	if cost, known := figures[runs.MainCost+".avg"]; known {
+	if cost, known := figures[metrics.MainCost+".avg"]; known {
 		text += fmt.Sprintf(", main thread %.2f ms", cost)
 	}
 	if s.Baseline != nil {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs"
@@ -24,7 +25,7 @@ func must(t *testing.T, err error) {
 }
 
 func costing(ms float64) *runs.Run {
-	return runs.New(runstest.Setup(), runs.Take{Measure: runs.Measure{Figures: map[string]float64{"process_ms.p50": ms}}})
+	return runs.New(runstest.Setup(), runs.Summary{Measure: runs.Measure{Figures: map[string]float64{"process_ms.p50": ms}}})
 }
 
 func conclude(t *testing.T, store archive.Store, choice archive.Choice, run *runs.Run) verdict.Result {
@@ -107,7 +108,7 @@ func TestGlitchlessBaselinesAreReadAndLeftAlone(t *testing.T) {
 	if result := conclude(t, store, archive.Choice{Save: "baseline", Compare: "baseline"}, run); result.Verdict != verdict.NotComparable || costOf(t, store, "baseline") != 0.3 {
 		t.Errorf("another source gave %s", result.Verdict)
 	}
-	run.Conditions.Source = runs.SourceSDK
+	run.Conditions.Source = api.SourceSDK
 	if result := conclude(t, store, archive.Choice{}, run); result.Verdict != verdict.Fail {
 		t.Errorf("got %s", result.Verdict)
 	}

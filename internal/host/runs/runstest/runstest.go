@@ -10,14 +10,16 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/host/runs"
+	"deckhand/internal/metrics"
 )
 
 // Game is a simulated game under a cap of 60 fps. Its work varies from frame to frame and from run to run,
 // and both kinds of noise are autocorrelated.
 type Game struct {
 	MainMS  float64 // the main thread's work for a frame
-	Seconds float64 // of a take; 10 if 0
+	Seconds float64 // of a recording; 10 if 0
 	// Noise is the standard deviation of a run's speed, as in 0.03. Each run keeps Memory of the last one's luck.
 	Noise, Memory float64
 	StallEvery    int // plants 50 ms in every so many frames
@@ -25,19 +27,19 @@ type Game struct {
 
 // Setup has every condition known.
 func Setup() runs.Setup {
-	return runs.Setup{Game: "Hopper", Deck: runs.Deck{Name: "steamdeck"}, Warmup: 3, Conditions: runs.Conditions{
-		Source: "gamescope", Model: "Jupiter", OS: "SteamOS 3.7.13", RefreshHz: 60, FPSCap: new(0.0), PowerLimit: 15, Power: runs.Battery,
+	return runs.Setup{Game: "Hopper", Deck: runs.Deck{Name: "steamdeck"}, Warmup: 3, Conditions: api.Conditions{
+		Source: "gamescope", Model: "Jupiter", OS: "SteamOS 3.7.13", RefreshHz: 60, FPSCap: new(0.0), PowerLimit: 15, Power: api.OnBattery,
 		FrameLimiter: "off",
 	}}
 }
 
-// Run plays several takes in one sitting.
-func (g Game) Run(random *rand.Rand, takes int) *runs.Run {
-	all := make([]runs.Take, takes)
+// Run plays several repeats one after another.
+func (g Game) Run(random *rand.Rand, repeats int) *runs.Run {
+	all := make([]runs.Summary, repeats)
 	luck := random.NormFloat64()
 	for i := range all {
 		var err error
-		if all[i], err = runs.Summarise(g.record(random, math.Exp(g.Noise*luck))); err != nil {
+		if all[i], err = runs.Summarise(g.record(random, math.Exp(g.Noise*luck)), 0); err != nil {
 			panic(err)
 		}
 		luck = wander(random, luck, g.Memory)
@@ -50,11 +52,11 @@ func wander(random *rand.Rand, from, memory float64) float64 {
 	return memory*from + math.Sqrt(1-memory*memory)*random.NormFloat64()
 }
 
-func (g Game) record(random *rand.Rand, slowness float64) runs.Recording {
+func (g Game) record(random *rand.Rand, slowness float64) api.Recording {
 	const period = 1000.0 / 60
 	ms := func(value float64) time.Duration { return time.Duration(value * float64(time.Millisecond)) }
-	r := runs.Recording{BatteryWh: 40, Samples: []runs.Sample{{}}}
-	var now runs.Sample
+	r := api.Recording{BatteryWh: 40, Samples: []api.Sample{{}}}
+	var now api.Sample
 	scene := random.NormFloat64()
 	others, gpu := slowness*math.Exp(g.Noise*random.NormFloat64()), math.Exp(g.Noise*random.NormFloat64())
 	for now.At.Seconds() < cmp.Or(g.Seconds, 10) {
@@ -71,8 +73,8 @@ func (g Game) record(random *rand.Rand, slowness float64) runs.Recording {
 		now.Tree += ms(work + 2*others)
 		now.GPU += ms(6 * gpu * math.Exp(0.05*scene))
 		if len(r.Frames)%30 == 0 {
-			now.Sensors = map[runs.Sensor]float64{
-				runs.Watts: 9 + work/2, runs.Memory: 410 + now.At.Seconds(), runs.GPUClock: 1000 + 40*scene, runs.CPUTemp: 52 + work + now.At.Seconds()/5,
+			now.Sensors = map[string]float64{
+				metrics.Watts: 9 + work/2, metrics.Memory: 410 + now.At.Seconds(), metrics.GPUClock: 1000 + 40*scene, metrics.CPUTemp: 52 + work + now.At.Seconds()/5,
 			}
 			r.Samples = append(r.Samples, now)
 		}

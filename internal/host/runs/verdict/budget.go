@@ -1,9 +1,8 @@
 package verdict
 
 import (
-	"slices"
-
 	"deckhand/internal/host/runs"
+	"deckhand/internal/metrics"
 )
 
 // Budget is a bound on a metric, whatever earlier runs did.
@@ -24,32 +23,23 @@ type BudgetCheck struct {
 // A 60 Hz screen runs at 59.9, so "at least 60 fps" allows this much less.
 const fpsAllowance = 0.995
 
-// Find returns the metric with an id.
-func Find(id string) (Metric, bool) {
-	metrics := Metrics()
-	if i := slices.IndexFunc(metrics, func(m Metric) bool { return m.ID == id }); i >= 0 {
-		return metrics[i], true
-	}
-	return Metric{ID: id, Label: id}, false
-}
-
 // AtLeastOrMost makes the budget that a bare number means: a least value where higher is better, else a most.
-func (m Metric) AtLeastOrMost(bound float64) Budget {
-	if m.higherIsBetter {
-		return Budget{ID: m.ID, Min: &bound}
+func AtLeastOrMost(id string, bound float64) Budget {
+	if m, _ := metrics.Find(id); m.HigherIsBetter {
+		return Budget{ID: id, Min: &bound}
 	}
-	return Budget{ID: m.ID, Max: &bound}
+	return Budget{ID: id, Max: &bound}
 }
 
 // Check holds a run against the budget.
 func (b Budget) Check(run *runs.Run) BudgetCheck {
-	m, _ := Find(b.ID)
-	value, ok := m.Value(run.Measure)
+	m, _ := metrics.Find(b.ID)
+	value, ok := m.Value(run.Measure.Figures)
 	if !ok {
 		return BudgetCheck{Budget: b, Label: m.Label, Status: Unmeasured}
 	}
 	allowance := 1.0
-	if b.ID == "fps" {
+	if b.ID == metrics.FPS {
 		allowance = fpsAllowance
 	}
 	check := BudgetCheck{Budget: b, Label: m.Label, Value: &value, Status: Met}

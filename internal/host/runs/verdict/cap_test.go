@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"deckhand/internal/api"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/verdict"
 	"deckhand/internal/lab"
@@ -11,11 +12,11 @@ import (
 
 // The file was saved by a release that did not read the limiter, and says that the cap was off although it was on.
 func TestFrameCaps(t *testing.T) {
-	states := map[string]func(*runs.Conditions){
-		"old":       func(*runs.Conditions) {},
-		"old at 40": func(c *runs.Conditions) { c.FPSCap = new(40.0) },
-		"on":        func(c *runs.Conditions) { c.FrameLimiter, c.FPSCap = "on", nil },
-		"off":       func(c *runs.Conditions) { c.FrameLimiter = "off" },
+	states := map[string]func(*api.Conditions){
+		"old":       func(*api.Conditions) {},
+		"old at 40": func(c *api.Conditions) { c.FPSCap = new(40.0) },
+		"on":        func(c *api.Conditions) { c.FrameLimiter, c.FPSCap = "on", nil },
+		"off":       func(c *api.Conditions) { c.FrameLimiter = "off" },
 	}
 	load := func(state string) *runs.Run {
 		run, err := runs.Load("testdata/without-limiter.json", 0)

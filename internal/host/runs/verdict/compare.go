@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"deckhand/internal/host/runs"
+	"deckhand/internal/metrics"
 )
 
 // Comparison is glitchless-deck's, with intervals and reasons.
@@ -63,18 +64,18 @@ func (c *Comparison) notef(format string, args ...any) {
 }
 
 func (c *Comparison) compareMetrics(before, after *runs.Run, rules Rules) {
-	var shared []Metric
+	var shared []metrics.Metric
 	var gone []string
 	anyShared := false
 	for _, m := range MetricsOf(before, after) {
-		m = m.under(rules)
-		has := m.values(before) != nil && m.values(after) != nil
+		m = under(rules, m)
+		has := valuesOf(m, before) != nil && valuesOf(m, after) != nil
 		anyShared = anyShared || has
 		switch {
-		case m.Severity == Ignore:
+		case m.Severity == metrics.Ignore:
 		case has:
 			shared = append(shared, m)
-		case m.Severity == Fails && m.values(before) != nil:
+		case m.Severity == metrics.Fails && valuesOf(m, before) != nil:
 			gone = append(gone, m.Label)
 		}
 	}
@@ -86,12 +87,12 @@ func (c *Comparison) compareMetrics(before, after *runs.Run, rules Rules) {
 		c.notef("Not compared, as only %s has them: %s.", before.Name, strings.Join(gone, ", "))
 	}
 	for _, m := range shared {
-		check := c.check(m, m.values(before), m.values(after), riskFor(m, shared))
+		check := c.check(m, valuesOf(m, before), valuesOf(m, after), riskFor(m, shared))
 		// A few long stalls leave the median and the share of slow frames as they were.
-		if m.ID == frameRate && check.Status == Warning && rules.Margins[m.ID].Severity == "" && check.After <= check.Before*3/4 {
+		if m.ID == metrics.FPS && check.Status == Warning && rules.Margins[m.ID].Severity == "" && check.After <= check.Before*3/4 {
 			check.Status = Regression
 		}
-		if check.Status == Regression && rules.Margins[m.ID].Severity != Fails {
+		if check.Status == Regression && rules.Margins[m.ID].Severity != metrics.Fails {
 			if doubt := doubtAbout(m, before, after); doubt != "" {
 				check.Status = Warning
 				c.notef("%s", doubt)
@@ -102,33 +103,33 @@ func (c *Comparison) compareMetrics(before, after *runs.Run, rules Rules) {
 }
 
 // under returns the metric on a project's terms.
-func (m Metric) under(rules Rules) Metric {
+func under(rules Rules, m metrics.Metric) metrics.Metric {
 	id, _, _ := strings.Cut(m.ID, ".")
 	override, ok := rules.Margins[id]
 	if !ok {
 		return m
 	}
 	if override.Pct != nil {
-		m.margin.Pct, m.floor.Pct, m.outright = *override.Pct, *override.Pct, Margin{}
+		m.Margin.Pct, m.Floor.Pct, m.OrMargin = *override.Pct, *override.Pct, metrics.Margin{}
 	}
 	if override.Abs != nil {
-		m.margin.Abs, m.floor.Abs, m.outright = *override.Abs, *override.Abs, Margin{}
+		m.Margin.Abs, m.Floor.Abs, m.OrMargin = *override.Abs, *override.Abs, metrics.Margin{}
 	}
 	if override.Severity != "" {
 		m.Severity = override.Severity
-	} else if m.Severity == Ignore {
-		m.Severity = Fails
+	} else if m.Severity == metrics.Ignore {
+		m.Severity = metrics.Fails
 	}
 	return m
 }
 
-func (m Metric) changed(before, after float64) bool {
-	return m.margin.clearedBy(before, after) || m.outright != Margin{} && m.outright.clearedBy(before, after)
+func changed(m metrics.Metric, before, after float64) bool {
+	return m.Margin.ClearedBy(before, after) || m.OrMargin != metrics.Margin{} && m.OrMargin.ClearedBy(before, after)
 }
 
-func (c *Comparison) check(m Metric, before, after []float64, risk float64) Check {
-	floor := m.floorFor(len(before), len(after))
-	if m.Group == Cost {
+func (c *Comparison) check(m metrics.Metric, before, after []float64, risk float64) Check {
+	floor := floorFor(m, len(before), len(after))
+	if m.Group == metrics.Cost {
 		before, after = c.undisturbed(m, "earlier", before), c.undisturbed(m, "later", after)
 	}
 	check := Check{ID: m.ID, Label: m.Label, Scope: scope, Before: round(mean(before)), After: round(mean(after)), Status: Same}
@@ -138,29 +139,31 @@ func (c *Comparison) check(m Metric, before, after []float64, risk float64) Chec
 	} else if check.Before != 0 {
 		check.ChangePct = new(math.Floor(change/math.Abs(check.Before)*100 + 0.5))
 	}
-	large := m.changed(check.Before, check.After)
+	large := changed(m, check.Before, check.After)
 	certain := large
 	if len(before)+len(after) > 2 {
 		check.Interval = intervalOf(before, after, risk)
 		// A few runs give a wide interval, but must not miss what any two of them would show.
-		certain = check.Interval.excludesZero() && floor.clearedBy(check.Before, check.After) || m.changed(nearest(before, after))
+		nearBefore, nearAfter := nearest(before, after)
+		certain = check.Interval.excludesZero() && floor.ClearedBy(check.Before, check.After) ||
+			changed(m, nearBefore, nearAfter)
 	}
-	worse := change > 0 != m.higherIsBetter
+	worse := change > 0 != m.HigherIsBetter
 	switch {
 	case certain && !worse:
 		check.Status = Improvement
-	case certain && m.Severity == Fails:
+	case certain && m.Severity == metrics.Fails:
 		check.Status = Regression
 	case certain:
 		check.Status = Warning
-	case large && worse && m.Severity == Fails:
+	case large && worse && m.Severity == metrics.Fails:
 		check.Status = Warning
 		c.notef("%s is worse, but varies too much from run to run to be sure. More --runs would settle it.", m.Label)
 	}
 	return check
 }
 
-func (c *Comparison) undisturbed(m Metric, which string, values []float64) []float64 {
+func (c *Comparison) undisturbed(m metrics.Metric, which string, values []float64) []float64 {
 	kept := withoutOutlier(values)
 	if len(kept) < len(values) {
 		c.notef("%s leaves out one of the %s runs: at %.2f it stands far from the others.", m.Label, which, slices.Max(values))
@@ -172,9 +175,9 @@ func (c *Comparison) compareErrors(before, after runs.Measure, rules Rules) {
 	c.NewErrors, c.FixedErrors = onlyIn(after.Errors, before.Errors), onlyIn(before.Errors, after.Errors)
 	status := Regression
 	switch rules.Margins[newErrorTypes].Severity {
-	case Ignore:
+	case metrics.Ignore:
 		return
-	case Warns:
+	case metrics.Warns:
 		status = Warning
 	}
 	if n := len(c.NewErrors); n > 0 {
@@ -199,12 +202,12 @@ func onlyIn(these, those []runs.Error) []runs.Error {
 }
 
 // MarginIDs lists what a project can set a margin for.
-func MarginIDs() []string { return append(BudgetIDs(), growthID, newErrorTypes) }
+func MarginIDs() []string { return append(BudgetIDs(), metrics.Growth, newErrorTypes) }
 
 // BudgetIDs lists what a project can set a budget for.
 func BudgetIDs() (ids []string) {
-	for _, m := range Metrics() {
-		if m.ID != growthID {
+	for _, m := range metrics.All {
+		if m.ID != metrics.Growth {
 			ids = append(ids, m.ID)
 		}
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"deckhand/internal/api"
 	"deckhand/internal/host/runs"
+	"deckhand/internal/metrics"
 )
 
 // Condition is one circumstance of a run, in words.
@@ -28,7 +30,7 @@ func ConditionsOf(run *runs.Run) []Condition {
 		return fmt.Sprint(value, unit)
 	}
 	var commit, rendering, warmup, args string
-	limit := c.FrameLimiter
+	limit := string(c.FrameLimiter)
 	if c.FPSCap != nil && *c.FPSCap > 0 {
 		limit = amount(*c.FPSCap, " fps")
 	}
@@ -39,7 +41,7 @@ func ConditionsOf(run *runs.Run) []Condition {
 	}
 	if c.SoftwareRendering {
 		rendering = "software"
-	} else if c.Model != "" && c.Source != runs.SourceSDK {
+	} else if c.Model != "" && c.Source != api.SourceSDK {
 		rendering = "GPU"
 	}
 	if run.Deck != (runs.Deck{}) || run.Game != "" { // a log has neither
@@ -98,7 +100,7 @@ func (c *Comparison) compareConditions(before, after *runs.Run, force bool) {
 	if build := before.Conditions.Build; build != "" && build == after.Conditions.Build && sameArgs {
 		c.notef("Both runs are of the same build. If the game has changed, send it first.")
 	}
-	if was, is := secondsEach(before), secondsEach(after); was > 0 && is > 0 && (Margin{10, 0.5}).clearedBy(was, is) {
+	if was, is := secondsEach(before), secondsEach(after); was > 0 && is > 0 && (metrics.Margin{Pct: 10, Abs: 0.5}).ClearedBy(was, is) {
 		c.notef("The length changed from %.1f to %.1f seconds.", was, is)
 	}
 	if unknown != nil {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"deckhand/internal/metrics"
 )
 
 // Interval bounds a change, after minus before, in the metric's unit.
@@ -24,15 +26,15 @@ const (
 	warningRisk = 0.005 // each; a warning fails nothing
 )
 
-func riskFor(m Metric, all []Metric) float64 {
-	if m.Severity != Fails {
+func riskFor(m metrics.Metric, all []metrics.Metric) float64 {
+	if m.Severity != metrics.Fails {
 		return warningRisk
 	}
 	main, others := "", 0
 	for _, other := range all {
 		switch {
-		case other.Severity != Fails:
-		case main == "" && (other.ID == mainThread || other.ID == updateCPU):
+		case other.Severity != metrics.Fails:
+		case main == "" && (other.ID == metrics.MainCost || other.ID == metrics.UpdateCost):
 			main = other.ID
 		default:
 			others++

@@ -7,6 +7,7 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/runs"
+	"deckhand/internal/metrics"
 )
 
 // Verdict is the answer for a whole run.
@@ -45,7 +46,7 @@ type Rules struct {
 // Override changes what it sets of a metric's terms. Its margin holds however many runs there are.
 type Override struct {
 	Pct, Abs *float64
-	Severity Severity
+	Severity metrics.Severity
 }
 
 // Result is a judged run. Its JSON is that of `measure --json`.

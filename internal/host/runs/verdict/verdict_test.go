@@ -8,16 +8,18 @@ import (
 	"strings"
 	"testing"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/runstest"
 	"deckhand/internal/host/runs/verdict"
+	"deckhand/internal/metrics"
 )
 
 // run has a take for each of the measures, which are JSON without its braces.
 func run(t *testing.T, measures ...string) *runs.Run {
 	t.Helper()
-	takes := make([]runs.Take, len(measures))
+	takes := make([]runs.Summary, len(measures))
 	for i, text := range measures {
 		if err := json.Unmarshal([]byte("{"+text+"}"), &takes[i].Measure); err != nil {
 			t.Fatal(err)
@@ -115,14 +117,14 @@ func TestConditions(t *testing.T) {
 		decisive bool
 		want     string
 	}{
-		{func(r *runs.Run) { r.Conditions.Source = runs.SourceSDK }, true, "frame source changed from gamescope to sdk"},
+		{func(r *runs.Run) { r.Conditions.Source = api.SourceSDK }, true, "frame source changed from gamescope to sdk"},
 		{func(r *runs.Run) { r.Conditions.Model = "Galileo" }, true, "model changed"},
 		{func(r *runs.Run) { r.Conditions.RefreshHz = 90 }, true, "from 60 Hz to 90 Hz"},
 		{func(r *runs.Run) { r.Conditions.FPSCap = new(40.0) }, true, "cap changed from off to 40 fps"},
 		{func(r *runs.Run) { r.Conditions.PowerLimit = 10 }, true, "from 15 W to 10 W"},
 		{func(r *runs.Run) { r.Conditions.SoftwareRendering = true }, true, "from GPU to software"},
 		{func(r *runs.Run) { r.Conditions.OS = "SteamOS 3.8" }, false, "OS changed"},
-		{func(r *runs.Run) { r.Conditions.Power = runs.Mains }, false, "from battery to mains"},
+		{func(r *runs.Run) { r.Conditions.Power = api.OnMains }, false, "from battery to mains"},
 		{func(r *runs.Run) { r.Args = []string{"--level=2"} }, false, "from none to --level=2"},
 		{func(r *runs.Run) { r.Conditions.FrameLimiter, r.Conditions.RefreshHz = "", 59.94 }, false, "Unknown for one run or both: frame cap."},
 	} {
@@ -208,8 +210,8 @@ func TestAProjectsMargins(t *testing.T) {
 	}{
 		{verdict.Override{Pct: new(5.0), Abs: new(0.1)}, []float64{10.6}, verdict.Regression},
 		{verdict.Override{Pct: new(60.0)}, []float64{15, 15, 15}, verdict.Same},
-		{verdict.Override{Severity: verdict.Warns}, []float64{15}, verdict.Warning},
-		{verdict.Override{Severity: verdict.Ignore}, []float64{15}, ""},
+		{verdict.Override{Severity: metrics.Warns}, []float64{15}, verdict.Warning},
+		{verdict.Override{Severity: metrics.Ignore}, []float64{15}, ""},
 	} {
 		rules := verdict.Rules{Margins: map[string]verdict.Override{"main_thread_ms": c.override}}
 		if got := verdict.Compare(mainThread(t, 10), mainThread(t, c.after...), rules); statusOf(got, "main_thread_ms") != c.want {
