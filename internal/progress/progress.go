@@ -23,6 +23,15 @@ type Event struct {
 	Total int64  `json:"total,omitempty"`
 }
 
+// String is the event as a line of output.
+func (e Event) String() string {
+	line := map[Kind]string{Warning: "Warning: ", Output: "  "}[e.Kind] + e.Text
+	if e.Deck != "" {
+		return "[" + e.Deck + "] " + line
+	}
+	return line
+}
+
 // Func receives events, from any goroutine.
 type Func func(Event)
 

@@ -56,7 +56,7 @@ func TestThePageGuardsEveryRoute(t *testing.T) {
 		"GET /": 200, "GET /main.js": 200, "GET /tsconfig.json": 404, "GET /api/nothing": 404, "GET /api/art": 404, "GET /api/doctor": 200,
 		"GET /api/runs": 400, "GET /api/report": 400, "POST /api/baseline": 400, "POST /api/jobs/send": 400, "POST /api/cancel/1": 200,
 		"GET /api/flows": 400, "GET /api/trace?flow=a&pass=0": 404, "POST /api/recording": 400,
-		"SOCKET /api/board": 101, "SOCKET /api/log": 101, "SOCKET /api/live": 101, "GET /api/found": 0,
+		"SOCKET /api/state": 101, "SOCKET /api/log": 101, "SOCKET /api/live": 101, "GET /api/found": 0,
 	} {
 		want := func(status int, headers map[string]string) {
 			t.Helper()
@@ -82,13 +82,13 @@ func TestThePageGuardsEveryRoute(t *testing.T) {
 
 	bearer := map[string]string{"Authorization": "Bearer " + ui.Secret}
 	for request, want := range map[[2]string]string{
-		{"GET /api/report?deck=local&run=deckhand.json"}:               "cannot name a run",
-		{"POST /api/baseline?deck=local&run=../other"}:                 "cannot name a run",
-		{"GET /api/report?deck=local&from=0&to=NaN"}:                   "cannot draw",
-		{"POST /api/jobs/send?deck=local&game=Other"}:                  "unknown_game",
-		{"POST /api/jobs/launch?deck=local", `{"arguments":"\"open"}`}: "Close each quote",
-		{"POST /api/jobs/launch?deck=local", `{"seconds":`}:            "cannot read the request",
-		{"POST /api/jobs/dance"}:                                       "no action",
+		{"GET /api/report?deck=local&run=deckhand.json"}:          "cannot name a run",
+		{"POST /api/baseline?deck=local&run=../other"}:            "cannot name a run",
+		{"GET /api/report?deck=local&from=0&to=NaN"}:              "cannot draw",
+		{"POST /api/jobs/send?deck=local&game=Other"}:             "unknown_game",
+		{"POST /api/jobs/launch?deck=local", `{"args":"\"open"}`}: "Close each quote",
+		{"POST /api/jobs/launch?deck=local", `{"seconds":`}:       "cannot read the request",
+		{"POST /api/jobs/dance"}:                                  "no action",
 	} {
 		if status, body := askPage(t, ui, request[0], request[1], bearer); status != 400 || !strings.Contains(body, want) {
 			t.Errorf("%s: got %d and %s", request, status, body)

@@ -193,16 +193,15 @@ func (v visitor) recordAFlow() {
 	v.Await(`origin === "null"`)
 	v.Go(v.ui.Origin)
 
-	// Not every machine lets a pad be made, so the recording is the witness of what a gamepad sends.
+	// Not every machine lets a pad be made, so the page's socket is the witness of what a gamepad sends.
 	v.Click("#to-live")
-	v.Eval(`window.pad = {mapping: "standard", axes: [0, 0, 0, 0], buttons: []}; navigator.getGamepads = () => [null, pad]`, nil)
-	v.run("#record")
-	v.Eval(`pad.axes = [-1, 0.5, 0.02, 0]; pad.buttons[1] = {pressed: true}; pad.buttons[7] = {value: 1}; new Promise((done) => setTimeout(done, 50))`, nil)
-	v.Click("#record")
-	save("pad")
-	heedWarning()
-	v.See("main .list", "pad")
-	wantText(v.t, read(v.t, filepath.Join(v.Project, "flows/pad.flow")), "pad stick left -100 50", "pad down b", "release")
+	v.Eval(`window.pad = {mapping: "standard", axes: [0, 0, 0, 0], buttons: []}; navigator.getGamepads = () => [null, pad];
+		window.sent = []; WebSocket.prototype.send = ((send) => function (text) { sent.push(text); send.call(this, text) })(WebSocket.prototype.send); 0`, nil)
+	v.Await(`!document.querySelector("#control[aria-disabled=true]")`)
+	v.Click("#control")
+	v.Eval(`pad.axes = [-1, 0.5, 0.02, 0]; pad.buttons[1] = {pressed: true}; pad.buttons[7] = {value: 1}`, nil)
+	v.Await(`["pad stick left -100 50", "pad down b", "pad trigger right 100"].every((step) => sent.join().includes(step)) && !sent.join().includes("stick right")`)
+	v.Click("#control")
 }
 
 func (v visitor) watchAndMeasure() {

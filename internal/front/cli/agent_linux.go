@@ -10,6 +10,7 @@ import (
 )
 
 func runAgent(ctx context.Context, options agentOptions, log io.Writer) error {
+	limitMemory()
 	if !options.fifos {
 		return agent.Run(ctx, nil)
 	}

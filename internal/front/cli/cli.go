@@ -17,8 +17,12 @@ import (
 // version is set by the linker in a release.
 var version = "0.1.0-dev"
 
-// The collector works harder rather than let a large build take more, on a Deck whose memory is the game's.
-const memoryGoal = 150 << 20
+// limitMemory has the collector work harder rather than let a send of a large build take more, on either end.
+func limitMemory() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(150 << 20)
+	}
+}
 
 // The exit statuses besides 0.
 const (
@@ -49,9 +53,6 @@ func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 // Main runs a command line and returns its exit status.
 func Main(args []string) int {
 	runHiddenRole(args)
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memoryGoal)
-	}
 	a := &app{printer: newPrinter(os.Stdout, os.Stderr)}
 	if dash := slices.Index(args, "--"); dash >= 0 { // the rest are the game's
 		a.secrets = a.secrets.WithArgs(args[dash+1:]...)
@@ -128,7 +129,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Projects", a.initCommand(), a.addCommand(), a.forgetCommand(), a.gamesCommand())
 	group("Ship", a.sendCommand(), a.launchCommand(), a.stopCommand(), a.logsCommand(), a.artCommand(), a.removeCommand())
 	group("See and play", a.uiCommand(), a.screenshotCommand(), a.inputCommand())
-	group("Measure", slices.Concat(a.measureCommands(), a.reportCommands())...)
+	group("Measure", a.measureCommand(), a.compareCommand(), a.reportCommand())
 	group("Playtest", a.playCommand(), a.recordCommand())
 	group("Diagnose", a.doctorCommand(), a.contextCommand(), a.steamCommand())
 	group("For agents", a.mcpCommand(), a.skillCommand(), a.guideCommand())

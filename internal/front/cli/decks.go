@@ -105,17 +105,13 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Show whether the Deck answers, and what is on it",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			deck, err := session.To(a.deckName)
-			if err == nil {
-				defer deck.Close()
-			} else if a.deckName != "" || !fault.Is(err, fault.NotPaired) {
-				return err
-			}
-			status, err := ship.Status(command.Context(), deck, a.report)
-			if err != nil {
-				return err
-			}
-			return a.result(status, func() { a.sayStatus(status) })
+			return a.withAnyDeck(func(deck *session.Session) error {
+				status, err := ship.Status(command.Context(), deck, a.report)
+				if err != nil {
+					return err
+				}
+				return a.result(status, func() { a.sayStatus(status) })
+			})
 		},
 	}
 }

@@ -10,8 +10,9 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/diagnose"
+	"deckhand/internal/host/ops"
+	"deckhand/internal/host/project"
 	"deckhand/internal/host/session"
-	"deckhand/internal/progress"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -26,58 +27,17 @@ func (a *app) doctorCommand() *cobra.Command {
 	command.Flags().BoolVar(&request.NoPowerSave, "no-wifi-power-save", false,
 		"first turn off the Deck's Wi-Fi power saving, for quicker answers, until it restarts")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		doctor := func(ctx context.Context, deck *session.Session, report progress.Func) (diagnose.Checkup, error) {
-			return diagnose.Doctor(ctx, deck, request, report)
+		if _, err := session.To(a.deckName); a.deckName != "" || !fault.Is(err, fault.NotPaired) {
+			return perform(command.Context(), a, ops.Doctor, ops.Caller{}, request)
 		}
-		decks, err := session.FleetOf(a.deckName)
-		switch {
-		case a.deckName == "" && fault.Is(err, fault.NotPaired):
-			checkup, err := doctor(command.Context(), nil, a.report)
-			if err != nil {
-				return err
-			}
-			return sayOutcomes(a, decks, []session.Outcome[diagnose.Checkup]{{Result: &checkup}}, a.sayCheckup)
-		case err != nil:
+		checkup, err := diagnose.Doctor(command.Context(), nil, request, a.report)
+		if err != nil {
 			return err
-		case len(decks.Sessions) > 1 && request.Bundle != "":
-			return fault.New(fault.Usage, "a bundle is of one Deck").Fix("Name one with --deck.")
 		}
-		defer decks.Close()
-		return onEach(command.Context(), a, decks, doctor, a.sayCheckup)
+		outcomes := []session.Outcome[diagnose.Checkup]{{Result: &checkup}}
+		return sayOutcomes(a, session.Fleet{}, ops.Doctor.Summarise(project.Game{}, outcomes))
 	}
 	return command
-}
-
-func (a *app) sayCheckup(checkup diagnose.Checkup) {
-	titles := map[string]string{diagnose.AreaLink: "The link", diagnose.AreaCapabilities: "What deckhand can do there", diagnose.AreaSteam: "Steam"}
-	if checkup.Deck != nil {
-		titles[diagnose.AreaLink] += " to " + checkup.Deck.Name
-	}
-	for i, finding := range checkup.Findings {
-		if i == 0 {
-			a.sayf("%s", titles[finding.Area])
-		} else if finding.Area != checkup.Findings[i-1].Area {
-			a.sayf("\n%s", titles[finding.Area])
-		}
-		level := string(finding.Level)
-		if finding.Level == diagnose.Problem || finding.Level == diagnose.Warning {
-			level = strings.ToUpper(level)
-		}
-		a.sayf("  %-7s  %s", level, finding.Summary)
-		if finding.Level != diagnose.OK {
-			for _, evidence := range finding.Evidence {
-				a.sayf("%11s- %s", "", evidence)
-			}
-			if i > 0 && finding.Remedy == checkup.Findings[i-1].Remedy {
-				finding.Remedy = "The same."
-			}
-			a.sayf("%11sTo do: %s", "", finding.Remedy)
-		}
-	}
-	a.sayf("\n%s, %s.", count(checkup.Problems, "problem", "problems"), count(checkup.Warnings, "warning", "warnings"))
-	if checkup.Bundle != "" {
-		a.sayf("Wrote %s. Names, ids and tokens are replaced in it; look through it before you share it.", checkup.Bundle)
-	}
 }
 
 func (a *app) contextCommand() *cobra.Command {

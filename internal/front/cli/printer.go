@@ -84,11 +84,7 @@ func (p *printer) event(event progress.Event) {
 		return
 	}
 	p.endBar()
-	prefix := map[progress.Kind]string{progress.Warning: "Warning: ", progress.Output: "  "}[event.Kind]
-	if event.Deck != "" {
-		prefix = "[" + event.Deck + "] " + prefix
-	}
-	fmt.Fprintln(p.messages, prefix+p.secrets.Text(event.Text))
+	fmt.Fprintln(p.messages, p.secrets.Text(event.String()))
 }
 
 // bar is a transfer under way.

@@ -26,12 +26,13 @@ const maxText = 48_000
 type call struct {
 	*server
 	where
+	tool   *tool
 	ctx    context.Context
 	report progress.Func
 	// stateless is a request that may rest on no earlier one, except through an id that it gives.
 	stateless bool
-	// ownSight, if set, takes the place of what the server remembers showing of the Deck.
-	ownSight *sight
+	// ownViewport, if set, takes the place of what the server remembers showing of the Deck.
+	ownViewport *viewport
 
 	text   []string
 	images []*sdk.ImageContent
@@ -63,7 +64,7 @@ func (c *call) locate() error {
 	c.Project = drive.Resolve(".", c.Project)
 	info, err := os.Stat(c.Project)
 	if err != nil {
-		return fault.New(fault.NoProject, "%w", err).Fix("Give the absolute path of the game's folder as project.")
+		return fault.New(fault.NoProject, "%w", err)
 	}
 	if !info.IsDir() {
 		c.Project = filepath.Dir(c.Project)
@@ -76,27 +77,7 @@ func (c *call) locate() error {
 
 func (c *call) deck() (*deck, error) { return c.deckNamed(c.Deck) }
 
-// anyDeck is nil while none is paired.
-func (c *call) anyDeck() (*session.Session, error) {
-	d, err := c.deck()
-	if c.Deck == "" && fault.Is(err, fault.NotPaired) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return d.Session, nil
-}
-
-func (c *call) game() (project.Game, error) {
-	game, err := project.Find(c.Project, c.Game)
-	for _, warning := range game.Warnings {
-		c.report.Warnf("%s", warning)
-	}
-	if fault.Is(err, fault.NoProject) {
-		err = fault.From(err).Fix("Give the absolute path of the game's folder as project. If it has no deckhand.json yet, call init.")
-	}
-	return game, err
-}
+func (c *call) game() (project.Game, error) { return c.caller().FindGame(c.report) }
 
 // onDeck makes a tool of a workflow for a Deck.
 func onDeck[Args any](run func(*call, *session.Session, Args) error) func(*call, Args) error {
@@ -138,11 +119,14 @@ func (c *call) answer(value any, err error) error {
 }
 
 // result puts the error or the answer first, then the warnings, then the pictures.
-func (c *call) result(err error, warnings []string) *sdk.CallToolResult {
-	result := &sdk.CallToolResult{IsError: err != nil}
+func (c *call) result(failure *fault.Error, warnings []string) *sdk.CallToolResult {
+	result := &sdk.CallToolResult{IsError: failure != nil}
 	var texts []string
-	if err != nil {
-		failure := fault.From(err)
+	if failure != nil {
+		failure = failure.Reworded(c.word)
+		if failure.Code == fault.NoProject {
+			failure.Remedy = "Give the absolute path of the game's folder as project. If it has no deckhand.json yet, call init."
+		}
 		texts = append(texts, fmt.Sprintf("Error (%s): %s\n%s", failure.Code, strings.TrimSpace(failure.Message), failure.Remedy))
 	}
 	for _, text := range append(texts, strings.Join(c.text, "\n"), strings.Join(warnings, "\n")) {

@@ -12,9 +12,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/project"
-	"deckhand/internal/host/session"
-	"deckhand/internal/host/ship"
+	"deckhand/internal/host/ops"
 	"deckhand/internal/steps"
 )
 
@@ -49,9 +47,12 @@ var stepTools = [][3]string{
 var blanks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(\w+)(\??)\}`) })
 
 func classicTools() []*tool {
+	const glitchless = "glitchless: report to the server on this computer"
 	tools := []*tool{
-		define("glitchless_deck_send", replaces, "As send, and can have the game report to a Glitchless server.", onGame(glitchlessSend)),
-		define("glitchless_deck_measure", replaces, "As measure, and can have the game report to a Glitchless server.", onDeck(glitchlessMeasure)),
+		operation("glitchless_deck_send", replaces, "As send, and can have the game report to a Glitchless server.",
+			ops.Send, asJSON, append(sendArgs, glitchless, "intake: the URL of another")...),
+		operation("glitchless_deck_measure", replaces, "As measure, and can have the game report to a Glitchless server.",
+			ops.Measure, showRun, append(timingArgs, glitchless)...),
 		define("pad_make_player_one", adds, "Ready the pad and check that it is player one, as it is by itself wherever Steam has a pad of its own.", playerOne),
 	}
 	for _, row := range stepTools {
@@ -110,23 +111,4 @@ func playerOne(c *call, _ struct{}) error {
 		return fault.New(fault.InputFailed, "the pad is player %d", result.Route.Player).Fix("On the Deck: Steam button > Controller Settings > Reorder Controllers.")
 	}
 	return c.answer(result.Route, err)
-}
-
-func glitchlessSend(c *call, deck *session.Session, game project.Game, args struct {
-	sendArgs
-	Glitchless bool   `json:"glitchless,omitempty" jsonschema:"report to the server on this computer"`
-	Intake     string `json:"intake,omitempty" jsonschema:"the URL of another"`
-}) error {
-	request := args.request(game)
-	request.Intake = ship.Intake{On: args.Glitchless, URL: args.Intake}
-	return c.answer(ship.Send(c.ctx, deck, request, c.report))
-}
-
-func glitchlessMeasure(c *call, deck *session.Session, args struct {
-	timingArgs
-	Glitchless bool `json:"glitchless,omitempty" jsonschema:"report to the server on this computer"`
-}) error {
-	request := args.request()
-	request.Intake.On = args.Glitchless
-	return c.measure(deck, request)
 }

@@ -12,6 +12,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
+	"deckhand/internal/host/session"
 	"deckhand/internal/steps"
 )
 
@@ -42,7 +43,7 @@ func screenshot(c *call, args struct {
 		if len(r) != 4 || r[2] <= 0 || r[3] <= 0 {
 			return fault.New(fault.Usage, "region is %v", r).Fix("Give four numbers: x, y, width and height.")
 		}
-		if shot.Region, err = c.sight(d).region(image.Rect(r[0], r[1], r[0]+r[2], r[1]+r[3])); err != nil {
+		if shot.Region, err = c.viewport(d).region(image.Rect(r[0], r[1], r[0]+r[2], r[1]+r[3])); err != nil {
 			return err
 		}
 	}
@@ -74,7 +75,10 @@ func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result driv
 			return nil
 		},
 	}, c.report)
-	d.diary.note(sequence[:done], c.sight(d), start, result, err)
+	d.Recording().AddSequence(session.Sequence{
+		Steps: c.viewport(d).inScreenPixels(sequence[:done]), Start: start,
+		Holding: result.Held > 0, Frozen: result.Frozen, Failed: err != nil,
+	})
 	for i, screenshot := range result.Screenshots {
 		pictures[i].Screenshot = screenshot
 	}
@@ -95,7 +99,7 @@ func input(c *call, args inputArgs) error {
 	if err := c.useImage(args.Image); err != nil {
 		return err
 	}
-	sequence, err := c.sight(d).read(args.Steps)
+	sequence, err := c.viewport(d).read(args.Steps)
 	if err != nil {
 		return err
 	}
@@ -123,13 +127,13 @@ func (c *call) sayState(d *deck, result drive.Result) {
 			what = append(what, strconv.Quote(found.Line))
 		}
 		if found.At != nil {
-			at := c.sight(d).fromScreen(image.Point(*found.At))
+			at := c.viewport(d).fromScreen(image.Point(*found.At))
 			what = append(what, fmt.Sprintf("at %d %d", at.X, at.Y))
 		}
 		c.sayf("%s", strings.Join(what, ", "))
 	}
 	if c.stateless {
-		c.sayf("For save_flow, this is recording %q.", d.diary.name())
+		c.sayf("For save_flow, this is recording %q.", d.Recording().ID())
 	}
 	if result.Held > 0 {
 		c.sayf("Controls still held: %d, until \"release\" or for %gs.", result.Held, c.HoldLimit.Seconds())

@@ -15,6 +15,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"deckhand/internal/host/jobs"
 	"deckhand/internal/host/session"
 )
 
@@ -42,9 +43,9 @@ For trouble with Steam itself: doctor, session_context, steam_state and steam_lo
 // server answers one client.
 type server struct {
 	Options
-	life  context.Context
-	jobs  jobs
-	links session.Pool
+	life     context.Context
+	jobs     jobs.Runner[*call]
+	sessions session.Pool
 
 	mutex   sync.Mutex
 	project string
@@ -54,8 +55,7 @@ type server struct {
 // deck is what is kept of one Deck between calls.
 type deck struct {
 	*session.Session
-	sight sight
-	diary diary
+	viewport viewport
 }
 
 // Serve answers one client until it goes or ctx is done. All that it held on a Deck is then let go.
@@ -63,8 +63,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	widenPath()
 	life, end := context.WithCancel(ctx)
 	s := &server{Options: options, life: life, project: ".", decks: map[string]*deck{}}
-	defer s.links.Close()
-	defer s.jobs.running.Wait()
+	defer s.sessions.Close()
+	defer s.jobs.Wait()
 	defer end()
 
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "deckhand", Version: options.Version}, &sdk.ServerOptions{Instructions: instructions})
@@ -98,16 +98,17 @@ func ReadOnlyTools() (names []string) {
 
 // deckNamed forgets what was seen of a Deck once another has taken its name.
 func (s *server) deckNamed(name string) (*deck, error) {
-	way, err := s.links.To(name)
+	current, err := s.sessions.To(name)
 	if err != nil {
 		return nil, err
 	}
+	current.KeepRolling()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if known := s.decks[way.Deck.Name]; known == nil || known.Session != way {
-		s.decks[way.Deck.Name] = &deck{Session: way}
+	if known := s.decks[current.Deck.Name]; known == nil || known.Session != current {
+		s.decks[current.Deck.Name] = &deck{Session: current}
 	}
-	return s.decks[way.Deck.Name], nil
+	return s.decks[current.Deck.Name], nil
 }
 
 // widenPath adds the usual places, as a client that was started from a dock or a menu passes on almost none.

@@ -9,15 +9,20 @@ import (
 	"deckhand/internal/host/session"
 )
 
+// wifiRepair is offered beside the snippets, although it is no script.
+const wifiRepair = "wifi_power_save_off"
+
 func steamTools() []*tool {
 	var looking, all, summaries, repairs []string
 	for _, snippet := range diagnose.Snippets() {
-		if all = append(all, snippet.Name); snippet.Changes {
+		all = append(all, snippet.Name)
+		if snippet.Changes {
 			repairs = append(repairs, snippet.Name+": "+snippet.Summary)
 		} else {
 			looking, summaries = append(looking, snippet.Name), append(summaries, snippet.Name+": "+snippet.Summary)
 		}
 	}
+	all, repairs = append(all, wifiRepair), append(repairs, wifiRepair+": only if asked")
 	return []*tool{
 		define("doctor", looks, "Check the link, what deckhand can do on the Deck, and Steam's health, even while Steam is down. Findings have evidence and a remedy.", doctor),
 		define("session_context", looks, "Gaming or Desktop Mode, the app in front, whether restarting Decky would end this session, and the machine's profile.",
@@ -38,7 +43,7 @@ func steamTools() []*tool {
 }
 
 func doctor(c *call, _ struct{}) error {
-	deck, err := c.anyDeck()
+	deck, err := c.sessions.OrNone(c.Deck)
 	if err != nil {
 		return err
 	}
@@ -70,6 +75,9 @@ func snippet(c *call, deck *session.Session, args struct {
 	Name  string `json:"name"`
 	AppID uint32 `json:"appid,omitempty"`
 }) error {
+	if args.Name == wifiRepair {
+		return c.answer(diagnose.TurnOffPowerSave(c.ctx, deck, c.report))
+	}
 	return c.answer(diagnose.RunSnippet(c.ctx, deck, diagnose.SnippetRequest{Name: args.Name, AppID: args.AppID}, c.report))
 }
 

@@ -41,15 +41,8 @@ type where struct {
 
 // define makes a tool whose arguments are the fields of Args, and those of where.
 func define[Args any](name string, effect effect, description string, run func(*call, Args) error) *tool {
-	t := &tool{schema: schemaOf[Args]()}
-	t.Tool = sdk.Tool{Name: name, Description: description, InputSchema: t.schema, Annotations: &sdk.ToolAnnotations{
-		ReadOnlyHint: effect == looks, DestructiveHint: new(effect >= replaces), OpenWorldHint: new(effect == unbounded),
-	}}
-	common := schemaOf[where]()
-	for _, name := range common.PropertyOrder {
-		t.take(name, common.Properties[name], false)
-	}
-	t.resolved = sync.OnceValues(func() (*jsonschema.Resolved, error) { return t.schema.Resolve(nil) })
+	t := newTool(name, effect, description, schemaOf[Args]())
+	t.takeWhere()
 	t.run = func(c *call, arguments json.RawMessage) error {
 		var args Args
 		if err := json.Unmarshal(arguments, &args); err != nil {
@@ -58,6 +51,24 @@ func define[Args any](name string, effect effect, description string, run func(*
 		return run(c, args)
 	}
 	return t
+}
+
+func newTool(name string, effect effect, description string, schema *jsonschema.Schema) *tool {
+	hints := &sdk.ToolAnnotations{
+		ReadOnlyHint: effect == looks, DestructiveHint: new(effect >= replaces), OpenWorldHint: new(effect == unbounded),
+	}
+	return &tool{
+		Tool:     sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: hints},
+		schema:   schema,
+		resolved: sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema.Resolve(nil) }),
+	}
+}
+
+func (t *tool) takeWhere() {
+	common := schemaOf[where]()
+	for _, name := range common.PropertyOrder {
+		t.take(name, common.Properties[name], false)
+	}
 }
 
 // schemaOf gives each property one type, as some models' providers reject a list.

@@ -1,140 +1,167 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"fmt"
+	"encoding/json"
 	"net/http"
+	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/google/shlex"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/host/measure"
+	"deckhand/internal/host/ops"
 	"deckhand/internal/host/pairing"
-	"deckhand/internal/host/project"
-	"deckhand/internal/host/report"
-	"deckhand/internal/host/runs/archive"
-	"deckhand/internal/host/runs/verdict"
 	"deckhand/internal/host/session"
-	"deckhand/internal/host/ship"
 	"deckhand/internal/progress"
 )
 
-// order is what a button asks for. Each action reads the fields that it has a use for.
-type order struct {
-	NoBuild    bool    `json:"no_build"`
-	Launch     bool    `json:"launch"`
-	Glitchless bool    `json:"glitchless"`
-	Arguments  string  `json:"arguments"` // the game's, quoted as for a shell
-	Seconds    float64 `json:"seconds"`
-	Warmup     float64 `json:"warmup"`
-	Runs       int     `json:"runs"`
-	Save       string  `json:"save"`
-	Address    string  `json:"address"`
-	Flow       string  `json:"flow"`
-
-	board *board
-	deck  *session.Session
-	game  project.Game
-	args  []string
+// activity is a job as the page shows it.
+type activity struct {
+	Action string `json:"action"`
+	Title  string `json:"title"`
+	Deck   string `json:"deck"`
+	Game   string `json:"game"`
+	Text   string `json:"text"`  // its result in a few words
+	Unmet  bool   `json:"unmet"` // where the command would exit 1
 }
 
+// work is what a job does.
+type work func(context.Context, progress.Func) (ops.Summary, error)
+
+// action is an operation behind a button.
 type action struct {
 	title    string
 	unlisted bool // it needs only the game's id
-	run      func(order, context.Context, progress.Func) (outcome, error)
+	bind     func(form []byte, deck *session.Session, caller ops.Caller) (work, error)
 }
 
 var actions = map[string]action{
-	"send":    {"Send", false, order.send},
-	"launch":  {"Launch", false, order.launch},
-	"measure": {"Measure", false, order.measure},
-	"play":    {"Play", false, order.play},
-	"record":  {"Record", false, order.record},
-	"stop":    {"Close", true, order.stop},
-	"remove":  {"Remove", true, order.remove},
+	"send":    {"Send", false, bind(ops.Send)},
+	"launch":  {"Launch", false, bind(ops.Launch)},
+	"measure": {"Measure", false, bind(ops.Measure)},
+	"play":    {"Play", false, bind(ops.Play)},
+	"record":  {"Record", false, bind(ops.Record)},
+	"stop":    {"Close", true, bind(ops.Stop)},
+	"remove":  {"Remove", true, bind(ops.Remove)},
 }
 
-func (s *Server) startJob(r *http.Request) (_ any, err error) {
-	o := order{Seconds: measure.DefaultSeconds, Warmup: measure.DefaultWarmup, Runs: 1, board: &s.board}
-	if err := decode(r, &o); err != nil {
-		return nil, err
+func bind[Request, Result any](op ops.Op[Request, Result]) func([]byte, *session.Session, ops.Caller) (work, error) {
+	return func(form []byte, deck *session.Session, caller ops.Caller) (work, error) {
+		request := op.Default
+		return func(ctx context.Context, report progress.Func) (ops.Summary, error) {
+			_, summary, err := op.RunOn(ctx, deck, caller, request, report)
+			return summary, err
+		}, decode(bytes.NewReader(form), &request)
 	}
-	j := &job{Action: r.PathValue("action")}
-	if j.Action == "pair" {
-		j.Title = "Pair"
-		return nil, s.begin(j, o.pair)
+}
+
+// labels are the page's words for flags.
+var labels = map[string]string{
+	"--seconds": `"Measure for"`, "--warmup": `"Warm up for"`, "--runs": `"Runs"`,
+	"--glitchless": `"Report to Glitchless"`, "--no-build": `"Build before sending" off`,
+}
+
+func word(flag string) string { return cmp.Or(labels[flag], "the command line's "+flag) }
+
+func (s *Server) startJob(r *http.Request) (any, error) {
+	name := r.PathValue("action")
+	if name == "pair" {
+		return nil, s.pair(r)
 	}
-	chosen, known := actions[j.Action]
+	chosen, known := actions[name]
 	if !known {
-		return nil, fault.New(fault.Usage, "there is no action %q", j.Action).Fix("Reload the page.")
+		return nil, fault.New(fault.Usage, "there is no action %q", name).Fix("Reload the page.")
 	}
-	if o.args, err = shlex.Split(o.Arguments); err != nil {
-		return nil, fault.New(fault.Usage, "cannot read the arguments: %w", err).Fix("Close each quote that you open.")
-	}
-	if o.deck, err = s.deck(r); err != nil {
-		return nil, err
-	}
-	find := s.game
-	if chosen.unlisted {
-		find = s.anyGame
-	}
-	if o.game, err = find(r); err != nil {
-		return nil, err
-	}
-	j.Title, j.Deck, j.Game = chosen.title+" "+cmp.Or(o.Flow, o.game.Name, o.game.ID), o.deck.Deck.Name, o.game.ID
-	return nil, s.begin(j, func(ctx context.Context, tell progress.Func) (outcome, error) { return chosen.run(o, ctx, tell) })
-}
-
-func done(format string, args ...any) outcome { return outcome{Text: fmt.Sprintf(format, args...)} }
-
-func (o order) pair(ctx context.Context, tell progress.Func) (outcome, error) {
-	request := pairing.Request{Target: o.Address}
-	if strings.Contains(o.Address, "@") {
-		request = pairing.Request{SSH: strings.TrimSpace(o.Address)}
-	}
-	deck, err := pairing.Pair(ctx, request, tell)
-	return done("Paired with %s.", deck.Name), err
-}
-
-func (o order) send(ctx context.Context, tell progress.Func) (outcome, error) {
-	request := ship.SendRequest{Game: o.game, NoBuild: o.NoBuild, Launch: o.Launch, Args: o.args, Intake: ship.Intake{On: o.Glitchless}}
-	result, err := ship.Send(ctx, o.deck, request, tell)
-	return done("Sent %s of %s in %.1f s.", humanize.Bytes(uint64(result.Transfer.Sent)), humanize.Bytes(uint64(result.Transfer.Total)), result.Seconds), err
-}
-
-func (o order) launch(ctx context.Context, tell progress.Func) (outcome, error) {
-	_, err := ship.Launch(ctx, o.deck, o.game, o.args, tell)
-	return done("It is running."), err
-}
-
-func (o order) stop(ctx context.Context, tell progress.Func) (outcome, error) {
-	_, err := ship.Stop(ctx, o.deck, o.game, tell)
-	return done("It is closed."), err
-}
-
-func (o order) remove(ctx context.Context, tell progress.Func) (outcome, error) {
-	result, err := ship.Remove(ctx, o.deck, o.game.ID, tell)
-	for _, warning := range result.Warnings {
-		tell.Warnf("%s", warning)
-	}
-	for _, path := range result.Kept {
-		tell.Stepf("Kept, as deckhand did not write it: %s", path)
-	}
-	return done("It is off the Deck."), err
-}
-
-func (o order) measure(ctx context.Context, tell progress.Func) (outcome, error) {
-	result, err := measure.Measure(ctx, o.deck, measure.Request{
-		Target: measure.Target{Game: o.game, Args: o.args, Intake: ship.Intake{On: o.Glitchless}}, Choice: archive.Choice{Save: o.Save},
-		Seconds: o.Seconds, Warmup: o.Warmup, Runs: o.Runs,
-	}, tell)
+	form, err := readForm(r)
 	if err != nil {
-		return outcome{}, err
-	} else if result.Error != nil {
-		return outcome{}, result.Error
+		return nil, err
 	}
-	return outcome{cmp.Or(report.Headline(result), "Saved as "+result.Run.Name+"."), result.Verdict == verdict.Fail}, nil
+	deck, err := s.deck(r)
+	if err != nil {
+		return nil, err
+	}
+	caller := s.caller(r)
+	caller.Unlisted = chosen.unlisted
+	game, err := caller.FindGame(progress.Discard)
+	if err != nil {
+		return nil, err
+	}
+	do, err := chosen.bind(form, deck, caller)
+	if err != nil {
+		return nil, err
+	}
+	title := chosen.title + " " + cmp.Or(r.URL.Query().Get("title"), game.Name, game.ID)
+	return nil, s.begin(activity{Action: name, Title: title, Deck: deck.Deck.Name, Game: game.ID}, do)
+}
+
+// readForm gives an operation's request. The form has the game's arguments in one line, quoted as for a shell.
+func readForm(r *http.Request) ([]byte, error) {
+	form := map[string]any{}
+	err := decode(r.Body, &form)
+	if line, given := form["args"].(string); given {
+		if form["args"], err = shlex.Split(line); err != nil {
+			return nil, fault.New(fault.Usage, "cannot read the arguments: %w", err).Fix("Close each quote that you open.")
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(form)
+}
+
+func (s *Server) pair(r *http.Request) error {
+	var form struct{ Address string }
+	if err := decode(r.Body, &form); err != nil {
+		return err
+	}
+	request := pairing.Request{Target: form.Address}
+	if strings.Contains(form.Address, "@") {
+		request = pairing.Request{SSH: strings.TrimSpace(form.Address)}
+	}
+	return s.begin(activity{Action: "pair", Title: "Pair"}, func(ctx context.Context, report progress.Func) (ops.Summary, error) {
+		deck, err := pairing.Pair(ctx, request, report)
+		return ops.Summary{Headline: "Paired with " + deck.Name + "."}, err
+	})
+}
+
+// begin runs a job, which outlives the page that asked for it. A Deck has one at a time, so a double click does no harm.
+func (s *Server) begin(shown activity, do work) error {
+	s.beginning.Lock()
+	defer s.beginning.Unlock()
+	for _, other := range s.jobs.List() {
+		if other.Result.Deck == shown.Deck && other.Ended.IsZero() {
+			return fault.New(fault.Busy, "%q is still running", other.Result.Title).Fix("Wait for it, or cancel it.")
+		}
+	}
+	s.jobs.Start(s.life, shown, func(ctx context.Context, report progress.Func) (activity, error) {
+		summary, err := do(ctx, report)
+		for line := range strings.Lines(summary.Text) {
+			report(progress.Event{Kind: progress.Output, Text: strings.TrimSuffix(line, "\n")})
+		}
+		// A page that sees the end also sees what the job changed.
+		s.survey()
+		if shown.Deck != "" && err == nil {
+			s.ask(ctx, shown.Deck)
+		}
+		if summary.Error != nil {
+			err = summary.Error
+		}
+		if err != nil {
+			return shown, fault.From(err).Reworded(word)
+		}
+		shown.Text, shown.Unmet = summary.Headline, summary.Unmet
+		return shown, nil
+	}).Keep(0)
+	return nil
+}
+
+func (s *Server) cancelJob(r *http.Request) (any, error) {
+	id, _ := strconv.Atoi(r.PathValue("job"))
+	if job := s.jobs.Find(id); job != nil {
+		job.Cancel()
+	}
+	return nil, nil
 }

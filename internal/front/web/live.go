@@ -9,9 +9,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
-	"deckhand/internal/host/drive"
 	"deckhand/internal/host/session"
-	"deckhand/internal/progress"
 	"deckhand/internal/steps"
 )
 
@@ -27,7 +25,7 @@ type viewer struct {
 	deck *session.Session
 	fail context.CancelCauseFunc
 
-	input   chan []steps.Step // while it has control
+	input   chan steps.Step // while it has control
 	release func()
 }
 
@@ -43,17 +41,17 @@ func (s *Server) serveLive(to *socket) error {
 	go func() { fail(v.listen(ctx, wanted)) }()
 
 	var screen image.Point
-	return drive.View(ctx, deck, wanted, func(sight api.LiveFrame) {
-		if sight.JPEG == nil {
-			to.send(map[string]any{"paused": map[string]any{"measuring": sight.Measuring, "problem": sight.Problem}})
+	return deck.View(ctx, wanted, func(frame api.LiveFrame) {
+		if frame.JPEG == nil {
+			to.send(map[string]any{"paused": map[string]any{"measuring": frame.Measuring, "problem": frame.Problem}})
 			return
 		}
-		if sight.Screen != screen {
-			screen = sight.Screen
+		if frame.Screen != screen {
+			screen = frame.Screen
 			to.send(map[string]any{"screen": []int{screen.X, screen.Y}})
 		}
-		_ = to.Write(to.ctx, websocket.MessageBinary, sight.JPEG)
-	}, progress.Discard)
+		_ = to.Write(to.ctx, websocket.MessageBinary, frame.JPEG)
+	})
 }
 
 func (v *viewer) listen(ctx context.Context, wanted chan<- struct{}) error {
@@ -83,14 +81,11 @@ func (v *viewer) take(ctx context.Context) {
 	v.letGo()
 	game, _ := v.game(v.to.request) // any game can be played, also with no project
 	ctx, cancel := context.WithCancel(ctx)
-	input := make(chan []steps.Step, maxStepsWaiting)
+	input := make(chan steps.Step, maxStepsWaiting)
 	v.input, v.release = input, cancel
 	go func() {
-		if err := drive.Control(ctx, v.deck, api.ControlRequest{OwnPad: game.OwnPad}, input, func(e api.ControlEvent) {
-			if e.Problem != nil {
-				v.refuse(e.Problem)
-			}
-		}, progress.Discard); ctx.Err() == nil {
+		err := v.deck.Control(ctx, api.ControlRequest{OwnPad: game.OwnPad}, input, v.refuse)
+		if ctx.Err() == nil {
 			v.fail(err)
 		}
 	}()
@@ -100,7 +95,6 @@ func (v *viewer) letGo() {
 	if v.input != nil {
 		v.release()
 		v.input = nil
-		v.board.tapeSteps(v.deck.Deck.Name, steps.Step{Verb: steps.Release})
 	}
 }
 
@@ -108,14 +102,13 @@ func (v *viewer) forward(line string) {
 	if v.input == nil {
 		return
 	}
-	sequence, err := drive.ParseLive(line)
+	step, err := session.ParseLive(line)
 	if err != nil {
 		v.refuse(fault.From(err))
 		return
 	}
 	select {
-	case v.input <- sequence:
-		v.board.tapeSteps(v.deck.Deck.Name, sequence...)
+	case v.input <- step:
 	default: // dropping one step could leave a key down, so all of them go
 		v.fail(api.Lost())
 	}

@@ -66,7 +66,7 @@ func (s *Server) history(r *http.Request) (any, error) {
 	}
 	warnings := []string{}
 	past := store.Past(func(event progress.Event) { warnings = append(warnings, event.Text) })
-	baseline, _ := store.Open(archive.Baseline) // the report says what is wrong with it
+	baseline, _ := store.BaselineFor("") // the report says what is wrong with it
 	return struct {
 		report.History
 		Names    []string `json:"names"`
@@ -84,26 +84,17 @@ func (s *Server) review(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := store.Recall(cmp.Or(r.URL.Query().Get("run"), archive.Latest))
+	result, isBaseline, err := store.JudgePast(cmp.Or(r.URL.Query().Get("run"), archive.Latest))
 	if err != nil {
 		return nil, err
 	}
-	baseline, err := store.Open(archive.Baseline)
-	if err != nil && !fault.Is(err, fault.NoRun) {
-		return nil, err
-	}
-	isBaseline := baseline != nil && baseline.Same(run)
-	if isBaseline {
-		baseline = nil
-	}
-	result := store.Judge(baseline, run, false)
 	answer := struct {
 		Verdict    string        `json:"verdict"`
 		Headline   string        `json:"headline"`
 		FPS        float64       `json:"fps"`
 		IsBaseline bool          `json:"is_baseline"`
 		HTML       template.HTML `json:"html"`
-	}{string(result.Verdict), report.Headline(result), run.Measure.Figures["fps"], isBaseline, ""}
+	}{string(result.Verdict), report.Headline(result), result.Run.Measure.Figures["fps"], isBaseline, ""}
 	if !r.URL.Query().Has("brief") {
 		answer.HTML = report.Body(result, zoom)
 	}

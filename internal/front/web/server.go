@@ -20,9 +20,12 @@ import (
 	"time"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/jobs"
+	"deckhand/internal/host/ops"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/report"
 	"deckhand/internal/host/session"
+	"deckhand/internal/progress"
 )
 
 // DefaultPort is glitchless-deck's too.
@@ -44,17 +47,20 @@ type Server struct {
 	secret    string
 	listeners []net.Listener
 
-	life    context.Context
-	working sync.WaitGroup // jobs and sockets, which tidy up on a Deck as they end
-	links   session.Pool
-	board   board
+	life      context.Context
+	working   sync.WaitGroup // sockets, which tidy up on a Deck as they end
+	sessions  session.Pool
+	jobs      jobs.Runner[activity]
+	beginning sync.Mutex // of a job
+	state     pageState
 }
 
 // Listen takes the port on both of localhost's addresses, or another account could wait on the one that we left.
 func Listen(options Options) (*Server, error) {
-	s := &Server{Options: options, secret: rand.Text(), board: board{looks: map[string]*look{}, tapes: map[string]*tape{}}}
+	s := &Server{Options: options, secret: rand.Text(), state: pageState{decks: map[string]*deckState{}}}
+	s.jobs.Changed = func() { s.state.change(func() {}) }
 	if s.Deck != "" {
-		if _, err := s.links.To(s.Deck); err != nil {
+		if _, err := s.sessions.To(s.Deck); err != nil {
 			return nil, err
 		}
 	}
@@ -89,7 +95,8 @@ func (s *Server) URL() string { return fmt.Sprintf("http://localhost:%d/#key=%s"
 func (s *Server) Serve(ctx context.Context) error {
 	life, end := context.WithCancelCause(ctx)
 	s.life = life
-	defer s.links.Close()
+	defer s.sessions.Close()
+	defer s.jobs.Wait()
 	defer s.working.Wait()
 	defer end(nil)
 	server := &http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return life }}
@@ -125,7 +132,7 @@ func (s *Server) routes() http.Handler {
 		})
 	}
 	for pattern, serve := range map[string]func(*socket) error{
-		"GET /api/board": s.followBoard, "GET /api/log": s.followLog, "GET /api/live": s.serveLive,
+		"GET /api/state": s.followState, "GET /api/log": s.followLog, "GET /api/live": s.serveLive,
 	} {
 		mux.Handle(pattern, s.overSocket(serve))
 	}
@@ -151,7 +158,7 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 func reply(w http.ResponseWriter, value any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
-		failure := fault.From(err)
+		failure := fault.From(err).Reworded(word)
 		value = map[string]any{"error": failure}
 		w.WriteHeader(cmp.Or(map[fault.Code]int{fault.Busy: http.StatusConflict, fault.Failed: http.StatusInternalServerError}[failure.Code], http.StatusBadRequest))
 	}
@@ -161,8 +168,8 @@ func reply(w http.ResponseWriter, value any, err error) {
 const maxRequest = 64 << 10
 
 // decode reads a request's body, which may be empty.
-func decode(r *http.Request, into any) error {
-	decoder := json.NewDecoder(io.LimitReader(r.Body, maxRequest))
+func decode(body io.Reader, into any) error {
+	decoder := json.NewDecoder(io.LimitReader(body, maxRequest))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil && !errors.Is(err, io.EOF) {
 		return fault.New(fault.Usage, "cannot read the request: %w", err).Fix("Reload the page.")
@@ -173,18 +180,13 @@ func decode(r *http.Request, into any) error {
 // Every route takes its Deck and its game from the query.
 
 func (s *Server) deck(r *http.Request) (*session.Session, error) {
-	return s.linkTo(r.URL.Query().Get("deck"))
+	return s.sessionWith(r.URL.Query().Get("deck"))
+}
+
+func (s *Server) caller(r *http.Request) ops.Caller {
+	return ops.Caller{Dir: s.Dir, Game: r.URL.Query().Get("game"), Word: word}
 }
 
 func (s *Server) game(r *http.Request) (project.Game, error) {
-	return project.Find(s.Dir, r.URL.Query().Get("game"))
-}
-
-// anyGame also takes the id of a game that is on the Deck and in no project.
-func (s *Server) anyGame(r *http.Request) (project.Game, error) {
-	game, err := s.game(r)
-	if fault.Is(err, fault.UnknownGame) {
-		return project.Game{ID: r.URL.Query().Get("game")}, nil
-	}
-	return game, err
+	return s.caller(r).FindGame(progress.Discard)
 }

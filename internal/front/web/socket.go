@@ -50,7 +50,9 @@ func (s *Server) followLog(to *socket) error {
 	if err != nil {
 		return err
 	}
-	game, err := s.anyGame(to.request)
+	caller := s.caller(to.request)
+	caller.Unlisted = true
+	game, err := caller.FindGame(progress.Discard)
 	if err != nil {
 		return err
 	}

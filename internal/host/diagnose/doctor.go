@@ -53,9 +53,6 @@ type Checkup struct {
 	Bundle    string        `json:"bundle,omitempty"` // the file that was written
 }
 
-// Unmet reports whether there is a problem.
-func (c Checkup) Unmet() bool { return c.Problems > 0 }
-
 // DoctorRequest may ask for an archive to attach to a bug report.
 type DoctorRequest struct {
 	Bundle  string // a .zip file

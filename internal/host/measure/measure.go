@@ -28,12 +28,10 @@ import (
 	"deckhand/internal/progress"
 )
 
-// The usual request, and the limits on any.
+// The limits on a request.
 const (
-	DefaultSeconds = 10
-	DefaultWarmup  = 3
-	MaxRuns        = 100
-	MaxLength      = 4 * time.Hour // of all runs together
+	MaxRuns   = 100
+	MaxLength = 4 * time.Hour // of all runs together
 )
 
 // Auto is the best source of frame times from outside the game, even if it has the SDK.
@@ -46,8 +44,9 @@ var Sources = []string{Auto, api.SourceGamescope, api.SourceMangoapp, api.Source
 type Request struct {
 	Target
 	archive.Choice
-	Seconds, Warmup float64
-	Runs            int // each with a launch of its own, unless attached
+	Seconds float64 `json:"seconds,omitempty"`
+	Warmup  float64 `json:"warmup,omitempty"`
+	Runs    int     `json:"runs,omitempty"` // each with a launch of its own, unless attached
 }
 
 // Measure launches or joins a game, records it, and judges the run. A failure saves nothing.
@@ -65,7 +64,7 @@ func Measure(ctx context.Context, deck *session.Session, request Request, report
 	if err := request.Intake.Check(ctx); err != nil {
 		return result, err
 	}
-	ctx, release, err := deck.Take(ctx, "a measurement of "+cmp.Or(request.Game.ID, "the game in front"), report)
+	ctx, release, err := deck.Take(ctx, api.Job{By: "a measurement of " + cmp.Or(request.Game.ID, "the game in front")}, report)
 	if err != nil {
 		return result, err
 	}
@@ -115,7 +114,7 @@ func (r Request) check() error {
 func (m *Meter) takeAll(ctx context.Context, request Request) (takes []runs.Summary, err error) {
 	m.WarnOfSleep(duration((request.Seconds + request.Warmup) * float64(request.Runs)))
 	if !request.Attach {
-		defer func() { m.stopGame(ctx, err) }()
+		defer func() { m.deck.StopAfterJob(ctx, m.Game.ID, err, m.report) }()
 	}
 	for i := range request.Runs {
 		if request.Runs > 1 {
@@ -152,18 +151,6 @@ func (m *Meter) takeOne(ctx context.Context, request Request, first bool) (runs.
 	}
 	m.report.Stepf("Measuring %s for %v s (source: %s)", m.Game.ID, request.Seconds, section.Source)
 	return section.Wait()
-}
-
-// stopGame closes the game that we launched, after Ctrl-C too, so that it does not drain the battery.
-func (m *Meter) stopGame(ctx context.Context, failure error) {
-	if fault.Is(failure, fault.Unreachable) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), api.CloseLimit)
-	defer cancel()
-	if _, err := ship.Stop(ctx, m.deck, m.Game, m.report); err != nil {
-		m.report.Warnf("%s may still be running: %v", m.Game.ID, err)
-	}
 }
 
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

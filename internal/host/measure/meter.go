@@ -3,7 +3,6 @@ package measure
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 	"time"
 
@@ -20,12 +19,12 @@ import (
 
 // Target is what to measure, and by which source.
 type Target struct {
-	Game   project.Game // with Attach, the zero value is whatever is in front
-	Dir    string       // where to look for that game's project, or else to keep its runs
-	Attach bool         // it is running already
-	Args   []string     // for a launch
-	Intake ship.Intake  // for a launch
-	Source string       // one of Sources. By default Auto, but for Measure the SDK if the game has it
+	Game        project.Game `json:"-"`                // with Attach, the zero value is whatever is in front
+	Dir         string       `json:"-"`                // where to look for that game's project, or else to keep its runs
+	Attach      bool         `json:"attach,omitempty"` // it is running already
+	Args        []string     `json:"args,omitempty"`   // for a launch
+	Source      string       `json:"source,omitempty"` // one of Sources. By default Auto, but for Measure the SDK if the game has it
+	ship.Intake              // for a launch
 }
 
 // Meter measures one game on one Deck.
@@ -83,15 +82,10 @@ func (m *Meter) Launch(ctx context.Context, flags ...string) error {
 	if err := m.replan(ctx); err != nil { // which clears away what the last launch left
 		return err
 	}
-	m.report.Stepf("Launching %s", m.Game.ID)
-	claim, err := m.deck.Claim(ctx, m.Game.ID, "a launch")
-	if err != nil {
-		return err
-	}
-	request := api.LaunchRequest{Claim: claim, Title: ship.TitleOf(m.Game), RunEnv: m.plan.RunEnv, Through: m.plan.Through}
-	request.Args = slices.Concat(m.Args, glitchless.Args(m.intake), flags)
-	_, err = ship.Start(ctx, m.deck, request, m.secrets().Progress(m.report))
-	return m.secrets().Error(err)
+	flags = slices.Concat(glitchless.Args(m.intake), flags)
+	request := session.LaunchRequest{Args: m.Args, Flags: flags, Env: m.plan.RunEnv, Through: m.plan.Through}
+	_, err := m.deck.Launch(ctx, m.Game, request, m.report)
+	return err
 }
 
 // secrets may be in whatever the Deck quotes of the game's log.
@@ -110,10 +104,6 @@ type Section struct {
 // Start returns when the warm-up is over and frames count. The section ends after its length,
 // or at Stop. Ending ctx abandons it.
 func (m *Meter) Start(ctx context.Context, warmup, length time.Duration) (*Section, error) {
-	client, err := m.deck.Agent(ctx, m.report)
-	if err != nil {
-		return nil, err
-	}
 	request := api.MeasureRequest{Source: m.Source, Warmup: warmup, Length: length}
 	if m.plan.Sent {
 		request.Game = m.Game.ID
@@ -122,14 +112,8 @@ func (m *Meter) Start(ctx context.Context, warmup, length time.Duration) (*Secti
 	begun := make(chan string, 1)
 	go func() {
 		defer close(s.done)
-		s.recording, s.err = api.Measure.Talk(ctx, client, request, func(event api.MeasureBegun) { begun <- event.Source }, func(agent io.ReadWriter) (err error) {
-			select {
-			case <-s.stop:
-				_, err = agent.Write([]byte{0})
-			case <-s.done:
-			}
-			return err
-		})
+		begin := func(event api.MeasureBegun) { begun <- event.Source }
+		s.recording, s.err = session.Converse(ctx, m.deck, api.Measure, request, begin, s.stop, session.Prompt, m.report)
 	}()
 	select {
 	case s.Source = <-begun:
@@ -151,7 +135,8 @@ func (s *Section) Stop() (runs.Summary, error) {
 
 // Wait summarises the section once it has ended.
 func (s *Section) Wait() (runs.Summary, error) {
-	if <-s.done; s.err != nil {
+	<-s.done
+	if s.err != nil {
 		return runs.Summary{}, s.meter.secrets().Error(s.err)
 	}
 	if game := s.meter.Game.ID; s.recording.Game != game {

@@ -8,6 +8,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/host/drive"
+	"deckhand/internal/pause"
 	"deckhand/internal/progress"
 	"deckhand/internal/steps"
 )
@@ -44,7 +45,7 @@ func startFilm(ctx context.Context, r *run) *film {
 			f.shutter.Unlock()
 			// Where a capture is slow, as gamescope's is, the game is left alone for most of the time.
 			due = start.Add(gap)
-			_ = pause(ctx, max(3*time.Since(start), gap/4))
+			_ = pause.For(ctx, max(3*time.Since(start), gap/4))
 		}
 	}()
 	return f
@@ -82,12 +83,4 @@ func (r *run) lastLook(ctx context.Context) {
 	if jpeg, _, err := r.capture(ctx, ".jpg", lastShot); err == nil {
 		r.timeline.Screen(time.Now(), jpeg)
 	}
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-	return context.Cause(ctx)
 }

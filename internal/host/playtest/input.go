@@ -45,10 +45,14 @@ func (r *run) input(ctx context.Context) error {
 			}
 		},
 	}, r.report)
-	if at := r.position(); fault.Is(err, fault.ExpectationFailed) && at < len(r.flow.Lines) && r.flow.Lines[at].Picture != "" {
+	if !fault.Is(err, fault.ExpectationFailed) || ctx.Err() != nil {
+		return err
+	}
+	if at := r.position(); at < len(r.flow.Lines) && r.flow.Lines[at].Picture != "" {
 		r.showClosest(ctx, r.flow.Lines[at])
 	}
-	return err
+	// The Deck suggests a look at the game, which will be closed by then.
+	return fault.From(err).Fix("See in the trace what the game did, or allow longer with `within MS`.")
 }
 
 func (r *run) noteOf(found *api.Found) string {

@@ -13,6 +13,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/playtest/trace"
+	"deckhand/internal/pause"
 	"deckhand/internal/picture"
 	"deckhand/internal/steps"
 )
@@ -30,7 +31,7 @@ func (r *run) look(ctx context.Context) (*image.RGBA, error) {
 
 // lookUntil shows the screen to met, at least once, until it is satisfied or the time is up. It returns the last one.
 func (r *run) lookUntil(ctx context.Context, within time.Duration, met func(*image.RGBA) bool) (screen *image.RGBA, satisfied bool, err error) {
-	for deadline := time.Now().Add(within); err == nil; err = pause(ctx, lookPause) {
+	for deadline := time.Now().Add(within); err == nil; err = pause.For(ctx, lookPause) {
 		last := time.Now().After(deadline)
 		if screen, err = r.look(ctx); err != nil {
 			break

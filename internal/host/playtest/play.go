@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/measure"
 	"deckhand/internal/host/playtest/flow"
@@ -25,14 +26,14 @@ const screenBudget = 24 << 20
 
 // Request is a playtest.
 type Request struct {
-	Game  project.Game
-	Dir   string   // where the paths among Flows start from
-	Flows []string // files, folders or names; by default all of the game's
+	Game  project.Game `json:"-"`
+	Dir   string       `json:"-"`               // where the paths among Flows start from
+	Flows []string     `json:"flows,omitempty"` // files, folders or names; by default all of the game's
 
-	Send    bool // build and send first
-	Runs    int  // of each flow
-	Update  bool // rewrite the golden pictures that are missing or differ
-	Several bool // it is for several Decks, so each names its screenshots after itself
+	Send    bool `json:"send,omitempty"`   // build and send first
+	Runs    int  `json:"runs,omitempty"`   // of each flow
+	Update  bool `json:"update,omitempty"` // rewrite the golden pictures that are missing or differ
+	Several bool `json:"-"`                // it is for several Decks, so each names its screenshots after itself
 	archive.Choice
 }
 
@@ -75,7 +76,7 @@ func Prepare(ctx context.Context, request Request, report progress.Func) (*Playt
 		report.Warnf("No flow has a `measure start`, so there is nothing to save or compare.")
 	}
 	if p.Send {
-		if p.prepared, err = ship.Prepare(ctx, ship.SendRequest{Game: p.Game}, report); err != nil {
+		if p.prepared, err = ship.Prepare(ctx, ship.SendRequest{Game: p.Game, Build: true}, report); err != nil {
 			return nil, err
 		}
 		p.Game = p.prepared.Game
@@ -103,7 +104,7 @@ func (p *Playtest) Play(ctx context.Context, deck *session.Session, report progr
 			return result, err
 		}
 	}
-	ctx, release, err := deck.Take(ctx, "a playtest of "+p.Game.ID, report)
+	ctx, release, err := deck.Take(ctx, api.Job{By: "a playtest of " + p.Game.ID, OwnsInput: true}, report)
 	if err != nil {
 		return result, err
 	}

@@ -9,12 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/playtest/trace"
-	"deckhand/internal/host/ship"
+	"deckhand/internal/host/session"
 	"deckhand/internal/steps"
 )
 
@@ -124,7 +123,7 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 		r.meter.Args = args
 		err = r.meter.Launch(ctx)
 	} else {
-		_, err = ship.Launch(ctx, r.deck, r.Game, args, r.report)
+		_, err = r.deck.Launch(ctx, r.Game, session.LaunchRequest{Args: args}, r.report)
 	}
 	if err != nil && !fault.Is(err, fault.LaunchFailed) {
 		return err
@@ -152,7 +151,7 @@ func (r *run) stop(ctx context.Context) error {
 	if err := r.letGo(ctx); err != nil {
 		return err
 	}
-	_, err := ship.Stop(ctx, r.deck, r.Game, r.report)
+	_, err := r.deck.Stop(ctx, r.Game.ID, r.report)
 	return err
 }
 
@@ -183,15 +182,15 @@ func (r *run) tidy(ctx context.Context, failure error) {
 	if fault.Is(failure, fault.Unreachable) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit+api.CloseLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit)
 	defer cancel()
-	err := r.letGo(ctx)
+	if err := r.letGo(ctx); err != nil {
+		r.report.Warnf("The flow's input may still be held: %v", err)
+	}
 	if r.game != nil && r.game.guards.Load() && r.game.ending == nil {
 		r.lastLook(ctx)
 	}
-	if _, stopped := ship.Stop(ctx, r.deck, r.Game, r.report); errors.Join(err, stopped) != nil && !fault.Is(failure, fault.NotSent) {
-		r.report.Warnf("%s may still be running: %v", r.Game.ID, cmp.Or(err, stopped))
-	}
+	r.deck.StopAfterJob(ctx, r.Game.ID, failure, r.report)
 }
 
 // explain words the failure of a flow whose last run this is.
@@ -201,9 +200,6 @@ func (r *run) explain(err error) *trace.Failure {
 		// The Deck has named the step already.
 		failure.Message = strings.TrimPrefix(failure.Message, line.Blame(errors.New("")).Error())
 		failure.Line, failure.Step = line.Number, line.Source
-		if strings.Contains(failure.Remedy, "`deckhand screenshot` and `deckhand logs`") { // the game is closed by now
-			failure.Remedy = "See in the trace what the game did, or allow longer with `within MS`."
-		}
 	}
 	if r.timeline != nil && (r.failed != nil || r.game != nil && r.game.ending != nil) {
 		failure.Log = r.timeline.LastLines(shownLog)

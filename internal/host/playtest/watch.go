@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/playtest/flow"
+	"deckhand/internal/host/session"
 )
 
 const logRemedy = "The trace has its last screen and its log, and `deckhand logs --all` has more."
@@ -74,22 +74,8 @@ func (r *run) watch(ctx context.Context, guards bool) *watch {
 }
 
 func (w *watch) follow(ctx context.Context) (api.Ending, error) {
-	client, err := w.run.deck.Agent(ctx, w.run.report)
-	if err != nil {
-		return api.Ending{}, err
-	}
 	request := api.FollowRequest{Game: w.run.Game.ID, Freezes: w.run.flow.Freezes()}
-	return api.FollowGame.Talk(ctx, client, request, w.hear, func(agent io.ReadWriter) (err error) {
-		for err == nil {
-			select {
-			case <-w.ask:
-				_, err = agent.Write([]byte{0})
-			case <-w.done:
-				return nil
-			}
-		}
-		return err
-	})
+	return session.Converse(ctx, w.run.deck, api.FollowGame, request, w.hear, w.ask, session.Prompt, w.run.report)
 }
 
 func (w *watch) hear(beat api.GameStatus) {

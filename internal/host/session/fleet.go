@@ -23,12 +23,15 @@ func FleetOf(names string) (Fleet, error) {
 	fleet := Fleet{Listed: decks.Several(names)}
 	if !fleet.Listed {
 		deck, err := To(names)
-		return Fleet{Sessions: []*Session{deck}}, err
+		if err != nil {
+			return fleet, err
+		}
+		return Fleet{Sessions: []*Session{deck}}, nil
 	}
 	for name := range strings.SplitSeq(names, ",") {
 		chosen, err := choose(strings.TrimSpace(name))
 		if err != nil {
-			return fleet, err
+			return Fleet{}, err
 		}
 		for _, deck := range chosen {
 			if !slices.ContainsFunc(fleet.Sessions, func(l *Session) bool { return l.Deck.Name == deck.Name }) {

@@ -17,21 +17,20 @@ import (
 
 const defaultPatience = 30 * time.Minute
 
-// key finds in a context the job that has a Deck.
-type key struct{ deck *Session }
+// jobKey finds in a context the job that has a Deck.
+type jobKey struct{ deck *Session }
 
-// Take waits for the Deck and keeps it until release. What names the job to those who wait, as in
-// "a measurement of Hopper". The context ends if the Deck is lost, and release then puts that
-// in the place of the job's bare cancellation. Inside a job, Take does nothing.
-func (s *Session) Take(ctx context.Context, what string, report progress.Func) (held context.Context, release func(outcome *error), err error) {
-	if ctx.Value(key{s}) != nil {
+// Take waits for the Deck and keeps it until release, for a job of several calls, which it makes with the context
+// that it gets. The job's By says what it is, as in "a measurement of Hopper". The context ends if the Deck is lost,
+// and release then puts that in the place of the job's bare cancellation. Inside a job, Take does nothing.
+func (s *Session) Take(ctx context.Context, job api.Job, report progress.Func) (held context.Context, release func(outcome *error), err error) {
+	if ctx.Value(jobKey{s}) != nil {
 		return ctx, func(*error) {}, nil
 	}
-	job, err := newJob(what)
-	if err != nil {
+	if job, err = s.complete(job); err != nil {
 		return nil, nil, err
 	}
-	held, end := context.WithCancelCause(context.WithValue(ctx, key{s}, job))
+	held, end := context.WithCancelCause(context.WithValue(ctx, jobKey{s}, job))
 	// After Ctrl-C the job still has the Deck while it tidies up.
 	call, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, hangUp)()
@@ -64,16 +63,21 @@ func (s *Session) Take(ctx context.Context, what string, report progress.Func) (
 
 // Claim is for a call that changes a game: as part of the job in ctx, or else as a job of its own, such as "a send".
 func (s *Session) Claim(ctx context.Context, game, what string) (claim api.Claim, err error) {
-	job, taken := ctx.Value(key{s}).(api.Job)
+	job, taken := ctx.Value(jobKey{s}).(api.Job)
 	if !taken {
-		job, err = newJob(what + " of " + game)
+		job, err = s.complete(api.Job{By: what + " of " + game})
 	}
 	return api.Claim{ID: game, Job: job}, err
 }
 
-func newJob(what string) (api.Job, error) {
+// complete gives a new job its token, and says whose it is.
+func (s *Session) complete(job api.Job) (api.Job, error) {
+	if r := s.Recording(); r != nil && !r.Rolling() { // which only this caller could end
+		return job, fault.New(fault.Busy, "the Deck is busy with %s", r.job.By).Fix("Stop the recording first.")
+	}
 	computer, _ := os.Hostname()
-	job := api.Job{Token: rand.Text(), By: fmt.Sprintf("%s from %s (process %d)", what, computer, os.Getpid()), Patience: defaultPatience}
+	job.Token, job.Patience = rand.Text(), defaultPatience
+	job.By += fmt.Sprintf(" from %s (process %d)", computer, os.Getpid())
 	if text := strings.TrimSpace(os.Getenv("DECKHAND_LOCK_WAIT")); text != "" {
 		seconds, err := strconv.ParseUint(text, 10, 32)
 		if err != nil {

@@ -6,11 +6,13 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"deckhand/internal/api"
 	"deckhand/internal/host/decks"
 	"deckhand/internal/host/link"
 	"deckhand/internal/progress"
+	"deckhand/internal/steps"
 )
 
 // Session is the work with one Deck. It connects when it is first used, and again after a break.
@@ -22,6 +24,9 @@ type Session struct {
 
 	mutex  sync.Mutex
 	client *api.Client
+	held   []steps.Setting // through live views, in the order of pressing
+
+	recording atomic.Pointer[Recording]
 }
 
 // Connector reaches a Deck's agent.

@@ -18,8 +18,8 @@ import (
 
 // Intake asks that a game report to a Glitchless server.
 type Intake struct {
-	On  bool   // to the one on this computer
-	URL string // to this one
+	On  bool   `json:"glitchless,omitempty"` // to the one on this computer
+	URL string `json:"intake,omitempty"`     // to this one
 }
 
 const healthLimit = 3 * time.Second

@@ -42,7 +42,7 @@ func Prepare(ctx context.Context, request SendRequest, report progress.Func) (p 
 	if err := p.Intake.Check(ctx); err != nil {
 		return nil, err
 	}
-	if !p.NoBuild {
+	if p.Build {
 		if err := preflight.CheckFolder(p.Game); err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package ship
 
 import (
 	"context"
-	"io"
 	"strings"
 
 	"github.com/acarl005/stripansi"
@@ -13,56 +12,8 @@ import (
 	"deckhand/internal/progress"
 )
 
-// LaunchResult is the result of `launch --json`.
-type LaunchResult struct {
-	Game    string `json:"game"`
-	Deck    string `json:"deck"`
-	Running bool   `json:"running"`
-	Steam   string `json:"steam"` // "started", or "absent" where the game was started directly
-	PID     int    `json:"pid"`
-	Window  bool   `json:"window"`
-}
-
-// Launch closes a running copy of the game, starts it with extra arguments, and waits until it is seen running.
-func Launch(ctx context.Context, deck *session.Session, game project.Game, args []string, report progress.Func) (LaunchResult, error) {
-	report.Stepf("Launching %s", game.ID)
-	claim, err := deck.Claim(ctx, game.ID, "a launch")
-	if err != nil {
-		return LaunchResult{}, err
-	}
-	request := api.LaunchRequest{Claim: claim, Title: TitleOf(game), Args: args}
-	secrets := game.Secrets(args...)
-	seen, err := Start(ctx, deck, request, secrets.Progress(report))
-	result := LaunchResult{Game: game.ID, Deck: deck.Deck.Name, Running: err == nil, Steam: string(api.NoSteam), PID: seen.PID, Window: seen.Window}
-	if seen.BySteam {
-		result.Steam = "started"
-	}
-	return result, secrets.Error(err)
-}
-
-// Start makes the call that launches. Cancelled, it still waits until the Deck has seen to it that nothing runs.
-func Start(ctx context.Context, deck *session.Session, request api.LaunchRequest, report progress.Func) (api.LaunchResult, error) {
-	client, err := deck.Agent(ctx, report)
-	if err != nil {
-		return api.LaunchResult{}, err
-	}
-	ctx, answered := context.WithCancel(ctx)
-	defer answered()
-	return api.Launch.Talk(context.WithoutCancel(ctx), client, request, report, func(agent io.ReadWriter) error {
-		<-ctx.Done()
-		_, err := agent.Write([]byte{0})
-		return err
-	})
-}
-
-// Stop ends every process of the game.
-func Stop(ctx context.Context, deck *session.Session, game project.Game, report progress.Func) (api.StopResult, error) {
-	claim, err := deck.Claim(ctx, game.ID, "a stop")
-	if err != nil {
-		return api.StopResult{}, err
-	}
-	return session.Do(ctx, deck, api.Stop, claim, report, report)
-}
+// DefaultLogLines is how much of a log is shown unasked.
+const DefaultLogLines = 80
 
 // LogsRequest asks for what a game printed.
 type LogsRequest struct {
@@ -91,17 +42,11 @@ func Remove(ctx context.Context, deck *session.Session, id string, report progre
 		return api.RemoveResult{}, err
 	}
 	result, err := session.Do(ctx, deck, api.Remove, claim, report, report)
+	for _, warning := range result.Warnings {
+		report.Warnf("%s", warning)
+	}
 	neverNull(&result.Removed, &result.Kept, &result.Warnings)
 	return result, err
-}
-
-// TitleOf is how the Deck starts the game.
-func TitleOf(game project.Game) api.Title {
-	title := api.Title{Argv: game.Argv, Env: game.Env, Settings: game.Settings, Proton: game.Proton(), OwnPad: game.OwnPad, UserFolder: game.UserFolder()}
-	if game.Kiosk() {
-		title.Page = &api.Page{Port: game.Web.Port, Query: game.Web.Query, Browser: game.Web.Browser, Flags: game.Web.Flags}
-	}
-	return title
 }
 
 // neverNull makes empty lists [] in JSON.

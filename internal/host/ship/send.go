@@ -25,45 +25,35 @@ import (
 
 // SendRequest builds a game and sends it.
 type SendRequest struct {
-	Game    project.Game
-	NoBuild bool
-	Verify  bool // read every file again, on both ends
-	Clean   bool // also delete the files that we did not send
-	Force   bool // only warn of what says that the build cannot start
-	Replace bool // a game of the same id that another project sent
-	Intake  Intake
-	Launch  bool
-	Args    []string // for that launch
+	Game    project.Game `json:"-"`
+	Build   bool         `json:"build,omitempty"`
+	Verify  bool         `json:"verify,omitempty"`  // read every file again, on both ends
+	Clean   bool         `json:"clean,omitempty"`   // also delete the files that we did not send
+	Force   bool         `json:"force,omitempty"`   // only warn of what says that the build cannot start
+	Replace bool         `json:"replace,omitempty"` // a game of the same id that another project sent
+	Launch  bool         `json:"launch,omitempty"`
+	Args    []string     `json:"args,omitempty"` // for that launch
+	Intake
 }
 
 // SendResult is the result of `send --json`.
 type SendResult struct {
-	Game     string         `json:"game"`
-	Deck     session.Name   `json:"deck"`
-	Seconds  float64        `json:"seconds"`
-	Kind     string         `json:"kind"`
-	Transfer Transfer       `json:"transfer"`
-	Steam    api.Library    `json:"steam"`
-	Argv     []string       `json:"argv"`
-	Intake   *string        `json:"intake"`
-	Artwork  *api.ArtResult `json:"artwork"` // null unless pictures were written
-	Launch   *LaunchResult  `json:"launch,omitempty"`
+	Game     string                `json:"game"`
+	Deck     session.Name          `json:"deck"`
+	Seconds  float64               `json:"seconds"`
+	Kind     string                `json:"kind"`
+	Transfer Transfer              `json:"transfer"`
+	Steam    api.Library           `json:"steam"`
+	Argv     []string              `json:"argv"`
+	Intake   *string               `json:"intake"`
+	Artwork  *api.ArtResult        `json:"artwork"` // null unless pictures were written
+	Launch   *session.LaunchResult `json:"launch,omitempty"`
 }
 
 // Transfer is what travelled.
 type Transfer struct {
 	Mode string `json:"mode"`
 	wire.Summary
-}
-
-// Send builds the game, checks the build, sends what the Deck lacks and puts it in the library.
-func Send(ctx context.Context, deck *session.Session, request SendRequest, report progress.Func) (SendResult, error) {
-	prepared, err := Prepare(ctx, request, report)
-	if err != nil {
-		return SendResult{}, err
-	}
-	defer prepared.Close()
-	return prepared.Deliver(ctx, deck, report)
 }
 
 // Deliver sends the build to one Deck, and launches it there if that was asked for.
@@ -92,7 +82,7 @@ func (p *PreparedBuild) Deliver(ctx context.Context, deck *session.Session, repo
 	job := ctx
 	if p.Launch { // a send alone is one call, which spares it this round trip
 		var release func(*error)
-		if job, release, err = deck.Take(ctx, "a send of "+game.ID, report); err != nil {
+		if job, release, err = deck.Take(ctx, api.Job{By: "a send of " + game.ID}, report); err != nil {
 			return result, err
 		}
 		defer release(&err)
@@ -114,7 +104,7 @@ func (p *PreparedBuild) Deliver(ctx context.Context, deck *session.Session, repo
 	}
 	result.Seconds = math.Round(time.Since(p.start).Seconds()*1000) / 1000
 	if p.Launch && (sent.Transfer.Replaced || !p.launched[deck]) {
-		launched, err := Launch(job, deck, game, p.Args, report)
+		launched, err := deck.Launch(job, game, session.LaunchRequest{Args: p.Args}, report)
 		result.Launch = &launched
 		return result, err
 	}
@@ -122,7 +112,7 @@ func (p *PreparedBuild) Deliver(ctx context.Context, deck *session.Session, repo
 }
 
 func (p *PreparedBuild) transfer(ctx context.Context, deck *session.Session, intake string, report progress.Func) (result api.SendResult, err error) {
-	call := api.SendRequest{Title: TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Replace: p.Replace, Art: map[string]manifest.Hash{}}
+	call := api.SendRequest{Title: session.TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Replace: p.Replace, Art: map[string]manifest.Hash{}}
 	if call.Claim, err = deck.Claim(ctx, p.Game.ID, "a send"); err != nil {
 		return result, err
 	}

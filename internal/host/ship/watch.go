@@ -26,7 +26,7 @@ const retryEvery = 5 * time.Second
 func Watch(ctx context.Context, decks session.Fleet, request SendRequest, show func([]session.Outcome[SendResult], error), report progress.Func) error {
 	request.Launch = true
 	w := watcher{decks: decks, request: request, show: show, report: report, launched: map[*session.Session]bool{}}
-	files := watch.New(request.Game, request.NoBuild, report)
+	files := watch.New(request.Game, !request.Build, report)
 	for err := files.Settle(ctx); err == nil; {
 		if files.During(func() { w.round(ctx) }) {
 			err = files.Settle(ctx)
@@ -37,7 +37,7 @@ func Watch(ctx context.Context, decks session.Fleet, request SendRequest, show f
 		if err == nil {
 			report.Stepf("Changed: %s", preflight.ListOf(files.Changed()))
 			if w.reload() {
-				files = watch.New(w.request.Game, request.NoBuild, report)
+				files = watch.New(w.request.Game, !request.Build, report)
 			}
 		}
 	}
@@ -74,7 +74,7 @@ func (w *watcher) send(ctx context.Context, decks session.Fleet, request SendReq
 		return nil, err
 	}
 	defer prepared.Close()
-	if title := TitleOf(prepared.Game); !reflect.DeepEqual(title, w.title) {
+	if title := session.TitleOf(prepared.Game); !reflect.DeepEqual(title, w.title) {
 		w.title, w.launched = title, map[*session.Session]bool{}
 	}
 	prepared.launched, w.missed = w.launched, nil
@@ -96,7 +96,7 @@ func (w *watcher) idle(ctx context.Context, files *watch.Files) error {
 			return err
 		}
 		again, decks := w.request, session.Fleet{Sessions: w.missed, Listed: w.decks.Listed}
-		again.NoBuild = true
+		again.Build = false
 		if outcomes, err := w.send(ctx, decks, again, w.warningsOnly); err == nil && len(w.missed) < len(decks.Sessions) && ctx.Err() == nil {
 			w.show(outcomes, nil)
 		}

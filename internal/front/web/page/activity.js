@@ -10,13 +10,13 @@ const MOST_LINES = 200_000;
 function toneOf(job) {
   if (!job.ended) return "spinner";
   if (job.error?.code === "cancelled") return "dot";
-  return job.error || job.outcome.unmet ? "dot fail" : job.warned ? "dot warning" : "dot pass";
+  return job.error || job.result.unmet ? "dot fail" : job.warned ? "dot warning" : "dot pass";
 }
 
 /** @param {Job} job */
 function newsOf(job) {
   if (job.error) return job.error.message;
-  if (job.ended) return job.outcome.text + (job.warned ? ` (${count(job.warned, "warning")})` : "");
+  if (job.ended) return job.result.text + (job.warned ? ` (${count(job.warned, "warning")})` : "");
   return job.total ? `${bytes(job.done)} of ${bytes(job.total)}` : job.step || "Starting";
 }
 
@@ -73,15 +73,15 @@ export function activity(element) {
   });
 
   function update() {
-    const jobs = state.board.jobs.filter((job) => !job.deck || job.deck === deck()?.name).reverse();
+    const jobs = state.server.jobs.filter((job) => !job.result.deck || job.result.deck === deck()?.name).reverse();
     const job = jobs.find(({ id }) => id === chosen.id && jobs[0].id === chosen.whileNewest) ?? jobs[0];
     element.hidden = !job;
     if (!job) return;
     Object.assign(meter, { hidden: Boolean(job.ended) || !job.total, max: job.total || 1, value: job.done });
-    showNews(toneOf(job), job.title, newsOf(job), job.error && job.error.code !== "cancelled" ? job.error.remedy : "");
+    showNews(toneOf(job), job.result.title, newsOf(job), job.error && job.error.code !== "cancelled" ? job.error.remedy : "");
     showControls(!job.ended && job.id, !drawer.hidden);
     showList(
-      jobs.map((each) => ({ id: each.id, title: each.title, tone: toneOf(each) })),
+      jobs.map((each) => ({ id: each.id, title: each.result.title, tone: toneOf(each) })),
       job.id,
     );
     if (shown !== job.id) {
@@ -106,7 +106,7 @@ export function activity(element) {
         outputs.set(id, (outputs.get(id) ?? []).concat(added).slice(-MOST_LINES));
         if (id === shown) lines.add(added);
       }
-      for (const id of outputs.keys()) if (!state.board.jobs.some((job) => job.id === id)) outputs.delete(id);
+      for (const id of outputs.keys()) if (!state.server.jobs.some((job) => job.id === id)) outputs.delete(id);
     },
   };
 }

@@ -8,7 +8,7 @@ import { about, act, game, go, href, lastEnded, standing, start } from "./state.
 
 /**
  * @typedef {{status: "pass" | "fail" | "error" | "skipped", began?: string, seconds: number, failure?: Fault & {line?: number, step?: string}}} Played
- * @typedef {{name: string, link: string, last: Played | null}} Flow
+ * @typedef {{name: string, file: string, link: string, last: Played | null}} Flow
  */
 
 const verdicts = { pass: ["Passed", "pass"], fail: ["Failed", "fail"], error: ["Error", "warning"], skipped: ["Skipped", ""] };
@@ -29,9 +29,9 @@ export async function endRecording(of) {
   let refusal;
   while (await ask("Save as a flow", { accept: "Save" }, field("Name", name), refusal, h("div", "row", discard))) {
     try {
-      const { cut, warning } = await (await post("recording", { ...about(of), name: name.value })).json();
-      if (cut) await ask("Only its start was saved", { accept: "OK", cancel: false }, h("p", "muted", "The recording was too long."));
-      if (warning) await ask("Saved, with a warning", { accept: "OK", cancel: false }, h("p", "muted", warning));
+      const { warnings } = await (await post("recording", { ...about(of), name: name.value })).json();
+      const said = warnings.map((/** @type {string} */ warning) => h("p", "muted", warning));
+      if (said.length) await ask("Saved, with a warning", { accept: "OK", cancel: false }, ...said);
       return go({ view: "flows" });
     } catch (fault) {
       refusal = problem(asFault(fault));
@@ -69,14 +69,15 @@ export function flowsView(signal) {
   const body = h("div", "stack", waiting("Reading the flows"));
 
   const show = onChange((/** @type {Flow[]} */ flows, /** @type {boolean} */ ready) => {
-    const play = (/** @type {string} */ flow) => button(`play-${flow}`, "Play", () => start("play", of, { flow }), { off: !ready });
+    const play = (/** @type {Flow} */ { name, file }) =>
+      button(`play-${name}`, "Play", () => start("play", of, { flows: [file] }, name), { off: !ready });
     const none =
       "A flow is play that can be repeated and checked. Record one in the live view, or write one in the project's `flows` folder.";
     fill(tools, flows.length > 0 && button("play", "Play all", () => start("play", of), { kind: "primary", off: !ready }));
     fill(
       body,
       flows.length
-        ? h("ul", "card list", ...flows.map((flow) => row(flow, play(flow.name))))
+        ? h("ul", "card list", ...flows.map((flow) => row(flow, play(flow))))
         : empty("No flows yet", none, h("a", { href: href({ view: "live" }) }, "Go to the live view")),
     );
   });

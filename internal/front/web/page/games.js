@@ -88,7 +88,7 @@ export function gamesView(signal) {
   return {
     element: h("div", "stack", notices, grid),
     update() {
-      showNotices(state.board.problem, state.board.warnings);
+      showNotices(state.server.problem, state.server.warnings);
       showCards(games());
       for (const each of cards) each.update();
     },

@@ -1,4 +1,4 @@
-// Follows the board, and shows the view that the address names.
+// Follows the server's state, and shows the view that the address names.
 
 import { activity } from "./activity.js";
 import { doctorView } from "./doctor.js";
@@ -106,7 +106,7 @@ function render() {
   const stay = name === "pair" ? "games" : name;
   showDecks(
     name,
-    state.board.decks.map((each) => ({
+    state.server.decks.map((each) => ({
       name: each.name,
       ...health(each),
       to: href({ view: stay, deck: each.name }),
@@ -126,12 +126,12 @@ addEventListener("hashchange", () => {
   render();
 });
 stream(
-  "board",
+  "state",
   {},
   {
     onOpen: jobs.forget,
-    onMessage(/** @type {{board: Board, lines: Record<string, string[]>}} */ { board, lines }) {
-      state.board = board;
+    onMessage(/** @type {{state: ServerState, lines: Record<string, string[]>}} */ { state: server, lines }) {
+      state.server = server;
       known = true;
       outage = undefined;
       jobs.add(lines);

@@ -45,7 +45,7 @@ export function pairView(signal) {
 
   const step = (/** @type {string} */ title, /** @type {Child[]} */ ...rest) => h("li", "", h("div", "stack", h("b", "", title), ...rest));
   const note = (/** @type {string} */ text) => h("p", "muted", ...prose(text));
-  const pairings = () => state.board.jobs.filter((job) => job.action === "pair");
+  const pairings = () => state.server.jobs.filter((job) => job.result.action === "pair");
   const succeeded = () => pairings().findLast((job) => job.ended && !job.error)?.id ?? 0;
   const before = succeeded();
   return {
@@ -67,7 +67,7 @@ export function pairView(signal) {
     ),
     update() {
       submit.disabled = pairings().some((job) => !job.ended);
-      if (succeeded() > before) go({ view: "games", deck: state.board.decks.at(-1)?.name });
+      if (succeeded() > before) go({ view: "games", deck: state.server.decks.at(-1)?.name });
     },
   };
 }

@@ -1,7 +1,7 @@
 // The Deck's screen, and control of it.
 
 import { fill, h, prose } from "./dom.js";
-import { forward } from "./hands.js";
+import { forward } from "./input.js";
 import { stream } from "./server.js";
 
 // One picture is taken while the one before travels. More would only wait.

@@ -1,11 +1,11 @@
-// The server's board, and where the user is. The second lives in the address, so that a reload or Back keeps it.
+// The server's state, and where the user is. The second lives in the address, so that a reload or Back keeps it.
 
 import { ask, problem } from "./dom.js";
 import { asFault, encode, post } from "./server.js";
 
 export const state = {
-  /** @type {Board} */
-  board: { decks: [], usual: "", games: [], warnings: [], problem: null, jobs: [] },
+  /** @type {ServerState} */
+  server: { decks: [], default: "", games: [], warnings: [], problem: null, jobs: [] },
 };
 
 /** @returns {Query} */
@@ -21,13 +21,13 @@ export function go(to) {
 
 /** @returns {Deck | undefined} */
 export function deck() {
-  const named = (/** @type {string | undefined} */ name) => state.board.decks.find((each) => each.name === name);
-  return named(place().deck) ?? named(state.board.usual);
+  const named = (/** @type {string | undefined} */ name) => state.server.decks.find((each) => each.name === name);
+  return named(place().deck) ?? named(state.server.default);
 }
 
 /** The projects' games, then those that are only on the Deck. @returns {Game[]} */
 export function games() {
-  const listed = state.board.games;
+  const listed = state.server.games;
   const others = (deck()?.status?.on_deck ?? []).filter((id) => !listed.some((game) => game.id === id));
   return [...listed, ...others.map((id) => ({ id, name: id, engine: "", builds: false, has_art: false, unlisted: true }))];
 }
@@ -38,19 +38,19 @@ export const game = () => games().find((each) => each.id === place().game) ?? ga
 /** What the buttons of a game depend on. @param {Game | undefined} of */
 export function standing(of) {
   const status = deck()?.status;
-  const job = state.board.jobs.find((each) => each.deck === deck()?.name && !each.ended);
+  const job = state.server.jobs.find((each) => each.result.deck === deck()?.name && !each.ended);
   return {
     reachable: status?.login ?? false,
     sent: status?.on_deck?.includes(of?.id ?? "") ?? false,
     running: status?.running?.includes(of?.id ?? "") ?? false,
     busy: job !== undefined,
-    doing: job && job.game === of?.id ? job.action : "",
+    doing: job && job.result.game === of?.id ? job.result.action : "",
   };
 }
 
 /** Changes whenever such a job of the game ends. @param {Game | undefined} of @param {...string} actions */
 export const lastEnded = (of, ...actions) =>
-  state.board.jobs.findLast((job) => job.ended && job.game === of?.id && actions.includes(job.action))?.id;
+  state.server.jobs.findLast((job) => job.ended && job.result.game === of?.id && actions.includes(job.result.action))?.id;
 
 /** Changes whenever a run of the game is saved, also by a command. @param {Game | undefined} of */
 export const lastMeasured = (of) => deck()?.measured[of?.id ?? ""];
@@ -72,5 +72,11 @@ export async function act(path, query, body) {
   }
 }
 
-/** @param {string} action @param {Game | undefined} of @param {object} [order] */
-export const start = (action, of, order) => act(`jobs/${action}`, about(of), order);
+/**
+ * Starts a job.
+ * @param {string} action
+ * @param {Game | undefined} of
+ * @param {object} [request]
+ * @param {string} [title] what to call it after, if not the game
+ */
+export const start = (action, of, request, title) => act(`jobs/${action}`, { ...about(of), title }, request);

@@ -1,4 +1,4 @@
-// What the server sends, as board.go, jobs.go and fault.go define it.
+// What the server sends, as state.go, actions.go and fault.go define it.
 
 interface Fault {
   code: string;
@@ -38,30 +38,26 @@ interface Game {
 
 interface Job {
   id: number;
-  action: string;
-  title: string;
-  deck: string;
-  game: string;
   started: string;
   ended?: string;
   step: string;
   done: number;
   total: number;
   warned: number;
-  outcome: { text: string; unmet: boolean };
+  result: { action: string; title: string; deck: string; game: string; text: string; unmet: boolean };
   error: Fault | null;
 }
 
-interface Board {
+interface ServerState {
   decks: Deck[];
-  usual: string;
+  default: string;
   games: Game[];
   warnings: string[];
   problem: Fault | null;
   jobs: Job[];
 }
 
-/** A part of the page. It is made when the user goes there, and `update` is called at each change of the board. */
+/** A part of the page. It is made when the user goes there, and `update` is called at each change of the server's state. */
 interface View {
   element: HTMLElement;
   update(): void;

@@ -12,7 +12,6 @@ import (
 	"deckhand/internal/host/drive"
 	"deckhand/internal/host/project"
 	"deckhand/internal/spelling"
-	"deckhand/internal/steps"
 )
 
 const extension = ".flow"
@@ -117,7 +116,7 @@ func notFound(word string, known []File) error {
 
 // New says where a flow is to be saved, and refuses to replace one unasked. A bare name goes in the game's Folder, and a path starts from dir.
 func New(game project.Game, dir, name string, overwrite bool) (File, error) {
-	if strings.Trim(stem(filepath.Base(name)), "./ ") == "" {
+	if base := strings.TrimSpace(filepath.Base(name)); base == "" || strings.ContainsAny(base[:1], `./\`) { // a hidden one is never listed
 		return File{}, fault.New(fault.Usage, "%q cannot name a flow", name).Fix("Give a name such as boss, or a path such as flows/boss.flow.")
 	}
 	if stem(name) == name {
@@ -126,19 +125,15 @@ func New(game project.Game, dir, name string, overwrite bool) (File, error) {
 		}
 	}
 	file := fileAt(game, drive.Resolve(dir, name))
+	for _, other := range List(game) {
+		if strings.EqualFold(other.Name, file.Name) && other.Path != file.Path {
+			return file, fault.New(fault.Usage, "%s would have the name of %s, as case does not count", name, other.Path).Fix("Choose another name.")
+		}
+	}
 	if _, err := os.Lstat(file.Path); err == nil && !overwrite {
-		return file, fault.New(fault.Usage, "%s exists already", file.Path).Fix("Choose another name, or ask to overwrite it.")
+		return file, fault.New(fault.Usage, "%s exists already", file.Path).Fix("Choose another name, or replace it with --overwrite.")
 	}
 	return file, nil
-}
-
-// Text writes a flow that launches the game with some arguments and plays a sequence. steps.Transcribe makes one of timed steps.
-// It ends with the lines given, or else by expecting the game to be running.
-func Text(args []string, sequence []steps.Step, last ...string) string {
-	if len(last) == 0 {
-		last = []string{"expect running"}
-	}
-	return strings.Join(slices.Concat([]string{launchLine(args)}, steps.Format(sequence), last), "\n") + "\n"
 }
 
 // Save writes the flow's text. Call New just before, so that nothing is replaced unasked.

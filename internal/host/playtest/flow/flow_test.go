@@ -89,7 +89,7 @@ func TestFlowsAreFoundByFileFolderAndName(t *testing.T) {
 	game := project.Game{ID: "Game", Root: t.TempDir()}
 	for _, name := range []string{"menu", "flows/world1/boss.flow", "flows/typed.flow.txt"} {
 		file, err := New(game, game.Root, name, false)
-		if err != nil || file.Save(Text([]string{"--", "a b"}, nil)) != nil {
+		if err != nil || file.Save(LaunchLine([]string{"--", "a b"})+"\nexpect running\n") != nil {
 			t.Fatal(err)
 		}
 		if f, err := Load(file); err != nil || !slices.Equal(f.Lines[0].Args, []string{"--", "a b"}) {

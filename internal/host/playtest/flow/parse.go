@@ -63,7 +63,7 @@ func Parse(file File, data []byte) (*Flow, error) {
 			return nil, fault.From(reader.hiddenMistake(text, line.Place, err)).Fix(remedy)
 		}
 		if line.hasSecret() {
-			line.Source = launchLine(redact.Args(line.Args))
+			line.Source = LaunchLine(redact.Args(line.Args))
 		}
 		line.resolve(filepath.Dir(file.Path))
 		if err := all.add(line); err != nil {

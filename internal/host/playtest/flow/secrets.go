@@ -56,7 +56,8 @@ func (r *reader) hiddenMistake(text, place string, mistake error) error {
 	return secrets.Error(mistake)
 }
 
-func launchLine(args []string) string {
+// LaunchLine writes the line that launches with some arguments.
+func LaunchLine(args []string) string {
 	words := []string{"launch"}
 	if len(args) > 0 && args[0] == "--" { // the first is ours
 		words = append(words, "--")

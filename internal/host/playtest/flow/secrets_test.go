@@ -27,7 +27,7 @@ func TestAFlowWithASecretIsSavedForItsOwner(t *testing.T) {
 	}
 	for arg, want := range map[string]os.FileMode{"--token=x": 0o600, "--level=3": 0o644} {
 		file := flow.File{Path: filepath.Join(t.TempDir(), "a.flow")}
-		if err := file.Save(flow.Text([]string{arg}, nil)); err != nil {
+		if err := file.Save(flow.LaunchLine([]string{arg})); err != nil {
 			t.Fatal(err)
 		}
 		if info, err := os.Stat(file.Path); err != nil || info.Mode() != want {

@@ -11,6 +11,7 @@ import (
 
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/drive"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/redact"
@@ -62,6 +63,14 @@ func FolderName(name string) string {
 func IsFile(reference string) bool {
 	extension := strings.ToLower(filepath.Ext(reference))
 	return extension == ".json" || extension == ".csv" || strings.ContainsAny(reference, `/\`)
+}
+
+// From finds a reference that is a file from a folder.
+func From(dir, reference string) string {
+	if IsFile(reference) {
+		return drive.Resolve(dir, reference)
+	}
+	return reference
 }
 
 func checkName(name string) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"deckhand/internal/host/runs"
+	"deckhand/internal/host/runs/verdict"
 	"deckhand/internal/progress"
 )
 
@@ -34,6 +35,19 @@ func (s Store) Recall(name string) (*runs.Run, error) {
 		return nil, err
 	}
 	return s.Open(name)
+}
+
+// JudgePast judges a run, as Recall finds it, against the baseline, unless there is none or it is that very run.
+func (s Store) JudgePast(name string) (result verdict.Result, isBaseline bool, err error) {
+	run, err := s.Recall(name)
+	if err != nil {
+		return result, false, err
+	}
+	baseline, err := s.BaselineFor("")
+	if baseline != nil && baseline.Same(run) {
+		baseline, isBaseline = nil, true
+	}
+	return s.Judge(baseline, run, false), isBaseline, err
 }
 
 // Promote makes a run, as Recall finds it, the baseline.

@@ -13,9 +13,9 @@ import (
 
 // Choice is what to do with a new run.
 type Choice struct {
-	Save    string // a name besides Latest
-	Compare string // a name or a file, which must exist; "" is Baseline if there is one and it is not being saved
-	Force   bool   // compare even if the conditions differ
+	Save    string `json:"save_as,omitempty"`    // a name besides Latest
+	Compare string `json:"compare_to,omitempty"` // a name or a file, which must exist; "" is Baseline if there is one and it is not being saved
+	Force   bool   `json:"force,omitempty"`      // compare even if the conditions differ
 }
 
 // Plan is a Choice that has been checked, with the earlier run in hand.
@@ -36,11 +36,17 @@ func (s Store) Plan(choice Choice) (*Plan, error) {
 		return plan, nil
 	}
 	var err error
-	plan.Baseline, err = s.Open(cmp.Or(choice.Compare, Baseline))
-	if err != nil && (choice.Compare != "" || !fault.Is(err, fault.NoRun)) {
-		return nil, err
+	plan.Baseline, err = s.BaselineFor(choice.Compare)
+	return plan, err
+}
+
+// BaselineFor opens the run to compare with: the one that is named, which must exist, or else Baseline if there is one.
+func (s Store) BaselineFor(reference string) (*runs.Run, error) {
+	run, err := s.Open(cmp.Or(reference, Baseline))
+	if reference == "" && fault.Is(err, fault.NoRun) {
+		return nil, nil
 	}
-	return plan, nil
+	return run, err
 }
 
 // Conclude judges a finished run and saves it. A run that fails does not replace the one that it failed against.

@@ -30,11 +30,11 @@ func Review(request Request, report progress.Func) (verdict.Result, error) {
 	}
 	var baseline *runs.Run
 	if request.Baseline != "" {
-		if baseline, err = store.Open(request.Baseline); err != nil {
+		if baseline, err = store.Open(From(request.Dir, request.Baseline)); err != nil {
 			return verdict.Result{}, err
 		}
 	}
-	run, err := store.Open(request.Run)
+	run, err := store.Open(From(request.Dir, request.Run))
 	if err != nil {
 		return verdict.Result{}, err
 	}

@@ -38,8 +38,8 @@ func (v view) middle(p image.Point) image.Point {
 	return v.region.Min.Add(image.Pt((2*p.X+1)*v.region.Dx()/(2*v.size.X), (2*p.Y+1)*v.region.Dy()/(2*v.size.Y)))
 }
 
-// sight turns the model's coordinates into the screen's. Until it has seen an image they are the same.
-type sight struct {
+// viewport turns the model's coordinates into the screen's. Until it has seen an image they are the same.
+type viewport struct {
 	mutex       sync.Mutex
 	last, whole *view
 }
@@ -50,19 +50,19 @@ func (c *call) useImage(id string) error {
 		return nil
 	}
 	v, err := viewOf(id)
-	c.ownSight = &sight{last: &v, whole: &v}
+	c.ownViewport = &viewport{last: &v, whole: &v}
 	return err
 }
 
-func (c *call) sight(d *deck) *sight { return cmp.Or(c.ownSight, &d.sight) }
+func (c *call) viewport(d *deck) *viewport { return cmp.Or(c.ownViewport, &d.viewport) }
 
-func (s *sight) views() (last, whole *view) {
+func (s *viewport) views() (last, whole *view) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.last, s.whole
 }
 
-func (s *sight) saw(v view) {
+func (s *viewport) saw(v view) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.last = &v; v.region.Size() == v.screen {
@@ -70,7 +70,7 @@ func (s *sight) saw(v view) {
 	}
 }
 
-func (s *sight) region(r image.Rectangle) (image.Rectangle, error) {
+func (s *viewport) region(r image.Rectangle) (image.Rectangle, error) {
 	_, whole := s.views()
 	if whole == nil {
 		return r, nil
@@ -81,7 +81,7 @@ func (s *sight) region(r image.Rectangle) (image.Rectangle, error) {
 	return image.Rectangle{Min: whole.edge(r.Min), Max: whole.edge(r.Max)}, nil
 }
 
-func (s *sight) fromScreen(p image.Point) image.Point {
+func (s *viewport) fromScreen(p image.Point) image.Point {
 	last, _ := s.views()
 	if last == nil {
 		return p
@@ -91,7 +91,7 @@ func (s *sight) fromScreen(p image.Point) image.Point {
 }
 
 // read parses steps as a model writes them: with coordinates in its last image, and screenshots that need no file.
-func (s *sight) read(lines []string) ([]steps.Step, error) {
+func (s *viewport) read(lines []string) ([]steps.Step, error) {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		if strings.EqualFold(strings.TrimSpace(line), "screenshot") {
@@ -121,6 +121,18 @@ func (s *sight) read(lines []string) ([]steps.Step, error) {
 	return sequence, err
 }
 
+// inScreenPixels drops the size of the screen that read added, so that a flow has the steps as one would write them.
+func (s *viewport) inScreenPixels(sequence []steps.Step) []steps.Step {
+	last, _ := s.views()
+	sequence = slices.Clone(sequence)
+	for i, step := range sequence {
+		if last != nil && image.Pt(step.Width, step.Height) == last.screen {
+			sequence[i].Width, sequence[i].Height = 0, 0
+		}
+	}
+	return sequence
+}
+
 // shown is a screenshot on its way to the model.
 type shown struct {
 	drive.Screenshot
@@ -138,9 +150,9 @@ func (c *call) show(d *deck, pictures []shown) error {
 		c.attach(p.data)
 		r := p.Region
 		v := view{image.Pt(p.Width, p.Height), image.Pt(p.Screen.Width, p.Screen.Height), image.Rect(r.X, r.Y, r.X+r.Width, r.Y+r.Height)}
-		c.sight(d).saw(v)
+		c.viewport(d).saw(v)
 		if !c.stateless {
-			d.sight.saw(v)
+			d.viewport.saw(v)
 		}
 		switch name := strings.TrimSuffix(p.File, path.Ext(p.File)); {
 		case i < len(pictures)-1:

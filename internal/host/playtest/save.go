@@ -1,0 +1,136 @@
+package playtest
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"deckhand/internal/api"
+	"deckhand/internal/fault"
+	"deckhand/internal/host/drive"
+	"deckhand/internal/host/playtest/flow"
+	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
+	"deckhand/internal/progress"
+	"deckhand/internal/redact"
+	"deckhand/internal/steps"
+)
+
+// SaveRequest makes a flow of a recording.
+type SaveRequest struct {
+	Game      project.Game `json:"-"`
+	Dir       string       `json:"-"`
+	Name      string       `json:"name"`           // as flow.New takes it
+	Then      []string     `json:"then,omitempty"` // the last lines; by default, what became of the game
+	Overwrite bool         `json:"overwrite,omitempty"`
+}
+
+// Saved is a flow that was written.
+type Saved struct {
+	flow.File
+	Steps int    `json:"steps"`
+	Text  string `json:"-"`
+}
+
+// SaveFlow writes what the session has recorded. The recording stays, so that nothing is lost if this fails.
+func SaveFlow(ctx context.Context, deck *session.Session, request SaveRequest, report progress.Func) (saved Saved, err error) {
+	recording := deck.Recording()
+	if recording == nil {
+		return saved, fault.New(fault.Usage, "nothing is being recorded").Fix("Another tab may have ended the recording.")
+	}
+	if saved.File, err = flow.New(request.Game, request.Dir, request.Name, request.Overwrite); err != nil {
+		return saved, err
+	}
+	still := isStill(ctx, deck, request.Game.ID)
+	launches, cut := recording.Played()
+
+	var lines []string
+	for i, played := range launches {
+		saved.Steps += len(played.Steps)
+		lines = append(lines, flow.LaunchLine(played.Args))
+		lines = append(lines, steps.Format(withPathsFrom(saved.Path, request.Dir, played.Steps))...)
+		switch ending, last := played.Ending, i == len(launches)-1; {
+		case last && len(request.Then) > 0:
+			lines = append(lines, request.Then...)
+		case ending != nil && !ending.Closed:
+			lines = append(lines, exitLines(*ending, report)...)
+		case last:
+			lines = append(lines, "expect running")
+		}
+	}
+	if !slices.ContainsFunc(launches, hasPlay) {
+		return saved, fault.New(fault.Usage, "nothing has been played since the last launch, so no flow is saved").
+			Fix("Launch the game and play, then save.")
+	}
+	if still {
+		report.Warnf("%s is not drawing, so the flow begins with `allow stall 1h`. If it has hung, delete that line.", request.Game.ID)
+		lines = slices.Insert(lines, 0, "allow stall 1h   # the game was not drawing when this was saved")
+	}
+	if slices.ContainsFunc(launches, func(p session.Played) bool { return !slices.Equal(redact.Args(p.Args), p.Args) }) {
+		report.Warnf("The flow's `launch` holds a secret, so only you can read its file. Do not commit it as it is.")
+	}
+	if cut {
+		report.Warnf("The recording was too long, so only its start is saved.")
+	}
+
+	saved.Text = strings.Join(lines, "\n") + "\n"
+	if saved.Steps+2*len(launches) > steps.MaxSteps {
+		report.Warnf("It has more steps than the %d that a flow can play: cut it down.", steps.MaxSteps)
+	} else if _, err := flow.Parse(saved.File, []byte(saved.Text)); err != nil {
+		return saved, err
+	}
+	return saved, saved.Save(saved.Text)
+}
+
+func hasPlay(played session.Played) bool {
+	return slices.ContainsFunc(played.Steps, func(step steps.Step) bool { return step.Verb != steps.Wait })
+}
+
+// withPathsFrom names the images that steps wait for as a flow does, from its own folder.
+func withPathsFrom(flowPath, dir string, sequence []steps.Step) []steps.Step {
+	for i, step := range sequence {
+		if step.Verb != steps.WaitImage {
+			continue
+		}
+		path, _ := filepath.Abs(drive.Resolve(dir, step.Text))
+		if short, err := filepath.Rel(filepath.Dir(flowPath), path); err == nil {
+			path = short
+		}
+		sequence[i].Text = filepath.ToSlash(path)
+	}
+	return sequence
+}
+
+// exitLines do not make a crash what the flow expects: it fails until that is mended.
+func exitLines(how api.Ending, report progress.Func) []string {
+	switch {
+	case !how.Known: // as under Proton
+		return []string{"expect exit any"}
+	case how.Status == 0:
+		return []string{"expect exit 0"}
+	}
+	report.Warnf("The game %s. The flow fails for as long as it does that.", ending(how))
+	return []string{"wait 2000", "expect running"}
+}
+
+// isStill reports whether the game runs, and is seen to draw nothing for a second, which a flow takes for a hang.
+// If the game has ended instead, it gives the recording a moment to hear of that.
+func isStill(ctx context.Context, deck *session.Session, game string) (still bool) {
+	ctx, known := context.WithTimeout(context.WithoutCancel(ctx), api.Silence)
+	defer known()
+	_, err := session.Do(ctx, deck, api.FollowGame, api.FollowRequest{Game: game, Freezes: true}, func(status api.GameStatus) {
+		still = still || !status.Blind && status.Silence > time.Second
+		if still || status.Blind || status.Draws {
+			known()
+		}
+	}, progress.Discard)
+	if recording := deck.Recording(); err == nil && recording != nil {
+		select {
+		case <-recording.Ended():
+		case <-time.After(time.Second):
+		}
+	}
+	return still
+}
