@@ -25,7 +25,7 @@ func jobTools() []*tool {
 	type args struct {
 		Job int `json:"job"`
 	}
-	const description = "Wait for the result of a call that answered with a job's number. Call again while it is still running."
+	const description = "Wait for the result of a call that answered with a job's number. Repeat while it runs."
 	return []*tool{define("job", looks, description, func(c *call, a args) (err error) {
 		c.instead, err = c.findJob(a.Job)
 		return err

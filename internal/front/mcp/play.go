@@ -21,7 +21,7 @@ func playTools() []*tool {
 		define("screenshot", looks, "The Deck's screen. Coordinates are pixels of the last image; if it has an id, pass that as image.", screenshot).
 			bound("max_size", 64, maxSide),
 		define("input", unbounded, "Play steps in whatever has the focus, timed on the Deck, and answer with the screen afterwards. "+
-			"End with a wait if the game needs time to react. Screenshot steps are shown, not saved.\n"+steps.Summary, input),
+			"End with a wait if the game needs time. Screenshot steps are shown, not saved.\n"+steps.Summary, input),
 	}
 }
 

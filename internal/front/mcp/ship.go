@@ -15,7 +15,7 @@ var sendArgs = []string{"build: false sends the last build", "launch: start it a
 
 func shipTools() []*tool {
 	return []*tool{
-		define("status", looks, "The paired Decks, whether this one answers, what is on it and runs there, and the games that can be sent.", status),
+		define("status", looks, "The paired Decks, what is on this one and runs there, and the games that can be sent.", status),
 		define("init", adds, "Write deckhand.json for the Godot, Unity, Unreal, web or Electron game in the project folder. Needed once.", initProject),
 		operation("send", replaces,
 			"Build the game, send what changed, and put it in the Deck's library. Closes a running copy if the build changed.",

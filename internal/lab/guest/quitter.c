@@ -1,4 +1,5 @@
-// A game that answers its window's close button in the way that its argument names. It saves to ~/save.
+// A game that answers its window's close button in the way that its argument names. It saves to ~/save,
+// notes its starts in ~/starts and the keys that it gets in ~/keys, and exits at Escape.
 #include <X11/Xlib.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,9 +21,11 @@ static void compute(int seconds) {
 
 int main(int argc, char **argv) {
 	const char *way = argc > 1 ? argv[1] : "quits";
-	char save[4096], starts[4096];
+	char save[4096], starts[4096], keys[4096];
 	snprintf(save, sizeof save, "%s/save", getenv("HOME"));
 	snprintf(starts, sizeof starts, "%s/starts", getenv("HOME"));
+	snprintf(keys, sizeof keys, "%s/keys", getenv("HOME"));
+	append(keys, "|");
 	append(starts, "started\n");
 	if (!strcmp(way, "insists") || !strcmp(way, "scribbles")) signal(SIGTERM, SIG_IGN);
 
@@ -30,6 +33,7 @@ int main(int argc, char **argv) {
 	Window window = XCreateSimpleWindow(display, DefaultRootWindow(display), 0, 0, 64, 64, 0, 0, 0);
 	Atom close_button = XInternAtom(display, "WM_DELETE_WINDOW", False);
 	XSetWMProtocols(display, window, &close_button, 1);
+	XSelectInput(display, window, KeyPressMask);
 	XMapWindow(display, window);
 	FILE *log = fopen("game.log", "w");
 
@@ -39,7 +43,14 @@ int main(int argc, char **argv) {
 		fflush(log);
 		puts("frame");
 		if (!strcmp(way, "scribbles")) append("replay.bin", "x");
-		if (!XPending(display) || (XNextEvent(display, &event), event.type != ClientMessage)) continue;
+		if (!XPending(display)) continue;
+		XNextEvent(display, &event);
+		if (event.type == KeyPress) {
+			const char *key = XKeysymToString(XLookupKeysym(&event.xkey, 0));
+			append(keys, key);
+			if (!strcmp(key, "Escape")) return 0;
+		}
+		if (event.type != ClientMessage) continue;
 
 		if (!strcmp(way, "asks") || !strcmp(way, "insists") || !strcmp(way, "scribbles")) continue;
 		if (!strcmp(way, "computes")) compute(3);

@@ -5,8 +5,8 @@ import { deck, game, games, go, standing, start } from "./state.js";
 
 /** A game's options stay in this browser. @param {Game} of */
 function optionsOf(of) {
-  const usual = { arguments: "", build: true, launch: false, glitchless: false, seconds: 10, warmup: 3, runs: 1 };
-  return /** @type {typeof usual} */ ({ ...default, ...JSON.parse(localStorage.getItem(`options:${of.id}`) ?? "{}") });
+  const defaults = { arguments: "", build: true, launch: false, glitchless: false, seconds: 10, warmup: 3, runs: 1 };
+  return /** @type {typeof defaults} */ ({ ...defaults, ...JSON.parse(localStorage.getItem(`options:${of.id}`) ?? "{}") });
 }
 
 /** @param {Game} of */
@@ -69,30 +69,31 @@ export function actionRow(of, ...names) {
   const offered = names.filter((name) => !of.unlisted || ["stop", "logs", "remove"].includes(name));
   const buttons = new Map(offered.map((name) => [name, button(`${name}-${of.id}`, "", () => acts[name]?.())]));
   const element = h("div", "row", ...buttons.values());
-  const show = onChange(
-    (/** @type {ReturnType<typeof standing>} */ now, /** @type {ReturnType<typeof optionsOf>} */ options) => {
-      const { arguments: args, build, launch, glitchless, seconds, warmup, runs } = options;
-      const idle = now.reachable && !now.busy;
-      const run = (/** @type {string} */ action, request = {}) => () => start(action, of, request);
-      const send = run("send", { build, launch, glitchless, args: launch ? args : "" });
-      const measure = run("measure", { args, glitchless, seconds, warmup, runs });
-      /** @type {Record<Action, [label: string, act: () => unknown, on: boolean, kind: string]>} */
-      const all = {
-        send: [of.builds && build ? "Build and send" : "Send", send, idle, "primary"],
-        launch: [now.running ? "Restart" : "Launch", run("launch", { args }), idle && now.sent, ""],
-        stop: ["Close", run("stop"), idle && now.running, ""],
-        measure: ["Measure", measure, idle && now.sent, names[0] === "measure" ? "primary" : ""],
-        logs: ["Logs", () => go({ view: "logs", game: of.id }), now.sent, "quiet"],
-        options: ["Options", () => editOptions(of), true, "quiet"],
-        remove: ["Remove", () => remove(of), idle && now.sent, "quiet danger"],
-      };
-      for (const [name, each] of buttons) {
-        const [textContent, act, on, className] = all[name];
-        Object.assign(each, { textContent, className, ariaDisabled: String(!on) });
-        acts[name] = act;
-      }
-    },
-  );
+  const show = onChange((/** @type {ReturnType<typeof standing>} */ now, /** @type {ReturnType<typeof optionsOf>} */ options) => {
+    const { arguments: args, build, launch, glitchless, seconds, warmup, runs } = options;
+    const idle = now.reachable && !now.busy;
+    const run =
+      (/** @type {string} */ action, request = {}) =>
+      () =>
+        start(action, of, request);
+    const send = run("send", { build, launch, glitchless, args: launch ? args : "" });
+    const measure = run("measure", { args, glitchless, seconds, warmup, runs });
+    /** @type {Record<Action, [label: string, act: () => unknown, on: boolean, kind: string]>} */
+    const all = {
+      send: [of.builds && build ? "Build and send" : "Send", send, idle, "primary"],
+      launch: [now.running ? "Restart" : "Launch", run("launch", { args }), idle && now.sent, ""],
+      stop: ["Close", run("stop"), idle && now.running, ""],
+      measure: ["Measure", measure, idle && now.sent, names[0] === "measure" ? "primary" : ""],
+      logs: ["Logs", () => go({ view: "logs", game: of.id }), now.sent, "quiet"],
+      options: ["Options", () => editOptions(of), true, "quiet"],
+      remove: ["Remove", () => remove(of), idle && now.sent, "quiet danger"],
+    };
+    for (const [name, each] of buttons) {
+      const [textContent, act, on, className] = all[name];
+      Object.assign(each, { textContent, className, ariaDisabled: String(!on) });
+      acts[name] = act;
+    }
+  });
   return { element, update: () => show(standing(of), optionsOf(of)) };
 }
 
