@@ -25,7 +25,6 @@ func (v visitor) takeControl() {
 }
 
 func (v visitor) startRecording() {
-	v.Click("#to-live")
 	v.Await(`document.querySelector("#record[aria-disabled=false]")?.textContent === "Record a flow"`)
 	v.run("#record")
 }
@@ -47,6 +46,7 @@ func TestThePageRecordsWhatWasPlayed(t *testing.T) {
 	u.says("send", "--launch")
 	v := visitor{u, lab.StartChromium(t, lab.Chromium{URL: "about:blank"}).Drive(), u.StartUI(nil)}
 	v.Go(v.ui.URL)
+	v.Click("#to-live")
 
 	v.startRecording()
 	v.Click("#record")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"deckhand/internal/host/project"
@@ -34,7 +35,7 @@ func (a *app) initCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringVar(&request.Engine, "engine", "", "godot, unity, unreal or web (default: detected)")
+	command.Flags().StringVar(&request.Engine, "engine", "", english.WordSeries(project.EngineNames(), "or")+" (default: detected)")
 	command.Flags().StringVar(&request.ID, "id", "", "the game's name on the Deck (default: from the project's)")
 	command.Flags().StringVar(&request.Name, "name", "", "the name to show (default: the project's)")
 	command.Flags().BoolVar(&request.Force, "force", false, "replace an existing project file")

@@ -103,12 +103,12 @@ func (s *viewport) read(lines []string) ([]steps.Step, error) {
 	shots := 0
 	for i := range sequence {
 		switch step := &sequence[i]; {
-		case step.Verb == steps.Screenshot:
+		case step.Is(steps.WritesFile):
 			if shots++; shots > maxShots {
 				return nil, step.Blame(fault.New(fault.BadStep, "one answer holds at most %d screenshots", maxShots).Fix("Take fewer; nothing was pressed."))
 			}
 			step.Text = strings.TrimSuffix(step.Text, path.Ext(step.Text)) + ".jpg"
-		case step.Verb == steps.MoveTo && step.Width == 0 && last != nil:
+		case step.Is(steps.HasPoint) && step.Width == 0 && last != nil:
 			at := image.Pt(step.X, step.Y)
 			if !at.In(image.Rectangle{Max: last.size}) {
 				return nil, step.Blame(fault.New(fault.BadStep, "%d %d is outside the last image, which is %dx%d", at.X, at.Y, last.size.X, last.size.Y).

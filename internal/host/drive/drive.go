@@ -90,11 +90,7 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 
 // chooseGame reads the project only if a step depends on it.
 func chooseGame(call *api.InputRequest, request Request) (project.Game, error) {
-	depends := request.Game != ""
-	for _, step := range request.Steps {
-		depends = depends || step.Verb == steps.WaitLog || step.Verb == steps.Freeze || len(step.Settings) > 0 && step.Settings[0].Device == steps.Pad
-	}
-	if !depends {
+	if request.Game == "" && !steps.Any(request.Steps, steps.NeedsGame|steps.UsesPad) {
 		return project.Game{}, nil
 	}
 	game, err := project.Find(request.Folder, request.Game)

@@ -58,9 +58,9 @@ func packFiles(call *api.InputRequest, request Request) (f files, err error) {
 	for i, step := range request.Steps {
 		name, alias := step.Text, fmt.Sprint(i, strings.ToLower(filepath.Ext(step.Text)))
 		switch {
-		case step.Verb == steps.Screenshot:
+		case step.Is(steps.WritesFile):
 			f.names[alias], err = name, f.checkTarget(name)
-		case step.Verb != steps.WaitImage:
+		case !step.Is(steps.ReadsFile):
 			continue
 		case references[name] != "":
 			alias = references[name]

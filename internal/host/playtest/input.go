@@ -30,7 +30,7 @@ func (r *run) input(ctx context.Context) error {
 			break
 		}
 		sequence = append(sequence, line.Steps...)
-		endsLine[len(sequence)-1], r.pressed = true, r.pressed || line.Steps[0].Acts()
+		endsLine[len(sequence)-1], r.pressed = true, r.pressed || line.Steps[0].Is(steps.Acts)
 	}
 	var origin time.Time // of the Deck's clock on ours, by the event that was quickest to come
 	_, err := drive.Input(ctx, r.deck, drive.Request{

@@ -60,7 +60,7 @@ func SaveFlow(ctx context.Context, deck *session.Session, request SaveRequest, r
 			lines = append(lines, "expect running")
 		}
 	}
-	if !slices.ContainsFunc(launches, hasPlay) {
+	if !slices.ContainsFunc(launches, func(p session.Played) bool { return steps.Any(p.Steps, steps.Acts|steps.Checks) }) {
 		return saved, fault.New(fault.Usage, "nothing has been played since the last launch, so no flow is saved").
 			Fix("Launch the game and play, then save.")
 	}
@@ -84,14 +84,10 @@ func SaveFlow(ctx context.Context, deck *session.Session, request SaveRequest, r
 	return saved, saved.Save(saved.Text)
 }
 
-func hasPlay(played session.Played) bool {
-	return slices.ContainsFunc(played.Steps, func(step steps.Step) bool { return step.Verb != steps.Wait })
-}
-
 // withPathsFrom names the images that steps wait for as a flow does, from its own folder.
 func withPathsFrom(flowPath, dir string, sequence []steps.Step) []steps.Step {
 	for i, step := range sequence {
-		if step.Verb != steps.WaitImage {
+		if !step.Is(steps.ReadsFile) {
 			continue
 		}
 		path, _ := filepath.Abs(drive.Resolve(dir, step.Text))

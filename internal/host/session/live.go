@@ -27,8 +27,7 @@ func ParseLive(line string) (steps.Step, error) {
 	if err != nil {
 		return steps.Step{}, err
 	}
-	instant := []steps.Verb{steps.Set, steps.Move, steps.MoveTo, steps.Scroll}
-	if len(sequence) != 1 || sequence[0].Duration != 0 || !slices.Contains(instant, sequence[0].Verb) {
+	if len(sequence) != 1 || sequence[0].Duration != 0 || !sequence[0].Is(steps.Live) {
 		return steps.Step{}, fault.New(fault.BadStep, "live input is one press, release or movement at a time").
 			Fix("Use `deckhand input` for other steps.")
 	}

@@ -62,10 +62,10 @@ type Sequence struct {
 
 // AddSequence records an agent's steps. Screenshots are left out, and so are freezes, with the time that they lasted.
 func (r *Recording) AddSequence(played Sequence) {
-	done := slices.DeleteFunc(slices.Clone(played.Steps), func(step steps.Step) bool { return step.Verb == steps.Screenshot })
+	done := slices.DeleteFunc(slices.Clone(played.Steps), func(step steps.Step) bool { return step.Is(steps.WritesFile) })
 	r.change(func(last *recordedLaunch) {
 		afterEnd := last.ending != nil && played.Start.Sub(last.start) > last.length
-		if afterEnd && last.ending.Closed && slices.ContainsFunc(done, presses) { // somebody else has launched it since
+		if afterEnd && last.ending.Closed && steps.Any(done, steps.Presses) { // somebody else has launched it since
 			last, afterEnd = r.begin(nil), false
 			last.start = time.Time{}
 		}
@@ -85,7 +85,7 @@ func (l *recordedLaunch) addSequence(done []steps.Step, played Sequence) {
 	if !l.holding {
 		gap = min(gap, maxIdle)
 	}
-	waitsAnyway := done[0].Verb == steps.WaitLog || done[0].Verb == steps.WaitImage
+	waitsAnyway := done[0].Is(steps.Finds)
 	switch {
 	case l.frozen || gap <= 0:
 	case !since.IsZero() && (l.holding || !waitsAnyway):
@@ -97,7 +97,7 @@ func (l *recordedLaunch) addSequence(done []steps.Step, played Sequence) {
 	call := len(l.sequence)
 	for _, step := range done {
 		step.Place = fmt.Sprint(call, step.Place) // as each call counts its steps from 1
-		if step.Verb != steps.Freeze && step.Verb != steps.Thaw {
+		if !step.Is(steps.Freezes | steps.Thaws) {
 			l.sequence = append(l.sequence, step)
 		}
 	}
@@ -117,13 +117,7 @@ func (l *recordedLaunch) end(ending api.Ending) {
 func (l *recordedLaunch) played() Played {
 	timed := slices.Clone(l.timed)
 	if l.ending != nil && timed != nil {
-		// No input reached a game that had gone. A replay may end a little sooner, so the pointer's last moves go too.
-		timed = slices.DeleteFunc(timed, func(t steps.Timed) bool { return t.At > l.length && presses(t.Step) })
-		for i := len(timed) - 1; i >= 0 && !(presses(timed[i].Step) && timed[i].Step.Verb == steps.Set); i-- {
-			if verb := timed[i].Step.Verb; !l.ending.Closed && (verb == steps.Move || verb == steps.MoveTo) {
-				timed = slices.Delete(timed, i, i+1)
-			}
-		}
+		timed = l.untilEnd(timed)
 		timed = append(timed, steps.Timed{At: l.length, Step: steps.Step{Verb: steps.Wait}}) // it ran until then
 	}
 	sequence := slices.Concat(l.sequence, steps.Transcribe(timed))
@@ -131,7 +125,17 @@ func (l *recordedLaunch) played() Played {
 	return Played{l.args, slices.DeleteFunc(sequence, noWait), l.ending}
 }
 
-func presses(step steps.Step) bool {
-	lifts := step.Verb == steps.Set && !slices.ContainsFunc(step.Settings, func(s steps.Setting) bool { return s.Value != 0 })
-	return step.Verb < steps.Release && !lifts
+// untilEnd drops the input that came after the game had gone. A game that quits by itself may do so
+// a little sooner in a replay, so the pointer's moves after the last press go too.
+func (l *recordedLaunch) untilEnd(timed []steps.Timed) []steps.Timed {
+	var lastPress time.Duration
+	for _, t := range timed {
+		if t.At <= l.length && t.Step.Is(steps.Presses) && len(t.Step.Settings) > 0 {
+			lastPress = t.At
+		}
+	}
+	if l.ending.Closed {
+		lastPress = l.length
+	}
+	return slices.DeleteFunc(timed, func(t steps.Timed) bool { return t.At > lastPress && t.Step.Is(steps.Presses) })
 }
