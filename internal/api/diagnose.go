@@ -159,8 +159,8 @@ type Capability struct {
 	Problem *fault.Error `json:"problem,omitempty"`
 }
 
-// Able makes a Capability of a probe's outcome.
-func Able(backend string, err error) Capability {
+// CapabilityOf makes a Capability of a probe's outcome.
+func CapabilityOf(backend string, err error) Capability {
 	if err != nil {
 		return Capability{Problem: fault.From(err)}
 	}

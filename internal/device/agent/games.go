@@ -22,7 +22,7 @@ func handleGames(server api.Server, id identity, games *game.Library, player *se
 	api.Status.Handle(server, func(ctx context.Context, _ api.None, _ api.Stream[api.None]) (api.DeckStatus, error) {
 		status, err := games.Status(ctx)
 		status.Agent = api.AgentInfo{PID: os.Getpid(), Build: id.build}
-		status.Mode, status.Battery, status.Measuring = facts.Mode(id.home), frames.New(id.home, games).Battery(), lock.QuietIn(id.home).Demanded()
+		status.Mode, status.Battery, status.Measuring = facts.Mode(id.home), frames.New(id.home, games).Battery(), lock.QuietIn(id.home).Measuring()
 		return status, err
 	})
 	api.Send.Handle(server, func(ctx context.Context, request api.SendRequest, stream api.Stream[progress.Event]) (api.SendResult, error) {

@@ -17,7 +17,7 @@ func handleMeasure(server api.Server, id identity, games *game.Library) {
 		return meter.Plan(request)
 	})
 	api.Measure.Handle(server, func(ctx context.Context, request api.MeasureRequest, stream api.Stream[api.MeasureBegun]) (api.Recording, error) {
-		defer lock.QuietIn(id.home).Demand(ctx)()
+		defer lock.QuietIn(id.home).BlockCaptures(ctx)()
 		stop := make(chan struct{})
 		go func() {
 			if n, _ := stream.Read(make([]byte, 1)); n > 0 {

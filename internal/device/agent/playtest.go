@@ -16,7 +16,7 @@ import (
 func handlePlaytest(server api.Server, id identity, games *game.Library, player *sequencer.Player) {
 	meter := frames.New(id.home, games)
 	api.FollowGame.Handle(server, func(ctx context.Context, request api.FollowRequest, stream api.Stream[api.GameStatus]) (api.Ending, error) {
-		return meter.Watch(ctx, request, prompts(ctx, stream), stream.Emit)
+		return meter.Follow(ctx, request, prompts(ctx, stream), stream.Emit)
 	})
 	api.AwaitEnd.Handle(server, func(ctx context.Context, gameID string, _ api.Stream[api.None]) (api.Ending, error) {
 		run, err := games.Run(gameID)

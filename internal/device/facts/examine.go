@@ -28,18 +28,18 @@ func Examine(ctx context.Context, home string) api.Examination {
 	client, meter := steam.Locate(home), frames.New(home, nil)
 	e := api.Examination{Now: time.Now(), AgentUnit: unitOf(os.Getpid()), Private: Private(home), CrashDumps: crashDumps("/tmp/dumps")}
 	var probes sync.WaitGroup
-	probes.Go(func() { e.Frames = api.Able(meter.Probe(ctx)) })
+	probes.Go(func() { e.Frames = api.CapabilityOf(meter.Probe(ctx)) })
 	probes.Go(func() { e.Debugger = debugger.Debugger{Home: home}.State() })
 	probes.Go(func() { e.WiFiPowerSave = wifi.PowerSave(ctx).PowerSave })
 	probes.Go(func() {
 		if e.Library.Backend = "none"; (steam.Client{Home: home}).Installed() {
 			_, err := client.ListShortcuts(ctx) // only Developer Mode answers
-			e.Library = api.Able("steam", err)
+			e.Library = api.CapabilityOf("steam", err)
 		}
 	})
 	probes.Go(func() { e.Kept = game.NewLibrary(home).Kept() })
 	browser, err := kiosk.Find(home, "")
-	e.Browser = api.Able(browser.String(), err)
+	e.Browser = api.CapabilityOf(browser.String(), err)
 	_, _, e.Sensors = meter.Hardware()
 	var disk unix.Statfs_t
 	if unix.Statfs(home, &disk) == nil {

@@ -34,7 +34,7 @@ func Look(ctx context.Context, home string, pid int) api.Surroundings {
 	env := session.Find(home)
 	s := api.Surroundings{Display: cmp.Or(env.Get("WAYLAND_DISPLAY"), env.Get("DISPLAY")), Ancestors: ancestors(pid), Unit: unitOf(pid)}
 	var probes sync.WaitGroup
-	probes.Go(func() { s.Capture = api.Able(screen.Probe(ctx, home)) })
+	probes.Go(func() { s.Capture = api.CapabilityOf(screen.Probe(ctx, home)) })
 	probes.Go(func() {
 		ways := input.Probe(ctx, home)
 		s.Keyboard, s.Mouse, s.Pointer, s.Text, s.Pad = ways.Keyboard, ways.Mouse, ways.Pointer, ways.Text, ways.Pad

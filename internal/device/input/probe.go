@@ -23,7 +23,7 @@ func Probe(ctx context.Context, home string) Ways {
 	}
 	able := func(way interface{ name() string }) api.Capability {
 		refused, _ := way.(refusal)
-		return api.Able(way.name(), refused.err)
+		return api.CapabilityOf(way.name(), refused.err)
 	}
 	ways := Ways{Keyboard: able(s.keyboard), Mouse: able(s.mouse), Pointer: able(s.pointer), Text: able(s.typist)}
 
@@ -35,7 +35,7 @@ func Probe(ctx context.Context, home string) Ways {
 	case p.uinput:
 		ways.Pad.Backend = "uinput"
 	default:
-		ways.Pad = api.Able("", errNoUinput("a virtual pad"))
+		ways.Pad = api.CapabilityOf("", errNoUinput("a virtual pad"))
 	}
 	return ways
 }

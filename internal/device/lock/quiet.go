@@ -30,8 +30,8 @@ func QuietIn(home string) Quiet {
 	return Quiet{filepath.Join(home, api.DataFolder, "quiet.lock")}
 }
 
-// Demand lets a capture that has begun end, and allows no other until release.
-func (q Quiet) Demand(ctx context.Context) (release func()) {
+// BlockCaptures lets a capture that has begun end, and allows no other until release.
+func (q Quiet) BlockCaptures(ctx context.Context) (release func()) {
 	release = q.raise(measuringByte)
 	for start := time.Now(); q.raised(capturingByte) && ctx.Err() == nil && time.Since(start) < captureWait; {
 		time.Sleep(pollEvery)
@@ -39,13 +39,13 @@ func (q Quiet) Demand(ctx context.Context) (release func()) {
 	return release
 }
 
-// Demanded reports whether something is being measured.
-func (q Quiet) Demanded() bool { return q.raised(measuringByte) }
+// Measuring reports whether something is being measured.
+func (q Quiet) Measuring() bool { return q.raised(measuringByte) }
 
-// Disturb runs capture and reports true, unless something is being measured.
-func (q Quiet) Disturb(capture func()) bool {
+// TryCapture runs capture and reports true, unless something is being measured.
+func (q Quiet) TryCapture(capture func()) bool {
 	defer q.raise(capturingByte)()
-	if q.Demanded() {
+	if q.Measuring() {
 		return false
 	}
 	capture()

@@ -52,7 +52,7 @@ func (w *watcher) look(ctx context.Context) (shown bool) {
 	w.next = time.Now().Add(livePace)
 	var capture api.Capture
 	var err error
-	allowed := w.quiet.Disturb(func() {
+	allowed := w.quiet.TryCapture(func() {
 		var frame *Frame
 		if frame, err = w.screen.Capture(ctx, true); err == nil && !frame.same(w.last) {
 			w.last = frame

@@ -156,7 +156,7 @@ func examine(ctx context.Context, deck *session.Session, report progress.Func) (
 		var features struct{ Missing []string }
 		answer, err := RunSnippet(ctx, deck, SnippetRequest{Name: "features"}, report)
 		_ = json.Unmarshal(answer, &features)
-		c.Calls, c.Missing = api.Able("devtools", err), features.Missing
+		c.Calls, c.Missing = api.CapabilityOf("devtools", err), features.Missing
 	}
 	return c, nil
 }

@@ -18,8 +18,8 @@ const (
 	steadyFrames = 10                     // after which a game is taken to be one that keeps drawing
 )
 
-// Watch reports a game's log and its frames until it ends. It only listens, so a measurement can go on beside it.
-func (m *Meter) Watch(ctx context.Context, request api.FollowRequest, asked <-chan struct{}, emit func(api.GameStatus)) (ending api.Ending, err error) {
+// Follow reports a game's log and its frames until it ends. It only listens, so a measurement can go on beside it.
+func (m *Meter) Follow(ctx context.Context, request api.FollowRequest, asked <-chan struct{}, emit func(api.GameStatus)) (ending api.Ending, err error) {
 	run, err := m.Games.Run(request.Game)
 	if err != nil {
 		return ending, err
