@@ -118,7 +118,9 @@ func (l *recordedLaunch) played() Played {
 	timed := slices.Clone(l.timed)
 	if l.ending != nil && timed != nil {
 		timed = l.untilEnd(timed)
-		timed = append(timed, steps.Timed{At: l.length, Step: steps.Step{Verb: steps.Wait}}) // it ran until then
+		if len(timed) > 0 && timed[len(timed)-1].At < l.length { // it ran on after the last input
+			timed = append(timed, steps.Timed{At: l.length, Step: steps.Step{Verb: steps.Wait}})
+		}
 	}
 	sequence := slices.Concat(l.sequence, steps.Transcribe(timed))
 	noWait := func(step steps.Step) bool { return step.Verb == steps.Wait && step.Duration == 0 }
