@@ -15,16 +15,8 @@ import (
 // Client is a connection to an agent. Calls may run side by side.
 type Client struct {
 	session *smux.Session
-	called  sync.Map // the names of the calls made so far
-	primed  sync.Map // by name, a callStream that awaits its request
-
 	broken atomic.Bool
 	lost   func() error // closes a connection that has failed, and says why it did
-}
-
-type callStream struct {
-	*smux.Stream
-	sender *sender
 }
 
 // NewClient takes over a connection on which an agent has greeted us.
@@ -64,19 +56,16 @@ func (c Call[Request, Event, Result]) Do(ctx context.Context, client *Client, re
 
 // Talk is Do for a call that also exchanges raw bytes with its handler.
 func (c Call[Request, Event, Result]) Talk(ctx context.Context, client *Client, request Request, onEvent func(Event), talk func(io.ReadWriter) error) (result Result, err error) {
-	stream, preface, err := client.open(c.name)
+	stream, err := client.session.OpenStream()
 	if err != nil {
 		return result, client.lost()
-	}
-	if _, again := client.called.LoadOrStore(c.name, true); again {
-		defer func() { go c.prime(client) }()
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	context.AfterFunc(ctx, func() { _ = stream.Close() })
 
 	// If the stream is broken, the first read says why.
-	if err := stream.sender.send(append(preface, []Request{request})...); err != nil && !errors.Is(err, errBroken) {
+	if err := newSender(stream).send(c.name, request); err != nil && !errors.Is(err, errBroken) {
 		return result, client.failed(ctx, c.name, "its request cannot be encoded", err)
 	}
 	data, feed := io.Pipe()
@@ -89,7 +78,8 @@ func (c Call[Request, Event, Result]) Talk(ctx context.Context, client *Client, 
 		_ = data.Close()
 	}()
 
-	for decoder := gob.NewDecoder(brokenOnError{stream}); ; {
+	decoder := gob.NewDecoder(brokenOnError{stream})
+	for {
 		var next frame[Event, Result]
 		switch err := decoder.Decode(&next); {
 		case err != nil && ctx.Err() != nil:
@@ -99,7 +89,7 @@ func (c Call[Request, Event, Result]) Talk(ctx context.Context, client *Client, 
 		case err != nil:
 			return result, client.failed(ctx, c.name, "an event or its result cannot be decoded", err)
 		case next.Kind == dataFrame:
-			_, _ = feed.Write(next.Data) // fails once talk has returned, and nobody wants it
+			_, _ = feed.Write(next.Data) // fails only if talk has returned, and so wants no more
 		case next.Kind == eventFrame && onEvent != nil:
 			onEvent(next.Event)
 		case next.Kind == lastFrame && next.Err != nil:
@@ -108,27 +98,6 @@ func (c Call[Request, Event, Result]) Talk(ctx context.Context, client *Client, 
 			return next.Result, nil
 		}
 	}
-}
-
-// prime readies a stream for a call that is made again and again, as input is. Opening
-// one, and having gob describe and compile the request's type, would delay it by 0.5 ms.
-func (c Call[Request, Event, Result]) prime(client *Client) {
-	if stream, err := client.session.OpenStream(); err == nil {
-		sender := newSender(stream)
-		_ = sender.send(c.name, []Request{})
-		if _, spare := client.primed.LoadOrStore(c.name, callStream{stream, sender}); spare {
-			_ = stream.Close()
-		}
-	}
-}
-
-// open gives a stream, and what to send on it before the request.
-func (c *Client) open(name string) (stream callStream, preface []any, err error) {
-	if primed, found := c.primed.LoadAndDelete(name); found {
-		return primed.(callStream), nil, nil
-	}
-	opened, err := c.session.OpenStream()
-	return callStream{opened, newSender(opened)}, []any{name}, err
 }
 
 // failed is the error for a call that this end cannot encode or decode. It is put in the agent's log with the others.

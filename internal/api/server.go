@@ -29,13 +29,11 @@ type Stream[Event any] struct {
 // Handle makes handler the server's answer to the call.
 func (c Call[Request, Event, Result]) Handle(server Server, handler func(context.Context, Request, Stream[Event]) (Result, error)) {
 	server[c.name] = func(ctx context.Context, decoder *gob.Decoder, in io.Reader, sender *sender) error {
-		var requests []Request // none at first on a stream that was primed, and then one
-		for len(requests) == 0 {
-			if err := decoder.Decode(&requests); err != nil {
-				return fmt.Errorf("its request cannot be decoded: %w", err)
-			}
+		var request Request
+		if err := decoder.Decode(&request); err != nil {
+			return fmt.Errorf("its request cannot be decoded: %w", err)
 		}
-		// Always reading is how we learn that the caller has gone.
+		// The stream is read all the time, so that we notice when the caller goes.
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		data, feed := io.Pipe()
@@ -57,7 +55,7 @@ func (c Call[Request, Event, Result]) Handle(server Server, handler func(context
 				cancel()
 			}
 		}
-		result, err := handler(ctx, requests[0], Stream[Event]{readWriter{data, out}, emit})
+		result, err := handler(ctx, request, Stream[Event]{readWriter{data, out}, emit})
 		if len(badEvent) > 0 {
 			return fmt.Errorf("an event cannot be encoded: %w", <-badEvent)
 		}
@@ -122,7 +120,8 @@ func (s Server) answer(ctx context.Context, stream io.ReadWriter, log func(what,
 	defer func() {
 		if value := recover(); value != nil {
 			reason := fmt.Sprintf("panic: %v", value)
-			log(fmt.Sprintf("call %q panicked", name), fmt.Sprintf("%s\n%s", firstLine(reason), debug.Stack()))
+			firstLine, _, _ := strings.Cut(reason, "\n")
+			log(fmt.Sprintf("call %q panicked", name), fmt.Sprintf("%s\n%s", firstLine, debug.Stack()))
 			fail(reason)
 		}
 	}()
@@ -143,9 +142,4 @@ func (s Server) answer(ctx context.Context, stream io.ReadWriter, log func(what,
 	if s[name] == nil {
 		_, _ = io.Copy(io.Discard, in) // the caller reads nothing until it has written all of its request
 	}
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
 }
