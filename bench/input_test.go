@@ -104,13 +104,15 @@ func TestInputLatency(t *testing.T) {
 		if hasTarget {
 			result = verdict(typical-shape.RoundTrip/2 <= 2*time.Millisecond && 10*typical <= median(peer))
 		}
-		results.add(sender, fmt.Sprint(len(delays)), inMillis(typical), inMillis(delayAt(delays, 90)), inMillis(typical-shape.RoundTrip/2),
+		results.add(sender, fmt.Sprint(len(delays)), inMillis(typical), inMillis(delayAt(delays, 90)),
+			inMillis(typical-shape.RoundTrip/2),
 			fmt.Sprintf("%.1fx", float64(median(peer))/float64(typical)), result)
 	}
 	add("`ssh host xdotool`", false, peer)
 	shared := r.xdotool("-oControlMaster=auto", "-oControlPath=master", "-oControlPersist=2")
 	add("the same, with `ControlMaster`", false, r.delays(22, 0, shared)[2:])
-	add("`deckhand input`, a new process", false, r.delays(20, 0, func(direction string) { r.Run(nil, "input", "key "+direction+" a") }))
+	add("`deckhand input`, a new process", false,
+		r.delays(20, 0, func(direction string) { r.Run(nil, "input", "key "+direction+" a") }))
 	open := func(direction string) { r.play("key " + direction + " a") }
 	add("an open connection, steps 20 ms apart", true, r.delays(200, 20*time.Millisecond, open))
 	add("an open connection, steps 1.2 s apart", true, r.delays(14, 1200*time.Millisecond, open))
@@ -126,7 +128,8 @@ func TestInputTiming(t *testing.T) {
 	errors, sizes := make([]time.Duration, length/gap), make([]time.Duration, length/gap)
 	for i := range errors {
 		// Keys take turns, or after a stall SDL would take a release and the next press for a repeat.
-		lines = append(lines, fmt.Sprintf("key %s %c", []string{"down", "up"}[i%2], 'a'+i/2%26), fmt.Sprint("wait ", gap.Milliseconds()))
+		lines = append(lines, fmt.Sprintf("key %s %c", []string{"down", "up"}[i%2], 'a'+i/2%26),
+			fmt.Sprint("wait ", gap.Milliseconds()))
 	}
 	r.Run(nil, append([]string{"input"}, lines...)...)
 	first := r.arrival("key A")
@@ -139,7 +142,8 @@ func TestInputTiming(t *testing.T) {
 		sizes[i] = (errors[i] - start).Abs()
 	}
 	drift := median(errors[len(errors)-second:]) - median(errors[:second])
-	results.add(length.String(), fmt.Sprint(len(errors)), inMillis(median(sizes)), inMillis(delayAt(sizes, 99)), inMillis(slices.Max(sizes)), inMillis(drift),
+	results.add(length.String(), fmt.Sprint(len(errors)), inMillis(median(sizes)), inMillis(delayAt(sizes, 99)),
+		inMillis(slices.Max(sizes)), inMillis(drift),
 		"2 ms, no drift", verdict(delayAt(sizes, 99) <= 2*time.Millisecond && drift.Abs() < time.Millisecond/4))
 }
 
@@ -151,14 +155,16 @@ func TestIdleAgent(t *testing.T) {
 	r := newInputRig(t, lab.Shape{})
 	agent, err := procfs.NewProc(r.AgentPID())
 	lab.Must(t, err)
-	r.play(slices.Concat([]string{`type "café 日本"`, "mouse moveto 5 5", "mouse click left"}, slices.Repeat([]string{"screenshot a.png", "wait 50"}, 10))...)
+	r.play(slices.Concat([]string{`type "café 日本"`, "mouse moveto 5 5", "mouse click left"},
+		slices.Repeat([]string{"screenshot a.png", "wait 50"}, 10))...)
 	add := func(state, target string, maxCPU float64) {
 		before := scheduledTime(t, agent.PID)
 		time.Sleep(watch)
 		share := 100 * float64(scheduledTime(t, agent.PID)-before) / float64(watch)
 		status, err := agent.NewStatus()
 		lab.Must(t, err)
-		results.add(state, size(int64(status.VmRSS)), fmt.Sprintf("%.3f%%", share), target, verdict(status.VmRSS < 30e6 && share < maxCPU))
+		results.add(state, size(int64(status.VmRSS)), fmt.Sprintf("%.3f%%", share), target,
+			verdict(status.VmRSS < 30e6 && share < maxCPU))
 	}
 	time.Sleep(rest)
 	add("connected, so with a heartbeat each way each second", "30 MB", 100)

@@ -45,7 +45,8 @@ type usage struct {
 
 func TestScale(t *testing.T) {
 	results := newTable(t, "Large builds", "One run each, on an unshaped link, with random bytes so that nothing compresses or repeats. Memory is the peak resident size at full size.",
-		"Build", "Step", "A tenth", "Full size", "`rsync -a`", "Growth", fmt.Sprintf("Linear (up to %dx)", growthLimit), "Host memory", "Agent memory", "Under "+size(memoryLimit))
+		"Build", "Step", "A tenth", "Full size", "`rsync -a`", "Growth", fmt.Sprintf("Linear (up to %dx)",
+			growthLimit), "Host memory", "Agent memory", "Under "+size(memoryLimit))
 	for _, c := range scaleCases {
 		t.Run(c.name, func(t *testing.T) {
 			var tenth, full []usage
@@ -53,7 +54,8 @@ func TestScale(t *testing.T) {
 			t.Run("full", func(t *testing.T) { full = measureScale(t, c.full) })
 			for i := range min(len(tenth), len(full)) {
 				growth := full[i].took.Seconds() / tenth[i].took.Seconds()
-				results.add(c.title, scaleSteps[i], seconds(tenth[i].took), seconds(full[i].took), seconds(full[i].rsync),
+				results.add(c.title, scaleSteps[i], seconds(tenth[i].took), seconds(full[i].took),
+					seconds(full[i].rsync),
 					fmt.Sprintf("%.1fx", growth), verdict(growth <= growthLimit),
 					size(full[i].host), size(full[i].agent), verdict(max(full[i].host, full[i].agent) < memoryLimit))
 			}

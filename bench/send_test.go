@@ -41,13 +41,18 @@ type sendCase struct {
 
 var sendCases = []sendCase{
 	{name: "unchanged", title: "Nothing changed", game: packedGame, change: func(*rig, *rand.Rand) {}, runs: 7, target: timesFaster(3)},
-	{name: "rebuilt", title: "Rebuilt: same bytes, new times", game: packedGame, change: rebuild, runs: 5, target: timesFaster(3)},
-	{name: "edited", title: "20 small edits that shift the archive", game: packedGame, change: edit, runs: 5, target: timesFaster(2)},
-	{name: "renamed", title: "The archive renamed into another folder", game: packedGame, change: rename, runs: 5, target: timesFaster(20)},
-	{name: "nocache", title: "20 small edits, from a computer with no cache", game: packedGame, change: editAndForget, runs: 3},
-	{name: "first", title: "First send", game: packedGame, runs: 1, target: target{"within 2%, on no more bytes", func(ours, theirs cost) bool {
-		return asFast(ours, theirs) && ours.wire <= theirs.wire
-	}}},
+	{name: "rebuilt", title: "Rebuilt: same bytes, new times", game: packedGame, change: rebuild, runs: 5,
+		target: timesFaster(3)},
+	{name: "edited", title: "20 small edits that shift the archive", game: packedGame, change: edit, runs: 5,
+		target: timesFaster(2)},
+	{name: "renamed", title: "The archive renamed into another folder", game: packedGame, change: rename, runs: 5,
+		target: timesFaster(20)},
+	{name: "nocache", title: "20 small edits, from a computer with no cache", game: packedGame, change: editAndForget,
+		runs: 3},
+	{name: "first", title: "First send", game: packedGame, runs: 1,
+		target: target{"within 2%, on no more bytes", func(ours, theirs cost) bool {
+			return asFast(ours, theirs) && ours.wire <= theirs.wire
+		}}},
 	{name: "small", title: "Small files, first send", game: looseGame, runs: 3, target: target{"within 2%", asFast}},
 	{name: "scattered", title: "Small files, 20 of them edited", game: looseGame, change: editScattered, runs: 5},
 	{name: "noise", title: "Incompressible, first send", game: noisyGame, runs: 1},
@@ -95,7 +100,8 @@ type target struct {
 }
 
 func timesFaster(times time.Duration) target {
-	return target{fmt.Sprintf("%dx faster", times), func(ours, theirs cost) bool { return ours.took*times <= theirs.took }}
+	return target{fmt.Sprintf("%dx faster", times),
+		func(ours, theirs cost) bool { return ours.took*times <= theirs.took }}
 }
 
 func asFast(ours, theirs cost) bool { return ours.took <= theirs.took*102/100 }
@@ -111,7 +117,8 @@ func TestSend(t *testing.T) {
 			if network.hasTargets {
 				columns = append(columns, "Target", "Result")
 			}
-			results := newTable(t, fmt.Sprintf("Sending at %s, %v round trip", network.title, network.shape.RoundTrip), sendNote(t), columns...)
+			results := newTable(t, fmt.Sprintf("Sending at %s, %v round trip", network.title, network.shape.RoundTrip),
+				sendNote(t), columns...)
 			for _, c := range sendCases {
 				t.Run(c.name, func(t *testing.T) { results.add(c.row(t, network.shape, network.hasTargets)...) })
 			}
@@ -123,7 +130,8 @@ func sendNote(t *testing.T) string {
 	return fmt.Sprintf("Median time of the whole process and bytes on the wire, both ways, with warm page caches; "+
 		"an rsync that sends most of the archive again is timed once. "+
 		"deckhand's time includes making the build durable; rsync's does not. rsync %s over the client of %s, with its default ciphers.",
-		strings.Fields(lab.Run(t, "", "rsync", "--version"))[2], strings.Fields(lab.Run(t, "", "sh", "-c", "ssh -V 2>&1"))[0])
+		strings.Fields(lab.Run(t, "", "rsync", "--version"))[2], strings.Fields(lab.Run(t, "", "sh", "-c",
+			"ssh -V 2>&1"))[0])
 }
 
 func (c sendCase) row(t *testing.T, shape lab.Shape, withTarget bool) []string {

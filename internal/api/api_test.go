@@ -38,7 +38,8 @@ func TestEventsResultsAndErrorsCross(t *testing.T) {
 	})
 	var events []int
 	result, err := echo.Do(t.Context(), client, "any \xff bytes", func(n int) { events = append(events, n) })
-	if got := fault.From(err); result != "any \xff bytes" || !slices.Equal(events, []int{0, 1}) || got.Code != fault.Busy || got.Message != "why" || got.Remedy != "how" {
+	if got := fault.From(err); result != "any \xff bytes" || !slices.Equal(events, []int{0, 1}) ||
+		got.Code != fault.Busy || got.Message != "why" || got.Remedy != "how" {
 		t.Errorf("%q %v %+v", result, events, got)
 	}
 }
@@ -53,7 +54,8 @@ func TestCancellingACallCancelsItsHandler(t *testing.T) {
 	})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := echo.Do(ctx, client, "", func(int) { cancel() }); !errors.Is(err, context.Canceled) || client.Closed() {
+	if _, err := echo.Do(ctx, client, "", func(int) { cancel() }); !errors.Is(err, context.Canceled) ||
+		client.Closed() {
 		t.Errorf("%v, closed = %v", err, client.Closed())
 	}
 	<-ended
@@ -91,7 +93,8 @@ func TestABrokenLinkIsReportedAsOne(t *testing.T) {
 		<-ctx.Done()
 		return "", nil
 	})
-	if _, err := echo.Do(t.Context(), client, "", func(int) { far.Close() }); !fault.Is(err, fault.Unreachable) || !client.Closed() {
+	if _, err := echo.Do(t.Context(), client, "", func(int) { far.Close() }); !fault.Is(err, fault.Unreachable) ||
+		!client.Closed() {
 		t.Errorf("%v, closed = %v", err, client.Closed())
 	}
 }

@@ -15,8 +15,8 @@ import (
 // Client is a connection to an agent. Calls may run side by side.
 type Client struct {
 	session *smux.Session
-	broken atomic.Bool
-	lost   func() error // closes a connection that has failed, and says why it did
+	broken  atomic.Bool
+	lost    func() error // closes a connection that has failed, and says why it did
 }
 
 // NewClient takes over a connection on which an agent has greeted us.
@@ -50,12 +50,16 @@ func (c *Client) Close() error { return c.session.Close() }
 func (c *Client) Closed() bool { return c.broken.Load() || c.session.IsClosed() }
 
 // Do makes the call. Events go to onEvent, which may be nil, in order.
-func (c Call[Request, Event, Result]) Do(ctx context.Context, client *Client, request Request, onEvent func(Event)) (Result, error) {
+func (c Call[Request, Event, Result]) Do(
+	ctx context.Context, client *Client, request Request, onEvent func(Event),
+) (Result, error) {
 	return c.Talk(ctx, client, request, onEvent, func(io.ReadWriter) error { return nil })
 }
 
 // Talk is Do for a call that also exchanges raw bytes with its handler.
-func (c Call[Request, Event, Result]) Talk(ctx context.Context, client *Client, request Request, onEvent func(Event), talk func(io.ReadWriter) error) (result Result, err error) {
+func (c Call[Request, Event, Result]) Talk(
+	ctx context.Context, client *Client, request Request, onEvent func(Event), talk func(io.ReadWriter) error,
+) (result Result, err error) {
 	stream, err := client.session.OpenStream()
 	if err != nil {
 		return result, client.lost()

@@ -43,7 +43,7 @@ type EvalRequest struct {
 	Limit      time.Duration // 0 is EvalLimit
 }
 
-// The usual limit on a script's time, and the limits on its size and on that of its value.
+// The default limit on a script's time, and the limits on its size and on that of its value.
 const (
 	EvalLimit = 15 * time.Second
 	MaxScript = 1 << 20
@@ -80,7 +80,8 @@ type Debugger struct {
 }
 
 // StopForwarding is the remedy for an exposed debugger.
-const StopForwarding = "On the Deck, run `sudo systemctl mask --now steam-web-debug-portforward.service`, and end whatever else forwards the port."
+const StopForwarding = "On the Deck, run `sudo systemctl mask --now steam-web-debug-portforward.service`, " +
+	"and end whatever else forwards the port."
 
 // DebuggerRequest turns the debugger on or off for Steam's next start. With neither, it only asks.
 type DebuggerRequest struct {

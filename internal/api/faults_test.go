@@ -103,10 +103,11 @@ func TestAFaultFailsItsCallAlone(t *testing.T) {
 	}
 	_, err := shapeless.Do(t.Context(), client, None{}, nil)
 	want(err, "no exported fields")
-	_, err = Call[[]byte, None, None]{"unknown"}.Talk(t.Context(), client, make([]byte, 8<<20), nil, func(conn io.ReadWriter) error {
-		_, err := conn.Write([]byte("more"))
-		return err
-	})
+	_, err = Call[[]byte, None, None]{"unknown"}.Talk(t.Context(), client, make([]byte, 8<<20), nil,
+		func(conn io.ReadWriter) error {
+			_, err := conn.Write([]byte("more"))
+			return err
+		})
 	want(err, `"unknown": there is no such call`)
 
 	close(finish)

@@ -8,7 +8,8 @@ import (
 // The calls that measure a game.
 var (
 	PlanMeasure = Call[MeasurePlanRequest, None, MeasurePlan]{"plan-measure"}
-	// Measure records a running game. Its one event comes as the warm-up ends. A raw byte from the caller ends it early.
+	// Measure records a running game. Its one event comes as the warm-up ends.
+	// A raw byte from the caller ends it early.
 	Measure = Call[MeasureRequest, MeasureBegun, Recording]{"measure"}
 )
 

@@ -90,17 +90,20 @@ func (m Machine) Markdown() string {
 	when := func(condition bool, words string) string { return map[bool]string{true: words}[condition] }
 
 	text.WriteString("## This machine\n\n")
-	item("Model", "%s%s", cmp.Or(m.Model, "unknown"), when(!m.IsDeck, " (not a Steam Deck, so advice for one may not apply)"))
+	item("Model", "%s%s", cmp.Or(m.Model, "unknown"),
+		when(!m.IsDeck, " (not a Steam Deck, so advice for one may not apply)"))
 	item("CPU", "%s, %d threads", cmp.Or(m.CPU, "unknown"), m.Threads)
 	item("Memory", "%s", humanize.IBytes(uint64(m.Memory)))
 	item("GPU", "%s", strings.Join(m.GPUs, ", "))
-	item("System", "%s, kernel %s%s", cmp.Or(m.OS, "Linux"), m.Kernel, when(m.ReadOnly, "; the root filesystem is read-only, and an update replaces it"))
+	item("System", "%s, kernel %s%s", cmp.Or(m.OS, "Linux"), m.Kernel,
+		when(m.ReadOnly, "; the root filesystem is read-only, and an update replaces it"))
 	item("User", "%s, at home in %s", m.User, m.Home)
 	if s := m.Steam; s == nil {
 		item("Steam", "not installed")
 	} else {
 		item("Steam", "%sin %s, %s, channel %s%s", when(s.Flatpak, "a Flatpak "), s.Folder,
-			when(!s.Running, "not ")+"running", cmp.Or(s.Channel, "stable"), when(s.Version != "", ", version "+s.Version))
+			when(!s.Running, "not ")+"running",
+			cmp.Or(s.Channel, "stable"), when(s.Version != "", ", version "+s.Version))
 		for _, library := range s.Libraries {
 			if library.Present {
 				item("Library", "%s, %s free of %s", library.Path, size(library.Free), size(library.Size))
@@ -113,7 +116,8 @@ func (m Machine) Markdown() string {
 		for _, game := range s.Games[:min(few, len(s.Games))] {
 			games = append(games, game.String()+when(game.Size > 0, " "+size(game.Size)))
 		}
-		item("Installed", "%s%s", strings.Join(games, ", "), when(len(s.Games) > few, fmt.Sprintf(", and %d smaller", len(s.Games)-few)))
+		item("Installed", "%s%s", strings.Join(games, ", "),
+			when(len(s.Games) > few, fmt.Sprintf(", and %d smaller", len(s.Games)-few)))
 		item("Compatibility tools", "%s", cmp.Or(strings.Join(s.Tools, ", "), "none"))
 		item("Non-Steam shortcuts", "%d", s.Shortcuts)
 	}

@@ -27,7 +27,9 @@ type Stream[Event any] struct {
 }
 
 // Handle makes handler the server's answer to the call.
-func (c Call[Request, Event, Result]) Handle(server Server, handler func(context.Context, Request, Stream[Event]) (Result, error)) {
+func (c Call[Request, Event, Result]) Handle(
+	server Server, handler func(context.Context, Request, Stream[Event]) (Result, error),
+) {
 	server[c.name] = func(ctx context.Context, decoder *gob.Decoder, in io.Reader, sender *sender) error {
 		var request Request
 		if err := decoder.Decode(&request); err != nil {

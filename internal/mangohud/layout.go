@@ -31,7 +31,8 @@ func findLayout(head string) (*layout, error) {
 	}
 	var above []string
 	for line := range strings.Lines(head) {
-		l.start, l.line = l.start+len(line), l.line+1
+		l.start += len(line)
+		l.line++
 		if l.readHeader(line) {
 			l.system = l.findSystem(above)
 			return l, l.study(head[l.start:])
@@ -47,7 +48,9 @@ func (l *layout) readHeader(line string) bool {
 		for i, name := range l.columns {
 			l.columns[i] = strings.ReplaceAll(name, " ", "_")
 		}
-		l.fps, l.frametime, l.elapsed = slices.Index(l.columns, "fps"), slices.Index(l.columns, "frametime"), slices.Index(l.columns, "elapsed")
+		l.fps = slices.Index(l.columns, "fps")
+		l.frametime = slices.Index(l.columns, "frametime")
+		l.elapsed = slices.Index(l.columns, "elapsed")
 		if l.frametime >= 0 {
 			return true
 		}
@@ -60,7 +63,8 @@ func whyNoHeader(lines []string) error {
 	text := strings.ToLower(strings.TrimSpace(strings.Join(lines, "")))
 	switch {
 	case strings.Contains(text, "average fps"):
-		return bad("this is MangoHud's summary, which has no frames").Fix("Use the file beside it, without _summary in its name.")
+		return bad("this is MangoHud's summary, which has no frames").
+			Fix("Use the file beside it, without _summary in its name.")
 	case strings.HasPrefix(text, banner) && len(lines) > 3 && !strings.Contains(text, "fps"):
 		return sampled("its columns have no names, as in early versions, which wrote a row every 100 ms")
 	case strings.HasPrefix(banner, text), strings.HasPrefix(text, banner) && len(lines) <= 3:
@@ -112,7 +116,8 @@ func (l *layout) split(line string) []string {
 	return cells
 }
 
-// findSystem reads the line under "os,cpu,gpu,ram". The GPU's name may hold unquoted commas, so it ends at the RAM's size.
+// findSystem reads the line under "os,cpu,gpu,ram".
+// The GPU's name may hold unquoted commas, so it ends at the RAM's size.
 func (l *layout) findSystem(lines []string) System {
 	named := false
 	for _, line := range lines {
@@ -141,14 +146,16 @@ func (l *layout) study(text string) error {
 	var rows [][]string
 	for line := range strings.Lines(text) {
 		// A last line may be cut, and counts only when there is no other.
-		if row := l.split(line); len(row) > max(l.fps, l.frametime, l.elapsed) && (strings.HasSuffix(line, "\n") || rows == nil) {
+		row := l.split(line)
+		if len(row) > max(l.fps, l.frametime, l.elapsed) && (strings.HasSuffix(line, "\n") || rows == nil) {
 			rows = append(rows, row)
 		}
 	}
 	if l.fps < 0 && l.elapsed < 0 {
-		return bad("without an fps or an elapsed column, frametime could be in milliseconds or in microseconds").Fix(useOriginal)
+		return bad("without an fps or an elapsed column, frametime could be in milliseconds or in microseconds").
+			Fix(useOriginal)
 	}
-	if i := slices.IndexFunc(rows, func(row []string) bool { return len(row) <= len(l.columns) }); i < 0 && rows != nil {
+	if rows != nil && !slices.ContainsFunc(rows, func(row []string) bool { return len(row) <= len(l.columns) }) {
 		return l.checkWidth(rows[0], l.line+1)
 	}
 	l.notation = findNotation(rows, l.separator)
@@ -175,7 +182,8 @@ func (l *layout) study(text string) error {
 	return l.findUnits(products, pace)
 }
 
-// findUnits knows that fps times frametime is a second. Up to 0.6, frametime is in microseconds; so, earlier still, was elapsed.
+// findUnits uses that fps times frametime is a second.
+// MangoHud up to 0.6 writes frametime in microseconds, and its earliest versions write elapsed so too.
 func (l *layout) findUnits(products []float64, pace float64) error {
 	near := func(unit time.Duration) bool {
 		agree := 0
@@ -214,7 +222,8 @@ func (l *layout) positive(row []string, column int) float64 {
 func (l *layout) cell(row []string, column, line int) (float64, error) {
 	value, ok := l.notation.parse(row[column])
 	if !ok || value < 0 {
-		return 0, bad("line %d: %s is %.40q, which is not a time", line, l.columns[column], trim(row[column])).Fix("Correct the cell, or remove a row that is not a frame.")
+		return 0, bad("line %d: %s is %.40q, which is not a time", line, l.columns[column], trim(row[column])).
+			Fix("Correct the cell, or remove a row that is not a frame.")
 	}
 	return value, nil
 }
@@ -224,9 +233,11 @@ func (l *layout) checkWidth(row []string, line int) error {
 	case row[0] == "os" || row[0] == "fps":
 		return bad("line %d starts another log, so two logs were joined", line).Fix("Keep one log to a file.")
 	case len(row) < width:
-		return bad("line %d has %d of the %d columns, so it was cut or is not a frame", line, len(row), width).Fix("Remove that line.")
+		return bad("line %d has %d of the %d columns, so it was cut or is not a frame", line, len(row), width).
+			Fix("Remove that line.")
 	case !isBlank(row[width:]):
-		return bad("line %d has %d cells for %d columns, as when decimal commas stand between commas", line, len(row), width).
+		return bad("line %d has %d cells for %d columns, as when decimal commas stand between commas", line, len(row),
+			width).
 			Fix("Save it with semicolons between the cells, or log again with LC_NUMERIC=C.")
 	}
 	return nil

@@ -70,7 +70,8 @@ func Read(r io.Reader) (*Log, error) {
 	line := layout.line + 1
 	for ; lines.Scan(); line++ {
 		text := lines.Text()
-		if row = layout.cells(row[:0], text); isBlank(row) {
+		row = layout.cells(row[:0], text)
+		if isBlank(row) {
 			continue
 		}
 		if err := log.add(row, line); err != nil {
@@ -118,7 +119,8 @@ func (b *builder) add(row []string, line int) error {
 	if b.total >= b.nextReading {
 		b.read(row)
 	}
-	b.Frames, b.total = append(b.Frames, frame), b.total+frame
+	b.Frames = append(b.Frames, frame)
+	b.total += frame
 	return nil
 }
 
@@ -151,7 +153,8 @@ func (b *builder) read(row []string) {
 			reading.Values[name] = value
 		}
 	}
-	b.Readings, b.nextReading = append(b.Readings, reading), b.total+sensorPeriod
+	b.Readings = append(b.Readings, reading)
+	b.nextReading = b.total + sensorPeriod
 }
 
 func (b *builder) finish() (*Log, error) {
@@ -168,7 +171,8 @@ func (b *builder) finish() (*Log, error) {
 	b.Elapsed = time.Duration(span) + b.Frames[0]
 	// One row a frame makes the frame times add up to the clock, but for a few pauses.
 	framed, steps := float64(b.total-b.Frames[0]), float64(len(b.Frames)-1)
-	if unbroken := span - b.gaps*b.clockUnit; b.pauses > len(b.Frames)/2 || max(unbroken, framed) > 1.1*min(unbroken, framed)+float64(slack) {
+	unbroken := span - b.gaps*b.clockUnit
+	if b.pauses > len(b.Frames)/2 || max(unbroken, framed) > 1.1*min(unbroken, framed)+float64(slack) {
 		return nil, sampled("it has a row every %.0f ms, while a frame takes %.1f ms", span/steps/1e6, framed/steps/1e6)
 	}
 	return &b.Log, nil
@@ -182,7 +186,8 @@ const useOriginal = "Use the file as MangoHud wrote it."
 func bad(format string, args ...any) *fault.Error { return fault.New(fault.BadRun, format, args...) }
 
 func noFrames() error {
-	return fault.New(fault.NoFrames, "the log has no frames").Fix("Let the game draw for a few seconds while MangoHud logs.")
+	return fault.New(fault.NoFrames, "the log has no frames").
+		Fix("Let the game draw for a few seconds while MangoHud logs.")
 }
 
 func sampled(format string, args ...any) error {

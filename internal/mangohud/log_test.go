@@ -16,7 +16,8 @@ import (
 
 const banner = "os,cpu,gpu,ram,kernel,driver,cpuscheduler\nSteamOS,Custom APU,llvmpipe (LLVM 15.0.6, 256 bits),15175196,6.1.52,,\n"
 
-var frames = slices.Repeat([]time.Duration{16_667 * time.Microsecond, 900 * time.Microsecond, 140_777 * time.Microsecond, 5185 * time.Microsecond}, 10)
+var frames = slices.Repeat([]time.Duration{16_667 * time.Microsecond, 900 * time.Microsecond,
+	140_777 * time.Microsecond, 5185 * time.Microsecond}, 10)
 
 // logOf writes frames in a unit, with a clock that runs pace times as fast as they do.
 func logOf(unit time.Duration, pace float64) string {
@@ -86,20 +87,24 @@ func TestEveryFormGivesTheSameFrames(t *testing.T) {
 			return text
 		},
 		"reordered": func(s string) string {
-			return banner + regexp.MustCompile(`(?m)^(.*?),(.*?),(.*)$`).ReplaceAllString(strings.TrimPrefix(s, banner), "$3,$1,$2")
+			return banner + regexp.MustCompile(`(?m)^(.*?),(.*?),(.*)$`).ReplaceAllString(strings.TrimPrefix(s, banner),
+				"$3,$1,$2")
 		},
 	}
 	for name, form := range forms {
-		for version, text := range map[string]string{"0.7": clean, "0.6": cleanOld, "elapsed in µs": logOf(time.Microsecond, 0.001)} {
+		for version, text := range map[string]string{"0.7": clean, "0.6": cleanOld,
+			"elapsed in µs": logOf(time.Microsecond, 0.001)} {
 			log, err := mangohud.Read(strings.NewReader(form(text)))
 			if err != nil {
 				t.Errorf("%s, %s: %v", name, version, err)
 				continue
 			}
-			if !slices.Equal(log.Frames, frames) || log.CutAt != 0 || log.Elapsed.Round(time.Millisecond) != 1635*time.Millisecond {
+			if !slices.Equal(log.Frames, frames) || log.CutAt != 0 ||
+				log.Elapsed.Round(time.Millisecond) != 1635*time.Millisecond {
 				t.Errorf("%s, %s: frames %v in %v, cut at %d", name, version, log.Frames, log.Elapsed, log.CutAt)
 			}
-			if want := (mangohud.System{OS: "SteamOS", CPU: "Custom APU", GPU: "llvmpipe (LLVM 15.0.6, 256 bits)"}); log.System != want {
+			if want := (mangohud.System{OS: "SteamOS", CPU: "Custom APU",
+				GPU: "llvmpipe (LLVM 15.0.6, 256 bits)"}); log.System != want {
 				t.Errorf("%s, %s: system %+v", name, version, log.System)
 			}
 			if load := log.Readings[1].Values["cpu_load"]; load != 48.4848 {
@@ -166,7 +171,8 @@ func TestBadLogsNameTheCause(t *testing.T) {
 		{clean + strings.Join(lines[2:], ""), "two logs were joined"},
 		{clean + clean, "two logs were joined"},
 		{eachCell(clean, ",", formatted(",", "")), "decimal commas"},
-		{banner + "fps,frametime,cpu_load,gpu_power,elapsed\n" + strings.Repeat("321807,310746,1,0,5\n", 5), "disagree"},
+		{banner + "fps,frametime,cpu_load,gpu_power,elapsed\n" + strings.Repeat("321807,310746,1,0,5\n", 5),
+			"disagree"},
 		{"frametime\n16\n16\n", "milliseconds or in microseconds"},
 	} {
 		_, err := mangohud.Read(strings.NewReader(c.text))
@@ -177,7 +183,8 @@ func TestBadLogsNameTheCause(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, text := range []string{clean[:400], cleanOld[:400], eachCell(clean, ";", formatted(",", "."))[:400], "frametime|elapsed\r1|1e6\r1|2e6\r"} {
+	for _, text := range []string{clean[:400], cleanOld[:400], eachCell(clean, ";", formatted(",", "."))[:400],
+		"frametime|elapsed\r1|1e6\r1|2e6\r"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -17,7 +17,7 @@ var (
 	decimalComma = notation{",", "."}
 )
 
-// findNotation lets the cells vote that make sense in one notation only, as "0,42" and "1.234.567" do.
+// findNotation counts the cells that make sense in one notation only, as "0,42" and "1.234.567" do.
 func findNotation(rows [][]string, separator byte) notation {
 	commas := 0
 	for _, row := range rows {
@@ -31,7 +31,8 @@ func findNotation(rows [][]string, separator byte) notation {
 			}
 		}
 	}
-	// With no vote every number has three decimals or none; a wrong choice then fails the check of fps against frametime.
+	// Without such a cell every number has three decimals or none,
+	// and a wrong choice fails the check of fps against frametime.
 	if commas > 0 || commas == 0 && separator == ';' {
 		return decimalComma
 	}

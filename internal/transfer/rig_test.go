@@ -42,7 +42,8 @@ type rig struct {
 func newRig(t *testing.T, files map[string]string) *rig {
 	dir := t.TempDir()
 	r := &rig{t: t, Source: sender.Source{Folder: dir + "/build"}}
-	r.Destination = receiver.Destination{Live: dir + "/deck/games/G", Stage: dir + "/deck/stage/G", Trash: dir + "/deck/trash", Twin: dir + "/deck/twins/G",
+	r.Destination = receiver.Destination{Live: dir + "/deck/games/G", Stage: dir + "/deck/stage/G",
+		Trash: dir + "/deck/trash", LinkCache: dir + "/deck/twins/G",
 		Aside: dir + "/deck/kept/0", Prepare: func(string) error { return nil }}
 	lab.Must(t, os.Mkdir(r.Folder, 0o755))
 	r.write(files)

@@ -76,10 +76,10 @@ func TestASaveThatNoStampShowsIsKept(t *testing.T) {
 		"dropped":  func(r *rig) { lab.Must(t, os.Remove(r.here("save"))) },
 		"edited":   func(r *rig) { r.write(map[string]string{"save": r.read(r.here("save")) + "more"}) },
 	} {
-		for _, twinned := range []bool{false, true} {
-			t.Run(fmt.Sprint(name, twinned), func(t *testing.T) {
+		for _, cached := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, cached), func(t *testing.T) {
 				r := newRig(t, map[string]string{"game": "1", "save": noise(1, 200<<10)})
-				if twinned {
+				if cached {
 					r.writeMany()
 				}
 				r.send()
@@ -122,7 +122,8 @@ func TestALargeSaveWrittenAsTheGameClosesIsReported(t *testing.T) {
 }
 
 func TestALargeSaveOutlivesACrashBeforeItIsRead(t *testing.T) {
-	r := newRig(t, map[string]string{"deep/save": noise(1, tooLargeToReadAtOnce), "archive": noise(2, tooLargeToReadAtOnce)})
+	r := newRig(t, map[string]string{"deep/save": noise(1, tooLargeToReadAtOnce),
+		"archive": noise(2, tooLargeToReadAtOnce)})
 	r.send()
 	save := r.saveUnseen("deep/save", 5<<20)
 	r.write(map[string]string{"deep/save": "new", "archive": "new"})
@@ -191,9 +192,9 @@ func TestWhatAnotherToolSeemsToHaveSentIsKept(t *testing.T) {
 }
 
 func TestAnExcludedFileIsThePlayers(t *testing.T) {
-	for _, twinned := range []bool{false, true} {
+	for _, cached := range []bool{false, true} {
 		r := newRig(t, map[string]string{"game": "1", "changed.sav": "shipped", "same.sav": "same", "slots/1": "slot"})
-		if twinned {
+		if cached {
 			r.writeMany()
 		}
 		r.send()

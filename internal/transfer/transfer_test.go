@@ -34,7 +34,7 @@ func TestRandomTreesThroughRandomEdits(t *testing.T) {
 	})
 	rapid.Check(t, func(rt *rapid.T) {
 		r := newRig(t, map[string]string{"game": "#!/bin/sh"})
-		if rapid.IntRange(0, 2).Draw(rt, "twinned") == 0 {
+		if rapid.IntRange(0, 2).Draw(rt, "cached") == 0 {
 			r.writeMany()
 		}
 		makeRoom := func(path string) string {
@@ -49,10 +49,12 @@ func TestRandomTreesThroughRandomEdits(t *testing.T) {
 		}
 		for range 4 {
 			for range rapid.IntRange(1, 6).Draw(rt, "edits") {
-				existing := rapid.SampledFrom(slices.DeleteFunc(slices.Sorted(maps.Keys(snapshot(t, r.Folder))), isOfMany)).Draw(rt, "existing")
+				existing := rapid.SampledFrom(slices.DeleteFunc(slices.Sorted(maps.Keys(snapshot(t, r.Folder))),
+					isOfMany)).Draw(rt, "existing")
 				info, _ := os.Lstat(r.here(existing))
 				old, _ := os.ReadFile(r.here(existing))
-				switch edit := rapid.SampledFrom([]string{"write", "write", "folder", "link", "delete", "splice", "move"}).Draw(rt, "edit"); {
+				switch edit := rapid.SampledFrom([]string{"write", "write", "folder", "link", "delete", "splice",
+					"move"}).Draw(rt, "edit"); {
 				case edit == "folder":
 					lab.Must(t, os.Mkdir(makeRoom(r.here(names.Draw(rt, "name"))), 0o755))
 				case edit == "link":
@@ -61,12 +63,14 @@ func TestRandomTreesThroughRandomEdits(t *testing.T) {
 					lab.Must(t, os.RemoveAll(r.here(existing)))
 				case edit == "splice" && info.Mode().IsRegular():
 					at := rapid.IntRange(0, len(old)).Draw(rt, "at")
-					r.write(map[string]string{existing: string(old[:at]) + contents.Draw(rt, "content") + string(old[at/2:])})
+					r.write(map[string]string{existing: string(old[:at]) + contents.Draw(rt,
+						"content") + string(old[at/2:])})
 				case edit == "move" && info.Mode().IsRegular() && existing != "game":
 					lab.Must(t, os.Remove(r.here(existing)))
 					lab.Must(t, os.WriteFile(makeRoom(r.here(names.Draw(rt, "name"))), old, 0o644))
 				default:
-					lab.Must(t, os.WriteFile(makeRoom(r.here(names.Draw(rt, "name"))), []byte(contents.Draw(rt, "content")), 0o644))
+					lab.Must(t, os.WriteFile(makeRoom(r.here(names.Draw(rt, "name"))),
+						[]byte(contents.Draw(rt, "content")), 0o644))
 				}
 			}
 			r.untidy = rapid.IntRange(0, 3).Draw(rt, "untidy") == 3
@@ -155,15 +159,18 @@ func TestExecBitsComeFromContent(t *testing.T) {
 func TestTheGamesOwnFilesSurvive(t *testing.T) {
 	r := newRig(t, map[string]string{"game": "1", "old/data": "1", "config.ini": "shipped"})
 	r.send()
-	lab.WriteFiles(t, r.Live, map[string]string{"old/save": "progress", "config.ini": "edited", "clash": "mine", "dir/deep/file": "mine too"})
+	lab.WriteFiles(t, r.Live, map[string]string{"old/save": "progress", "config.ini": "edited", "clash": "mine",
+		"dir/deep/file": "mine too"})
 	lab.Must(t, os.Mkdir(r.there("empty"), 0o755))
 	lab.Must(t, os.RemoveAll(r.here("old")))
 	r.write(map[string]string{"game": "2", "clash": "ours", "dir": "now a file"})
 	r.Prepare = func(string) error { return os.WriteFile(r.there("at-exit"), []byte("last"), 0o644) }
 
 	summary := r.mirror(map[string]string{"old": folder, "old/save": "progress", "empty": folder, "at-exit": "last"})
-	r.holds(r.Aside, map[string]string{"config.ini": "edited", "clash": "mine", "dir": folder, "dir/deep": folder, "dir/deep/file": "mine too"})
-	if summary.Carried != 2 || summary.Removed != 1 || !slices.Equal(summary.Aside, []string{"clash", "config.ini", "dir/deep/file"}) {
+	r.holds(r.Aside, map[string]string{"config.ini": "edited", "clash": "mine", "dir": folder, "dir/deep": folder,
+		"dir/deep/file": "mine too"})
+	if summary.Carried != 2 || summary.Removed != 1 ||
+		!slices.Equal(summary.Aside, []string{"clash", "config.ini", "dir/deep/file"}) {
 		t.Errorf("%+v", summary)
 	}
 	if r.send().Replaced {
@@ -263,10 +270,12 @@ func TestABuildThatChangesMidSendIsRefused(t *testing.T) {
 }
 
 func TestExclude(t *testing.T) {
-	r := newRig(t, map[string]string{"game": "", "a.pdb": "", "x/b.pdb": "", "x/logs/1": "", "logs": "", "top": "", "x/top": "", "docs/a/b.md": ""})
+	r := newRig(t, map[string]string{"game": "", "a.pdb": "", "x/b.pdb": "", "x/logs/1": "", "logs": "", "top": "",
+		"x/top": "", "docs/a/b.md": ""})
 	r.Exclude = []string{"*.pdb", "logs/", "/top", "docs/**/*.md"}
 	r.send()
-	r.holds(r.Live, map[string]string{"game": "", "x": folder, "logs": "", "x/top": "", "docs": folder, "docs/a": folder})
+	r.holds(r.Live, map[string]string{"game": "", "x": folder, "logs": "", "x/top": "", "docs": folder,
+		"docs/a": folder})
 }
 
 func TestLinks(t *testing.T) {
@@ -287,8 +296,9 @@ func TestLinks(t *testing.T) {
 
 	r.FollowLinks = true
 	r.send()
-	r.holds(r.Live, map[string]string{"lib": folder, "lib/libx.so.1": "x", "lib/libx.so": "-> libx.so.1", "lib/chain.so": "-> libx.so",
-		"absolute": "-> lib", "roundabout": "-> lib", "Content": folder, "Content/level": "1"})
+	r.holds(r.Live, map[string]string{"lib": folder, "lib/libx.so.1": "x", "lib/libx.so": "-> libx.so.1",
+		"lib/chain.so": "-> libx.so",
+		"absolute":     "-> lib", "roundabout": "-> lib", "Content": folder, "Content/level": "1"})
 
 	link(".", "Content/loop")
 	refused("Content/loop links to .")

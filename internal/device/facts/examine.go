@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"deckhand/internal/api"
 	"deckhand/internal/device/frames"
 	"deckhand/internal/device/game"
@@ -19,6 +17,7 @@ import (
 	"deckhand/internal/device/steam"
 	"deckhand/internal/device/steam/debugger"
 	"deckhand/internal/device/wifi"
+	"deckhand/internal/transfer/receiver"
 )
 
 // Examine gathers all that doctor judges. With Steam or the display down, it has what files can tell.
@@ -26,13 +25,15 @@ func Examine(ctx context.Context, home string) api.Examination {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
 	client, meter := steam.Locate(home), frames.New(home, nil)
-	e := api.Examination{Now: time.Now(), AgentUnit: unitOf(os.Getpid()), Private: Private(home), CrashDumps: crashDumps("/tmp/dumps")}
+	e := api.Examination{Now: time.Now(), AgentUnit: unitOf(os.Getpid()), Private: Private(home)}
+	e.CrashDumps = crashDumps("/tmp/dumps")
 	var probes sync.WaitGroup
 	probes.Go(func() { e.Frames = api.CapabilityOf(meter.Probe(ctx)) })
 	probes.Go(func() { e.Debugger = debugger.Debugger{Home: home}.State() })
 	probes.Go(func() { e.WiFiPowerSave = wifi.PowerSave(ctx).PowerSave })
 	probes.Go(func() {
-		if e.Library.Backend = "none"; (steam.Client{Home: home}).Installed() {
+		e.Library.Backend = "none"
+		if (steam.Client{Home: home}).Installed() {
 			_, err := client.ListShortcuts(ctx) // only Developer Mode answers
 			e.Library = api.CapabilityOf("steam", err)
 		}
@@ -41,10 +42,7 @@ func Examine(ctx context.Context, home string) api.Examination {
 	browser, err := kiosk.Find(home, "")
 	e.Browser = api.CapabilityOf(browser.String(), err)
 	_, _, e.Sensors = meter.Hardware()
-	var disk unix.Statfs_t
-	if unix.Statfs(home, &disk) == nil {
-		e.HomeFree = int64(disk.Bavail) * disk.Bsize
-	}
+	e.HomeFree, _ = receiver.FreeSpace(home)
 	e.Surroundings = Look(ctx, home, 0)
 	if s := e.Machine.Steam; s != nil {
 		e.Choices = client.ToolChoices(s.Games)
@@ -56,7 +54,7 @@ func Examine(ctx context.Context, home string) api.Examination {
 	return e
 }
 
-// crashDumps gives when each of the user's was written.
+// crashDumps gives when each of the user's dumps was written.
 func crashDumps(folder string) (times []time.Time) {
 	dumps, _ := filepath.Glob(folder + "/crash_*.dmp")
 	for _, dump := range dumps {

@@ -25,27 +25,32 @@ import (
 // probeLimit bounds the questions to a display or to Steam, either of which may be what hangs.
 const probeLimit = 5 * time.Second
 
-var desktops = []string{"kwin_wayland", "kwin_x11", "plasmashell", "gnome-shell", "Hyprland", "sway", "labwc", "weston", "cosmic-comp"}
+var desktops = []string{
+	"kwin_wayland", "kwin_x11", "plasmashell", "gnome-shell", "Hyprland", "sway", "labwc", "weston", "cosmic-comp",
+}
 
 // Look describes the user's session now, and where the process with this pid, unless it is 0, comes from.
 func Look(ctx context.Context, home string, pid int) api.Surroundings {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
 	env := session.Find(home)
-	s := api.Surroundings{Display: cmp.Or(env.Get("WAYLAND_DISPLAY"), env.Get("DISPLAY")), Ancestors: ancestors(pid), Unit: unitOf(pid)}
+	s := api.Surroundings{Display: cmp.Or(env.Get("WAYLAND_DISPLAY"), env.Get("DISPLAY"))}
+	s.Ancestors, s.Unit = ancestors(pid), unitOf(pid)
 	var probes sync.WaitGroup
 	probes.Go(func() { s.Capture = api.CapabilityOf(screen.Probe(ctx, home)) })
 	probes.Go(func() {
-		ways := input.Probe(ctx, home)
-		s.Keyboard, s.Mouse, s.Pointer, s.Text, s.Pad = ways.Keyboard, ways.Mouse, ways.Pointer, ways.Text, ways.Pad
+		found := input.Probe(ctx, home)
+		s.Keyboard, s.Text, s.Pad = found.Keyboard, found.Text, found.Pad
+		s.Mouse, s.Pointer = found.Mouse, found.Pointer
 	})
 	probes.Go(func() {
 		s.Machine = Profile(home)
-		if s.Gamescope = askGamescope(ctx, env); s.Gamescope != nil {
-			s.Gamescope.FrameLimiter = steam.Locate(home).FrameLimiter()
+		s.Gamescope = askGamescope(ctx, env)
+		if g := s.Gamescope; g != nil {
+			g.FrameLimiter = steam.Locate(home).FrameLimiter()
 			names := steam.Locate(home).Names(cmp.Or(s.Machine.Steam, &api.Steam{}).Games)
 			names[gamescope.SteamAppID] = "Steam"
-			s.Gamescope.Focused.Name, s.Gamescope.Shown.Name = names[s.Gamescope.Focused.AppID], names[s.Gamescope.Shown.AppID]
+			g.Focused.Name, g.Shown.Name = names[g.Focused.AppID], names[g.Shown.AppID]
 		}
 	})
 
@@ -93,7 +98,8 @@ func ancestors(pid int) (chain []api.Process) {
 }
 
 func unitOf(pid int) string {
-	units := regexp.MustCompile(`[^/\n]+\.(service|scope)\b`).FindAllString(textOf(fmt.Sprintf("/proc/%d/cgroup", pid)), -1)
+	groups := textOf(fmt.Sprintf("/proc/%d/cgroup", pid))
+	units := regexp.MustCompile(`[^/\n]+\.(service|scope)\b`).FindAllString(groups, -1)
 	if len(units) == 0 {
 		return ""
 	}

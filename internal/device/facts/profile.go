@@ -20,12 +20,13 @@ import (
 	"deckhand/internal/device/steam"
 )
 
-// Profile describes the machine and the user with this home folder, from files alone. Its Markdown suits an assistant's instructions.
+// Profile describes the machine and the user with this home folder, from files alone.
 func Profile(home string) api.Machine {
 	hardware, isDeck, _ := frames.New(home, nil).Hardware()
 	m := api.Machine{
-		Model: hardware.Model, IsDeck: isDeck, CPU: hardware.CPU, Threads: runtime.NumCPU(), GPUs: gpus("/sys"), OS: hardware.OS,
-		Kernel: textOf("/proc/sys/kernel/osrelease"), User: userName(), Home: home, Steam: steam.Locate(home).Survey(),
+		Model: hardware.Model, IsDeck: isDeck, CPU: hardware.CPU, Threads: runtime.NumCPU(), GPUs: gpus("/sys"),
+		OS: hardware.OS, Kernel: textOf("/proc/sys/kernel/osrelease"),
+		User: userName(), Home: home, Steam: steam.Locate(home).Survey(),
 	}
 	var system unix.Sysinfo_t
 	if unix.Sysinfo(&system) == nil {
@@ -41,7 +42,8 @@ func Profile(home string) api.Machine {
 		folder := filepath.Join(home, "homebrew/plugins", entry.Name())
 		if json.Unmarshal([]byte(textOf(folder+"/plugin.json")), &plugin) == nil {
 			_ = json.Unmarshal([]byte(textOf(folder+"/package.json")), &npm)
-			m.DeckyPlugins = append(m.DeckyPlugins, strings.TrimSpace(cmp.Or(plugin.Name, entry.Name())+" "+npm.Version))
+			name := cmp.Or(plugin.Name, entry.Name())
+			m.DeckyPlugins = append(m.DeckyPlugins, strings.TrimSpace(name+" "+npm.Version))
 		}
 	}
 	return m
@@ -65,13 +67,16 @@ func userName() string {
 }
 
 func gpus(sys string) (found []string) {
-	names := map[string]string{"1002:163f": "AMD Van Gogh", "1002:1435": "AMD Sephiroth", "1002": "AMD", "10de": "NVIDIA", "8086": "Intel"}
+	names := map[string]string{
+		"1002:163f": "AMD Van Gogh", "1002:1435": "AMD Sephiroth", "1002": "AMD", "10de": "NVIDIA", "8086": "Intel",
+	}
 	cards, _ := filepath.Glob(sys + "/class/drm/card[0-9]/device")
 	for _, card := range cards {
 		vendor := strings.TrimPrefix(textOf(card+"/vendor"), "0x")
 		id := vendor + ":" + strings.TrimPrefix(textOf(card+"/device"), "0x")
 		if driver, err := os.Readlink(card + "/driver"); err == nil && vendor != "" {
-			found = append(found, fmt.Sprintf("%s (%s, %s)", cmp.Or(names[id], names[vendor], "other"), id, filepath.Base(driver)))
+			name := cmp.Or(names[id], names[vendor], "other")
+			found = append(found, fmt.Sprintf("%s (%s, %s)", name, id, filepath.Base(driver)))
 		}
 	}
 	return found

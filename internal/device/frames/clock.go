@@ -3,7 +3,6 @@
 package frames
 
 import (
-	"context"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,19 +17,11 @@ func now() time.Duration { return time.Since(origin) }
 func timeAsleep() time.Duration {
 	for {
 		var before, boot, after unix.Timespec
-		_, _, _ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &before), unix.ClockGettime(unix.CLOCK_BOOTTIME, &boot), unix.ClockGettime(unix.CLOCK_MONOTONIC, &after)
+		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &before)
+		_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &boot)
+		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &after)
 		if time.Duration(after.Nano()-before.Nano()) < time.Millisecond { // or we lost the CPU between them
 			return time.Duration(boot.Nano() - before.Nano())
 		}
 	}
-}
-
-// eventually reports whether a condition comes true within a limit.
-func eventually(ctx context.Context, limit time.Duration, done func() bool) bool {
-	for start := now(); !done(); time.Sleep(20 * time.Millisecond) {
-		if ctx.Err() != nil || now()-start > limit {
-			return false
-		}
-	}
-	return true
 }

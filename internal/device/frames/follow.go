@@ -10,16 +10,19 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/session"
+	"deckhand/internal/pause"
 )
 
 const (
-	beatPeriod   = 50 * time.Millisecond
-	lookPeriod   = 500 * time.Millisecond // between looks at the processes of a game that is not drawing
-	steadyFrames = 10                     // after which a game is taken to be one that keeps drawing
+	statusPeriod  = 50 * time.Millisecond
+	processPeriod = 500 * time.Millisecond // between checks on the processes of a game that is not drawing
+	steadyFrames  = 10                     // after which a game is taken to be one that keeps drawing
 )
 
 // Follow reports a game's log and its frames until it ends. It only listens, so a measurement can go on beside it.
-func (m *Meter) Follow(ctx context.Context, request api.FollowRequest, asked <-chan struct{}, emit func(api.GameStatus)) (ending api.Ending, err error) {
+func (m *Meter) Follow(
+	ctx context.Context, request api.FollowRequest, asked <-chan struct{}, emit func(api.GameStatus),
+) (ending api.Ending, err error) {
 	run, err := m.Games.Run(request.Game)
 	if err != nil {
 		return ending, err
@@ -28,96 +31,106 @@ func (m *Meter) Follow(ctx context.Context, request api.FollowRequest, asked <-c
 	defer log.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := &pulse{last: now()}
-	go m.feel(ctx, request.Game, p)
+	stats := &frameStats{last: now()}
+	go m.followFrames(ctx, request.Game, stats)
+	exited := func() bool {
+		ending.Status, ending.Known = run.ExitStatus()
+		return ending.Known
+	}
+	isStopped := func(p session.Process) bool { return p.Stat.State == "T" }
 
-	ticks := time.NewTicker(beatPeriod)
-	defer ticks.Stop()
-	for answers, looked, frozen := 0, now(), false; ; {
-		beat, gone := p.take(), false
-		if beat.Frames > 0 {
-			looked, frozen = now(), false
-		} else if now()-looked > lookPeriod {
+	ticks := time.Tick(statusPeriod)
+	checked := now()
+	var answers int
+	var frozen, gone bool
+	for {
+		status := stats.drain()
+		if status.Frames > 0 {
+			checked, frozen = now(), false
+		} else if now()-checked > processPeriod {
 			processes := run.Processes()
-			looked, gone = now(), len(processes) == 0
-			frozen = request.Freezes && slices.ContainsFunc(processes, func(p session.Process) bool { return p.Stat.State == "T" })
+			checked = now()
+			gone = len(processes) == 0
+			frozen = request.Freezes && slices.ContainsFunc(processes, isStopped)
 		}
 		if frozen {
-			p.excuse()
-			beat.Draws, beat.Blind = false, true
+			stats.resetSilence()
+			status.Draws, status.Blind = false, true
 		}
-		ended := func() bool {
-			ending.Status, ending.Known = run.ExitStatus()
-			return ending.Known
+		if gone { // its exit status is written a moment later
+			_, _ = pause.Until(ctx, pollEvery, time.Second, exited)
 		}
-		if gone { // its status is written a moment later
-			eventually(ctx, time.Second, ended)
-		}
-		gone = ended() || gone
+		gone = exited() || gone
 		if err := log.Read(gone); err != nil || gone {
 			return ending, err
 		}
-		beat.Answers = answers
-		emit(beat)
+		status.Answers = answers
+		emit(status)
 		select {
 		case <-ctx.Done():
 			return ending, ctx.Err()
 		case <-asked:
 			answers++
-		case <-ticks.C:
+		case <-ticks:
 		}
 	}
 }
 
-// pulse adds up frames between beats.
-type pulse struct {
-	mutex sync.Mutex
-	beat  api.GameStatus
-	count int
-	blind bool
-	last  time.Duration
+// frameStats adds up the frames between one status and the next.
+type frameStats struct {
+	mutex    sync.Mutex
+	status   api.GameStatus
+	count    int           // of all frames so far
+	last     time.Duration // when the latest came
+	noSource bool
 }
 
-func (p *pulse) add(took time.Duration) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.beat.Frames, p.beat.Total, p.beat.Worst = p.beat.Frames+1, p.beat.Total+took, max(p.beat.Worst, took)
-	p.count, p.last = p.count+1, now()
+func (s *frameStats) add(took time.Duration) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.status.Frames++
+	s.status.Total += took
+	s.status.Worst = max(s.status.Worst, took)
+	s.count++
+	s.last = now()
 }
 
-func (p *pulse) excuse() {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.last = now()
+func (s *frameStats) resetSilence() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.last = now()
 }
 
-func (p *pulse) take() (beat api.GameStatus) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	beat, p.beat = p.beat, api.GameStatus{}
-	beat.Draws, beat.Blind, beat.Silence = p.count >= steadyFrames, p.blind && p.count == 0, now()-p.last
-	return beat
+func (s *frameStats) drain() api.GameStatus {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	status := s.status
+	s.status = api.GameStatus{}
+	status.Draws = s.count >= steadyFrames
+	status.Blind = s.noSource && s.count == 0
+	status.Silence = now() - s.last
+	return status
 }
 
-// feel starts afresh whenever frames stop coming, as the game may have made itself a new window.
-func (m *Meter) feel(ctx context.Context, id string, p *pulse) {
-	const patience = 2 * time.Second
+// followFrames feeds stats until ctx ends. When frames stop it finds the game again, as that may have a new window.
+func (m *Meter) followFrames(ctx context.Context, id string, stats *frameStats) {
+	const retryAfter = 2 * time.Second
 	for ctx.Err() == nil {
 		try, giveUp := context.WithCancel(ctx)
-		silence := time.AfterFunc(patience, giveUp)
-		_ = m.follow(try, id, func(took time.Duration) {
-			silence.Reset(patience)
-			p.add(took)
+		silence := time.AfterFunc(retryAfter, giveUp)
+		_ = m.listen(try, id, func(took time.Duration) {
+			silence.Reset(retryAfter)
+			stats.add(took)
 		})
-		p.mutex.Lock()
-		p.blind = try.Err() == nil // a game whose frames nothing tells is watched without them
-		p.mutex.Unlock()
+		stats.mutex.Lock()
+		stats.noSource = try.Err() == nil // listen failed before its time was up
+		stats.mutex.Unlock()
 		<-try.Done()
 	}
 }
 
-// follow uses the two sources that any number can listen to.
-func (m *Meter) follow(ctx context.Context, id string, each func(time.Duration)) error {
+// listen uses only the two sources that can have several listeners at once.
+func (m *Meter) listen(ctx context.Context, id string, each func(time.Duration)) error {
 	s, err := m.find(id)
 	if err != nil {
 		return err
@@ -128,18 +141,10 @@ func (m *Meter) follow(ctx context.Context, id string, each func(time.Duration))
 			return compositor.FrameTimes(ctx, s.appID, each)
 		}
 	}
-	display, window, err := s.screen.windowOf(s.tree)
+	redraws, err := s.redraws()
 	if err != nil {
 		return err
 	}
-	conn, err := display.Open()
-	if err != nil {
-		return err
-	}
-	drawing, err := conn.ReportFrames(window.ID)
-	if err != nil {
-		return err
-	}
-	defer drawing.Close()
-	return poll(ctx, drawing.Take, func(f frame) { each(f.took) })
+	defer redraws.Close()
+	return poll(ctx, redraws.Take, func(f frame) { each(f.took) })
 }

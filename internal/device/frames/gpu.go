@@ -36,7 +36,8 @@ func (g *gpuClients) add(file string) {
 	if g.files == nil {
 		g.files, g.engines = map[string]bool{}, map[string]time.Duration{}
 	}
-	g.files[file], g.opened = true, true
+	g.files[file] = true
+	g.opened = true
 }
 
 // read counts each client once, however many descriptors and processes share it.
@@ -57,7 +58,8 @@ func (g *gpuClients) read() {
 			if ns := numbers(fields["drm-engine-"+engine]); len(ns) > 0 {
 				before := g.engines[client+engine]
 				now := max(before, time.Duration(ns[0])) // the kernel allows a driver to step back for a while
-				g.busy, g.engines[client+engine] = g.busy+now-before, now
+				g.busy += now - before
+				g.engines[client+engine] = now
 			}
 		}
 		g.memory += bytesOf(fields["drm-memory-vram"]) + bytesOf(fields["drm-memory-gtt"])

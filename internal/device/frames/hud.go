@@ -18,6 +18,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/game"
+	"deckhand/internal/pause"
 )
 
 // hudSocket is the abstract socket on which a game's MangoHud takes commands.
@@ -25,17 +26,18 @@ func hudSocket(run game.Run) string {
 	return fmt.Sprintf("deckhand-%016x", xxh3.HashString(run.MeasureFolder()))
 }
 
-// hudConfig loads MangoHud unseen and idle. It also keeps MangoHud from reading the user's settings.
+// hudConfig loads MangoHud hidden and not yet logging. It also keeps MangoHud from reading the user's settings.
 func hudConfig(run game.Run) string {
 	return "no_display,log_interval=0,control=" + hudSocket(run) + ",output_folder=" + run.MeasureFolder()
 }
 
 // planHUD has the game start with MangoHud inside, if this machine has it.
 func planHUD(run game.Run, plan *api.MeasurePlan) {
-	// Its settings have no quoting.
+	// Its settings have no quoting, so the folder must be free of their separators.
 	if program, err := exec.LookPath("mangohud"); err == nil && !strings.ContainsAny(run.MeasureFolder(), ",:;=\\") {
 		plan.Through = []string{program}
-		plan.RunEnv = map[string]string{"MANGOHUD_CONFIG": hudConfig(run), "MANGOHUD_DLSYM": "1"} // SDL finds OpenGL by dlsym
+		// SDL finds OpenGL by dlsym.
+		plan.RunEnv = map[string]string{"MANGOHUD_CONFIG": hudConfig(run), "MANGOHUD_DLSYM": "1"}
 	}
 }
 
@@ -53,16 +55,16 @@ func (m *Meter) openHUD(ctx context.Context, s *subject) (*feed, error) {
 		return nil, errors.New("MangoHud sees no OpenGL or Vulkan in the game")
 	}
 	// It answers, and obeys, only as the game presents a frame.
-	if err := errors.Join(say(conn, ":logging=1;"), hear(ctx, conn, "MangoHudVersion")); err != nil {
-		_ = say(conn, ":logging=0;")
+	if err := errors.Join(sendCommand(conn, ":logging=1;"), awaitReply(ctx, conn, "MangoHudVersion")); err != nil {
+		_ = sendCommand(conn, ":logging=0;")
 		return nil, errors.Join(errors.New("MangoHud sees the game present no frames"), conn.Close())
 	}
 	folder := s.run.MeasureFolder()
 	return &feed{name: api.SourceMangoHud, lead: logLead, finish: func() (frames []frame, err error) {
 		defer conn.Close()
 		// Up to version 0.6, the file is written only now.
-		if say(conn, ":logging=0;") == nil {
-			_ = hear(context.WithoutCancel(ctx), conn, "LoggingFinished")
+		if sendCommand(conn, ":logging=0;") == nil {
+			_ = awaitReply(context.WithoutCancel(ctx), conn, "LoggingFinished")
 		}
 		files, _ := os.ReadDir(folder)
 		for _, file := range files {
@@ -76,9 +78,13 @@ func (m *Meter) openHUD(ctx context.Context, s *subject) (*feed, error) {
 	}}, nil
 }
 
-// dialHUD waits for MangoHud to listen, as it does from the first frame that it sees. A window that draws on without that is drawn some other way.
+// dialHUD waits for MangoHud to listen, as it does from the first frame that it sees.
+// If the window keeps being drawn and it does not listen, the game uses neither OpenGL nor Vulkan.
 func (m *Meter) dialHUD(ctx context.Context, s *subject) (conn net.Conn, err error) {
-	dial := func() bool { conn, err = net.Dial("unix", "@"+hudSocket(*s.run)); return err == nil }
+	dial := func() bool {
+		conn, err = net.Dial("unix", "@"+hudSocket(*s.run))
+		return err == nil
+	}
 	if dial() {
 		return conn, nil
 	}
@@ -89,26 +95,30 @@ func (m *Meter) dialHUD(ctx context.Context, s *subject) (conn net.Conn, err err
 			redraws = window.progress
 		}
 	}
-	eventually(ctx, 3*time.Second, func() bool { drawn := redraws(); return dial() || drawn >= steadyFrames })
+	_, _ = pause.Until(ctx, pollEvery, 3*time.Second, func() bool {
+		drawn := redraws()
+		return dial() || drawn >= steadyFrames
+	})
 	return conn, err
 }
 
-func say(conn net.Conn, command string) error {
+func sendCommand(conn net.Conn, command string) error {
 	_, err := conn.Write([]byte(command))
 	return err
 }
 
-// hear waits for a word from MangoHud.
-func hear(ctx context.Context, conn net.Conn, word string) error {
+// awaitReply reads until MangoHud has written a word.
+func awaitReply(ctx context.Context, conn net.Conn, word string) error {
 	_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
 	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
-	var heard []byte
-	for more := make([]byte, 512); !bytes.Contains(heard, []byte(word)); {
+	var reply []byte
+	more := make([]byte, 512)
+	for !bytes.Contains(reply, []byte(word)) {
 		n, err := conn.Read(more)
 		if err != nil {
 			return err
 		}
-		heard = append(heard, more[:n]...)
+		reply = append(reply, more[:n]...)
 	}
 	return nil
 }

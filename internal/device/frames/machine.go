@@ -58,7 +58,7 @@ func findMachine(root string) *machine {
 	}
 	for _, supply := range m.glob("sys/class/power_supply/*") {
 		switch kind := textIn(supply + "/type"); {
-		case kind == "Battery" && textIn(supply+"/scope") != "Device": // as a controller's is
+		case kind == "Battery" && textIn(supply+"/scope") != "Device": // "Device" is a controller's
 			m.battery = cmp.Or(m.battery, supply)
 		case kind == "Mains":
 			m.charger = supply
@@ -82,7 +82,8 @@ func (m *machine) read() map[string]float64 {
 	}
 	// On mains the battery's current says nothing of what the machine draws.
 	if m.onBattery() {
-		if watts := cmp.Or(millionths(m.battery, "power_now"), millionths(m.battery, "current_now")*millionths(m.battery, "voltage_now")); watts > 0 {
+		fromCurrent := millionths(m.battery, "current_now") * millionths(m.battery, "voltage_now")
+		if watts := cmp.Or(millionths(m.battery, "power_now"), fromCurrent); watts > 0 {
 			values[metrics.Watts] = watts
 		}
 	}
@@ -91,7 +92,8 @@ func (m *machine) read() map[string]float64 {
 
 // onBattery asks the charger too, since a full battery, or one on a weak charger, discharges now and then.
 func (m *machine) onBattery() bool {
-	return m.battery != "" && (m.charger == "" || textIn(m.charger+"/online") != "1") && textIn(m.battery+"/status") == "Discharging"
+	plugged := m.charger != "" && textIn(m.charger+"/online") == "1"
+	return m.battery != "" && !plugged && textIn(m.battery+"/status") == "Discharging"
 }
 
 // batteryWh is what the full battery holds, or 0.

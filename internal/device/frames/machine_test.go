@@ -63,7 +63,8 @@ func TestSensorsAndConditionsOfADeck(t *testing.T) {
 		}
 	}
 	want(t, m.batteryWh(), 50.05)
-	want(t, m.conditions(), api.Conditions{Model: "Steam Deck OLED", CPU: "AMD Custom APU 0932", OS: "SteamOS 3.7.8 20250522.2", PowerLimit: 15, Power: "battery"})
+	want(t, m.conditions(), api.Conditions{Model: "Steam Deck OLED", CPU: "AMD Custom APU 0932",
+		OS: "SteamOS 3.7.8 20250522.2", PowerLimit: 15, Power: "battery"})
 
 	// On a weak charger the battery makes up only a part of the draw. A sensor can also stop answering.
 	lab.WriteFiles(t, root, map[string]string{"sys/class/power_supply/ACAD/online": "1\n"})
@@ -88,7 +89,8 @@ func TestGPUTimeCountsEachClientOnce(t *testing.T) {
 	}
 	var gpu gpuClients
 	after := func(first, second string) time.Duration {
-		lab.WriteFiles(t, dir, map[string]string{"3": client("7", first), "4": client("7", first), "5": client("8", second)})
+		lab.WriteFiles(t, dir, map[string]string{"3": client("7", first), "4": client("7", first),
+			"5": client("8", second)})
 		for _, fd := range []string{"3", "4", "5"} {
 			gpu.add(filepath.Join(dir, fd))
 		}

@@ -19,6 +19,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/mangohud"
+	"deckhand/internal/pause"
 	"deckhand/internal/proc"
 )
 
@@ -27,8 +28,8 @@ const mangoappName = "mangoapp"
 // logLead is how late a log's first row may come: MangoHud waits for a reading of its sensors.
 const logLead = 700 * time.Millisecond
 
-// openMangoapp has the Deck's overlay log, which it does while hidden too. It has one log at a time,
-// so one that the owner has started is read along and left running.
+// openMangoapp makes the Deck's overlay write a log, hidden or not. It has one log at a time,
+// so one that the owner has started is read as it grows, and left running.
 func (m *Meter) openMangoapp(_ context.Context, s *subject) (*feed, error) {
 	if s.screen.compositor == nil {
 		return nil, errNoGamescope
@@ -50,7 +51,10 @@ func (m *Meter) openMangoapp(_ context.Context, s *subject) (*feed, error) {
 		if err := keeper.Start(); err != nil {
 			return nil, err
 		}
-		end = func() { _, _ = alive.Close(), keeper.Wait() }
+		end = func() {
+			_ = alive.Close()
+			_ = keeper.Wait()
+		}
 	}
 	size := func() int64 {
 		var log syscall.Stat_t
@@ -69,10 +73,12 @@ func KeepMangoappLog(pidText string) (status int) {
 	signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	pid, _ := strconv.Atoi(pidText)
 	q, err := queueOf(pid)
-	// A queue that is full of frames takes no command until mangoapp has caught up.
-	set := func(on bool) bool {
-		return eventually(context.Background(), 5*time.Second, func() bool { return q.setLogging(on) == nil })
+	retry := func(try func() error) bool {
+		done, _ := pause.Until(context.Background(), pollEvery, 5*time.Second, func() bool { return try() == nil })
+		return done
 	}
+	// A queue that is full of frames takes no command until mangoapp has caught up.
+	set := func(on bool) bool { return retry(func() error { return q.setLogging(on) }) }
 	if err != nil || !set(true) {
 		return 1
 	}
@@ -84,7 +90,7 @@ func KeepMangoappLog(pidText string) (status int) {
 	if log != "" {
 		_ = os.Remove(log)
 		summary := strings.TrimSuffix(log, ".csv") + "_summary.csv"
-		eventually(context.Background(), 5*time.Second, func() bool { return os.Remove(summary) == nil })
+		retry(func() error { return os.Remove(summary) })
 	}
 	return 0
 }

@@ -24,7 +24,7 @@ type Meter struct {
 	root string // of /sys, /proc/cpuinfo and /etc
 }
 
-// New touches nothing.
+// New opens no file.
 func New(home string, games *game.Library) *Meter { return &Meter{home, games, "/"} }
 
 // Plan says what a recording would be of, and readies a game's launch for one.

@@ -14,7 +14,7 @@ import (
 	"deckhand/internal/fault"
 )
 
-// Probe names the source that a measurement would try first, were a game launched for it. It starts no log and takes no frame.
+// Probe names the source that a measurement would try first, for a game launched for it. It records nothing.
 func (m *Meter) Probe(ctx context.Context) (source string, err error) {
 	env := session.Find(m.Home)
 	if compositor, found := gamescope.Find(env); found {

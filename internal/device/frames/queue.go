@@ -25,7 +25,8 @@ const (
 	controlMessage = 2
 )
 
-// queueOf opens the queue that a process uses. Its key is ftok("mangoapp", 65) in that process's folder, which is -1 without such a file.
+// queueOf opens the queue that a process uses.
+// Its key is ftok("mangoapp", 65) in that process's folder, which is -1 without such a file.
 func queueOf(pid int) (queue, error) {
 	key := uint32(math.MaxUint32)
 	var file unix.Stat_t
@@ -43,7 +44,8 @@ func queueOf(pid int) (queue, error) {
 const typeSize = 8
 
 func (q queue) send(message []byte) error {
-	_, _, errno := unix.Syscall6(unix.SYS_MSGSND, uintptr(q), uintptr(unsafe.Pointer(&message[0])), uintptr(len(message)-typeSize), unix.IPC_NOWAIT, 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_MSGSND, uintptr(q), uintptr(unsafe.Pointer(&message[0])),
+		uintptr(len(message)-typeSize), unix.IPC_NOWAIT, 0, 0)
 	if errno != 0 {
 		return fmt.Errorf("cannot write to mangoapp's queue: %w", errno)
 	}
@@ -54,7 +56,8 @@ func (q queue) send(message []byte) error {
 func (q queue) receive(kind int) ([]byte, error) {
 	const cutIfLong = 0o10000 // MSG_NOERROR
 	message := make([]byte, 128)
-	size, _, errno := unix.Syscall6(unix.SYS_MSGRCV, uintptr(q), uintptr(unsafe.Pointer(&message[0])), uintptr(len(message)-typeSize), uintptr(kind), unix.IPC_NOWAIT|cutIfLong, 0)
+	size, _, errno := unix.Syscall6(unix.SYS_MSGRCV, uintptr(q), uintptr(unsafe.Pointer(&message[0])),
+		uintptr(len(message)-typeSize), uintptr(kind), unix.IPC_NOWAIT|cutIfLong, 0)
 	switch {
 	case errors.Is(errno, unix.ENOMSG):
 		return nil, nil
@@ -73,19 +76,21 @@ func (q queue) appTimes() (times []time.Duration, err error) {
 			return times, err
 		}
 		if len(message) >= appTime+8 && binary.LittleEndian.Uint32(message[version:]) == 1 {
-			if took := time.Duration(binary.LittleEndian.Uint64(message[appTime:])); took > 0 { // absent is all ones
+			if took := time.Duration(binary.LittleEndian.Uint64(message[appTime:])); took > 0 { // -1 if it has none
 				times = append(times, took)
 			}
 		}
 	}
 }
 
-// open reads the queue in mangoapp's place. Reading consumes, so beside mangoapp it would spoil the overlay.
+// open reads the queue in mangoapp's place. Reading removes a message, so a running mangoapp would miss it.
 func (q queue) open(ctx context.Context) (*feed, error) {
-	if _, err := q.appTimes(); err != nil { // unread, it holds frames of long ago
+	if _, err := q.appTimes(); err != nil { // drops the old frames that nobody read
 		return nil, err
 	}
-	return collect(ctx, api.SourceQueue, func(ctx context.Context, each func(frame)) error { return poll(ctx, q.appTimes, each) }), nil
+	return collect(ctx, api.SourceQueue, func(ctx context.Context, each func(frame)) error {
+		return poll(ctx, q.appTimes, each)
+	}), nil
 }
 
 // setLogging starts or stops mangoapp's log, and leaves its overlay as it is.
@@ -94,7 +99,8 @@ func (q queue) setLogging(on bool) error {
 	message := make([]byte, 83)
 	binary.LittleEndian.PutUint64(message, controlMessage)
 	message[8], message[12] = 1, 1 // the version, and the kind of command
-	if message[logSession] = 2; on {
+	message[logSession] = 2        // stop
+	if on {
 		message[logSession] = 1
 	}
 	return q.send(message)

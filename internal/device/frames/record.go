@@ -13,23 +13,25 @@ import (
 	"deckhand/internal/device/steam"
 	"deckhand/internal/fault"
 	"deckhand/internal/metrics"
+	"deckhand/internal/pause"
 )
 
 const (
 	samplePeriod = time.Second
-	patience     = 10 * time.Second // for a game to show its window, to come to the front, and to draw
-	// Every source has told of a frame by this long after it.
+	pollEvery    = 20 * time.Millisecond
+	startLimit   = 10 * time.Second // for a game to show its window, to come to the front, and to draw
+	// Every source reports a frame within this time.
 	frameDelay = 250 * time.Millisecond
 	hangLimit  = 2 * time.Second
 )
 
-// recorder follows one stretch of play, and gives up on one that proves nothing.
+// recorder records one stretch of play, and fails if that is not valid.
 type recorder struct {
 	*subject
 	machine *machine
 	steam   steam.Client
 
-	slept      time.Duration // before this
+	slept      time.Duration // by the machine, before this recording
 	start      time.Duration // 0 during the warm-up
 	focused    bool          // at the start. On a desktop, a game may be measured without the focus
 	conditions api.Conditions
@@ -38,7 +40,9 @@ type recorder struct {
 }
 
 // Record waits out the warm-up, calls begun, and records until the length is reached or stop is closed.
-func (m *Meter) Record(ctx context.Context, request api.MeasureRequest, stop <-chan struct{}, begun func(api.MeasureBegun)) (api.Recording, error) {
+func (m *Meter) Record(
+	ctx context.Context, request api.MeasureRequest, stop <-chan struct{}, begun func(api.MeasureBegun),
+) (api.Recording, error) {
 	if request.Source == api.SourceSDK {
 		return m.recordSDK(ctx, request, begun)
 	}
@@ -48,7 +52,7 @@ func (m *Meter) Record(ctx context.Context, request api.MeasureRequest, stop <-c
 	}
 	defer r.screen.close()
 	warm := now() + request.Warmup
-	if err := r.watch(ctx, warm-logLead, nil); err != nil {
+	if err := r.monitor(ctx, warm-logLead, nil); err != nil {
 		return api.Recording{}, err
 	}
 	if err := r.awaitFocus(ctx); err != nil {
@@ -58,7 +62,8 @@ func (m *Meter) Record(ctx context.Context, request api.MeasureRequest, stop <-c
 	if err != nil {
 		return api.Recording{}, cmp.Or(r.check(), err)
 	}
-	if err = r.watch(ctx, max(warm, now()+source.lead), nil); err == nil {
+	err = r.monitor(ctx, max(warm, now()+source.lead), nil)
+	if err == nil {
 		if request.Warmup > 0 {
 			source.awaitFrames(ctx)
 		}
@@ -66,7 +71,7 @@ func (m *Meter) Record(ctx context.Context, request api.MeasureRequest, stop <-c
 	}
 	if err == nil {
 		begun(api.MeasureBegun{Source: source.name})
-		err = r.watch(ctx, r.start+request.Length, stop)
+		err = r.monitor(ctx, r.start+request.Length, stop)
 	}
 	r.tree.readThreads()
 	frames, lost := source.finish()
@@ -74,26 +79,31 @@ func (m *Meter) Record(ctx context.Context, request api.MeasureRequest, stop <-c
 		return api.Recording{}, err
 	}
 	recording := r.recording(source.name)
-	recording.Frames, err = r.keep(frames, recording.Elapsed, source.name)
+	recording.Frames, err = r.framesWithin(frames, recording.Elapsed, source.name)
 	return recording, cmp.Or(r.checkConditions(), err)
 }
 
 func (m *Meter) newRecorder(id string) (*recorder, error) {
 	s, err := m.find(id)
-	return &recorder{subject: s, machine: findMachine(m.root), steam: steam.Client{Home: m.Home}, slept: timeAsleep()}, err
+	client := steam.Client{Home: m.Home}
+	return &recorder{subject: s, machine: findMachine(m.root), steam: client, slept: timeAsleep()}, err
 }
 
 // awaitFocus waits in gamescope, which shows and times only the game in front.
 func (r *recorder) awaitFocus(ctx context.Context) (err error) {
-	if r.screen.compositor == nil || eventually(ctx, patience, func() bool {
+	if r.screen.compositor == nil {
+		return nil
+	}
+	done, cancelled := pause.Until(ctx, pollEvery, startLimit, func() bool {
 		v, _ := r.screen.view()
 		err = r.check()
 		return err != nil || r.hasFocus(v)
-	}) {
-		return err
+	})
+	if done || cancelled != nil {
+		return cmp.Or(err, cancelled)
 	}
-	return cmp.Or(ctx.Err(), error(fault.New(fault.MeasureFailed, "%s is not in front, so its frames are not shown", r.name).
-		Fix("Close Steam's menus and any other game on the Deck, and measure again.")))
+	return fault.New(fault.MeasureFailed, "%s is not in front, so its frames are not shown", r.name).
+		Fix("Close Steam's menus and any other game on the Deck, and measure again.")
 }
 
 // begin ends the warm-up.
@@ -103,18 +113,21 @@ func (r *recorder) begin() error {
 		return err
 	}
 	_, window, _ := r.screen.windowOf(r.tree)
-	r.conditions, r.focused = r.conditionsIn(v), r.screen.compositor != nil || r.hasFocus(v)
+	r.conditions = r.conditionsIn(v)
+	r.focused = r.screen.compositor != nil || r.hasFocus(v)
 	r.tree.reset()
-	r.main, r.start = r.tree.mainThread(window.PID), now()
+	r.main = r.tree.mainThread(window.PID)
+	r.start = now()
 	r.sample()
 	return nil
 }
 
-// watch checks on the game until a time, and after the warm-up samples it too.
-func (r *recorder) watch(ctx context.Context, until time.Duration, stop <-chan struct{}) error {
+// monitor checks on the game until a time, and after the warm-up samples it too.
+func (r *recorder) monitor(ctx context.Context, until time.Duration, stop <-chan struct{}) error {
 	for last := until <= now(); !last; {
 		wait := until - now()
-		if last = wait < samplePeriod*5/4; !last {
+		last = wait < samplePeriod*5/4
+		if !last {
 			wait = samplePeriod
 		}
 		select {
@@ -137,11 +150,13 @@ func (r *recorder) watch(ctx context.Context, until time.Duration, stop <-chan s
 	return nil
 }
 
-// sample follows a look at the tree.
+// sample uses the sums that check has just updated.
 func (r *recorder) sample() {
 	s := api.Sample{At: now() - r.start, Tree: r.tree.cpu, GPU: r.tree.gpu.busy}
-	if s.Main, s.Waiting = r.main.times(); s.Main == 0 && len(r.samples) > 0 { // it has ended
-		s.Main, s.Waiting = r.samples[len(r.samples)-1].Main, r.samples[len(r.samples)-1].Waiting
+	s.Main, s.Waiting = r.main.times()
+	if s.Main == 0 && len(r.samples) > 0 { // the thread has ended
+		previous := r.samples[len(r.samples)-1]
+		s.Main, s.Waiting = previous.Main, previous.Waiting
 	}
 	s.Sensors = r.machine.read()
 	for name, bytes := range map[string]int64{metrics.Memory: r.tree.memory, metrics.VRAM: r.tree.gpu.memory} {
@@ -152,7 +167,7 @@ func (r *recorder) sample() {
 	r.samples = append(r.samples, s)
 }
 
-// when words the present moment.
+// when describes the present moment, for a message.
 func (r *recorder) when() string {
 	if r.start == 0 {
 		return "during the warm-up"
@@ -161,20 +176,23 @@ func (r *recorder) when() string {
 }
 
 func (r *recorder) recording(source string) api.Recording {
-	recording := api.Recording{Game: r.name, Samples: r.samples, Conditions: r.conditions, BatteryWh: r.machine.batteryWh()}
-	recording.Conditions.Source, recording.Conditions.SoftwareRendering = source, r.tree.drawsInSoftware()
+	recording := api.Recording{Game: r.name, Samples: r.samples, Conditions: r.conditions}
+	recording.BatteryWh = r.machine.batteryWh()
+	recording.Conditions.Source = source
+	recording.Conditions.SoftwareRendering = r.tree.drawsInSoftware()
 	if r.run != nil {
 		recording.Conditions.Build = r.run.Build()
 	}
 	if len(r.samples) > 0 {
 		last, busiest := &r.samples[len(r.samples)-1], r.tree.busiestThread()
-		recording.Elapsed, last.Busiest, recording.BusiestThread = last.At, busiest.cpu, busiest.name
+		recording.Elapsed = last.At
+		last.Busiest, recording.BusiestThread = busiest.cpu, busiest.name
 	}
 	return recording
 }
 
-// keep gives the frames that lie mostly inside the recording.
-func (r *recorder) keep(frames []frame, elapsed time.Duration, source string) ([]time.Duration, error) {
+// framesWithin gives the frames that lie mostly inside the recording.
+func (r *recorder) framesWithin(frames []frame, elapsed time.Duration, source string) ([]time.Duration, error) {
 	var drawn time.Duration // until when
 	if len(frames) > 0 {
 		drawn = frames[len(frames)-1].end - r.start
@@ -189,10 +207,12 @@ func (r *recorder) keep(frames []frame, elapsed time.Duration, source string) ([
 	}
 	switch silence := elapsed - drawn; {
 	case len(frames) == 0:
-		return nil, fault.New(fault.NoFrames, "%s showed no frames in %.1f s, by the source %s", r.name, elapsed.Seconds(), source).
+		return nil, fault.New(fault.NoFrames, "%s showed no frames in %.1f s, by the source %s", r.name,
+			elapsed.Seconds(), source).
 			Fix("Check that it draws all the time, and is not still loading: a longer --warmup waits for that.")
 	case silence > min(hangLimit, max(frameDelay, elapsed*3/4)):
-		return nil, fault.New(fault.MeasureFailed, "%s stopped showing frames %.1f s into the measurement", r.name, drawn.Seconds()).
+		return nil, fault.New(fault.MeasureFailed, "%s stopped showing frames %.1f s into the measurement", r.name,
+			drawn.Seconds()).
 			Fix("It has hung, or draws only when something changes. `deckhand logs` shows what it printed.")
 	case silence > frameDelay: // a stall that is still going on lasted at least this long
 		times = append(times, silence)

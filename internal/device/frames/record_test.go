@@ -53,13 +53,13 @@ func TestTheTreeCountsEveryChildOnce(t *testing.T) {
 	s := startShell(t, dir)
 	game := newTree(s.Process.Pid)
 	s.do(work)
-	s.do("(" + work + ")") // comes and goes between two looks
+	s.do("(" + work + ")") // comes and goes between two updates
 	s.do("mkfifo done go; (" + work + "; echo >done; read _ <go) & read _ <done")
-	game.look()
+	game.update()
 	game.readThreads()
 	want(t, len(game.members), 2)
 	s.do("echo >go; wait")
-	game.look()
+	game.update()
 	want(t, len(game.members), 1)
 
 	main, _ := game.mainThread(s.Process.Pid).times()
@@ -67,9 +67,10 @@ func TestTheTreeCountsEveryChildOnce(t *testing.T) {
 	lab.Must(t, s.Wait())
 	total := s.ProcessState.UserTime() + s.ProcessState.SystemTime()
 	if (game.cpu-total).Abs() > 3*clockTick || main > total*2/3 || main < total/10 {
-		t.Errorf("the tree has %v and its main thread %v, where the kernel says %v for the three", game.cpu, main, total)
+		t.Errorf("the tree has %v and its main thread %v, where the kernel says %v for the three", game.cpu, main,
+			total)
 	}
-	game.look()
+	game.update()
 	want(t, len(game.members), 0)
 }
 
@@ -82,7 +83,8 @@ func TestWhatVoidsARun(t *testing.T) {
 	signal := func(signal syscall.Signal, state string) func(*testing.T, *recorder, *shell) {
 		return func(t *testing.T, _ *recorder, s *shell) {
 			lab.Must(t, s.Process.Signal(signal))
-			lab.Eventually(t, "the signal has arrived", func() bool { stat, _ := proc.Of(s.Process.Pid).Stat(); return stat.State == state })
+			lab.Eventually(t, "the signal has arrived",
+				func() bool { stat, _ := proc.Of(s.Process.Pid).Stat(); return stat.State == state })
 		}
 	}
 	for message, happen := range map[string]func(*testing.T, *recorder, *shell){
@@ -102,7 +104,7 @@ func TestWhatVoidsARun(t *testing.T) {
 		happen(t, r, s)
 		stop := make(chan struct{})
 		close(stop)
-		err := r.watch(t.Context(), now()+time.Hour, stop)
+		err := r.monitor(t.Context(), now()+time.Hour, stop)
 		if err == nil {
 			err = r.checkConditions()
 		}
@@ -119,7 +121,7 @@ func TestWhatVoidsARun(t *testing.T) {
 func TestOnlyTheFramesOfTheSectionCount(t *testing.T) {
 	r := &recorder{subject: &subject{name: "Game"}, start: 10 * time.Second}
 	keep := func(end, elapsed time.Duration, times ...time.Duration) ([]time.Duration, error) {
-		return r.keep(endingAt(r.start+end, times), elapsed, "test")
+		return r.framesWithin(endingAt(r.start+end, times), elapsed, "test")
 	}
 	kept := func(times []time.Duration, err error) []time.Duration { lab.Must(t, err); return times }
 	// The end of loading is warm-up, but a stall that begins with the section is part of it.
@@ -129,7 +131,8 @@ func TestOnlyTheFramesOfTheSectionCount(t *testing.T) {
 	if _, err := keep(40*ms, time.Second, 20*ms, 20*ms); !fault.Is(err, fault.MeasureFailed) {
 		t.Errorf("a still picture gave %v", err)
 	}
-	if _, err := keep(time.Second, 5*time.Second, 500*ms, 500*ms); err == nil || !strings.Contains(err.Error(), "stopped showing frames 1.0 s into") {
+	if _, err := keep(time.Second, 5*time.Second, 500*ms, 500*ms); err == nil ||
+		!strings.Contains(err.Error(), "stopped showing frames 1.0 s into") {
 		t.Errorf("a hang gave %v", err)
 	}
 	if _, err := keep(-time.Second, time.Second, 20*ms); !fault.Is(err, fault.NoFrames) {

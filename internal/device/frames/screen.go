@@ -39,8 +39,9 @@ func openScreen(env session.Env) (s *screen, err error) {
 		s.compositor = compositor
 		s.root, err = compositor.Root()
 	} else if s.display.Socket() != "" {
-		if s.desktop, _ = s.display.Open(); s.desktop != nil { // MangoHud does without
-			s.rest()
+		s.desktop, _ = s.display.Open() // the source mangohud works without it
+		if s.desktop != nil {
+			s.liftLimit()
 		}
 	}
 	return s, err
@@ -55,14 +56,14 @@ func (s *screen) close() {
 	}
 }
 
-// ask limits the time for some requests to the desktop.
-func (s *screen) ask() (done func()) {
+// limitTime limits the time for some requests to the desktop.
+func (s *screen) limitTime() (done func()) {
 	s.desktop.Allow(5 * time.Second)
-	return s.rest
+	return s.liftLimit
 }
 
-// rest lifts the limit, which would end the idle connection.
-func (s *screen) rest() { s.desktop.Allow(math.MaxInt64 / 2) }
+// liftLimit lifts the limit, which would end the idle connection.
+func (s *screen) liftLimit() { s.desktop.Allow(math.MaxInt64 / 2) }
 
 func (s *screen) view() (view, error) {
 	switch {
@@ -70,7 +71,7 @@ func (s *screen) view() (view, error) {
 		state, err := s.root.State()
 		return view{state.Focused.PID, state.ShownApp, state.FocusedApp != state.ShownApp, state}, err
 	case s.desktop != nil:
-		defer s.ask()()
+		defer s.limitTime()()
 		return view{front: s.desktop.FocusOwner()}, nil
 	}
 	return view{}, nil
@@ -81,7 +82,7 @@ func (s *screen) windows() []x11.Window {
 	if s.desktop == nil {
 		return nil
 	}
-	defer s.ask()()
+	defer s.limitTime()()
 	windows, _ := s.desktop.Windows()
 	return windows
 }
@@ -96,7 +97,7 @@ func (s *screen) windowOf(game *tree) (x11.Display, x11.Window, error) {
 	if len(windows) == 0 {
 		return s.display, x11.Window{}, errors.New("the game has no X11 window")
 	}
-	defer s.ask()()
+	defer s.limitTime()()
 	area := func(w x11.Window) int {
 		size, err := xproto.GetGeometry(s.desktop.Conn, xproto.Drawable(w.ID)).Reply()
 		if err != nil {
@@ -112,7 +113,7 @@ func (s *screen) refreshHz(v view) float64 {
 	if s.desktop == nil {
 		return float64(v.state.RefreshHz)
 	}
-	defer s.ask()()
+	defer s.limitTime()()
 	if !s.desktop.Enable("RANDR") {
 		return 0
 	}

@@ -20,7 +20,9 @@ const reportLimit = 90 * time.Second
 
 // recordSDK fetches the report of a game that was launched to measure itself and quit.
 // The counters and sensors of about the same seconds go with it.
-func (m *Meter) recordSDK(ctx context.Context, request api.MeasureRequest, begun func(api.MeasureBegun)) (api.Recording, error) {
+func (m *Meter) recordSDK(
+	ctx context.Context, request api.MeasureRequest, begun func(api.MeasureBegun),
+) (api.Recording, error) {
 	run, err := m.Games.Run(request.Game)
 	if err != nil {
 		return api.Recording{}, err
@@ -41,7 +43,8 @@ func (m *Meter) recordSDK(ctx context.Context, request api.MeasureRequest, begun
 	}
 	defer r.screen.close()
 
-	if err = r.watch(ctx, now()+request.Warmup, nil); err == nil {
+	err = r.monitor(ctx, now()+request.Warmup, nil)
+	if err == nil {
 		err = r.begin()
 	}
 	begun(api.MeasureBegun{Source: api.SourceSDK})
@@ -49,7 +52,7 @@ func (m *Meter) recordSDK(ctx context.Context, request api.MeasureRequest, begun
 		if now()-r.start > request.Length+reportLimit {
 			return api.Recording{}, noReport(r.name, "still runs")
 		}
-		err = r.watch(ctx, now()+samplePeriod, nil)
+		err = r.monitor(ctx, now()+samplePeriod, nil)
 	}
 	// Once it has reported, the game is free to close its window and quit.
 	switch ended := r.ended("") != nil; {

@@ -15,6 +15,7 @@ import (
 	"deckhand/internal/device/session"
 	"deckhand/internal/device/x11"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 // frame is one frame's time, and about when it ended.
@@ -24,7 +25,8 @@ type frame struct{ end, took time.Duration }
 func endingAt(end time.Duration, times []time.Duration) []frame {
 	frames := make([]frame, len(times))
 	for i, took := range slices.Backward(times) {
-		frames[i], end = frame{end, took}, end-took
+		frames[i] = frame{end, took}
+		end -= took
 	}
 	return frames
 }
@@ -32,27 +34,28 @@ func endingAt(end time.Duration, times []time.Duration) []frame {
 // feed is a source that is recording.
 type feed struct {
 	name   string        // in a run's conditions
-	lead   time.Duration // until frames flow
+	lead   time.Duration // until the first frame is reported
 	finish func() ([]frame, error)
 	// progress grows with each frame. It is nil for a source that tells nothing until the end.
 	progress func() int64
 }
 
-// awaitFrames lets a game that is still loading finish that. One that draws nothing is found out later.
+// awaitFrames waits for a game that is still loading. One that draws nothing fails later.
 func (f *feed) awaitFrames(ctx context.Context) {
 	if f.progress == nil {
 		return
 	}
 	last, steps := f.progress(), 0
-	eventually(ctx, patience, func() bool {
+	_, _ = pause.Until(ctx, pollEvery, startLimit, func() bool {
 		if latest := f.progress(); latest != last {
-			last, steps = latest, steps+1
+			last = latest
+			steps++
 		}
 		return steps == 3
 	})
 }
 
-// sources are in order of merit. One that cannot serve says why.
+// sources are listed with the best first. One that cannot be used says why.
 var sources = []struct {
 	name string
 	open func(*Meter, context.Context, *subject) (*feed, error)
@@ -64,7 +67,7 @@ var sources = []struct {
 	{api.SourceX11, (*Meter).openX11},
 }
 
-// open starts the source with a name or, for "", the best that serves.
+// open starts the source with a name or, for "", the best that can be used.
 func (m *Meter) open(ctx context.Context, name string, s *subject) (*feed, error) {
 	var reasons []string
 	for _, source := range sources {
@@ -79,7 +82,8 @@ func (m *Meter) open(ctx context.Context, name string, s *subject) (*feed, error
 			reasons = append(reasons, err.Error())
 		}
 	}
-	failure := fault.New(fault.NoFrames, "nothing can tell the frame times of %s: %s", s.name, strings.Join(reasons, "; "))
+	failure := fault.New(fault.NoFrames, "nothing can tell the frame times of %s: %s", s.name,
+		strings.Join(reasons, "; "))
 	if name != "" {
 		return nil, failure.Fix("Leave out --source to use the best at hand.")
 	}
@@ -105,15 +109,16 @@ func collect(ctx context.Context, name string, follow func(context.Context, func
 	}}
 }
 
-// poll takes frames in batches, and a last one when the context ends. gamescope's queue has room for 96.
-func poll(ctx context.Context, take func() ([]time.Duration, error), each func(frame)) error {
-	for tick := time.Tick(50 * time.Millisecond); ; {
+// poll reads frames in batches, and a last one when the context ends. gamescope's queue has room for 96.
+func poll(ctx context.Context, read func() ([]time.Duration, error), each func(frame)) error {
+	tick := time.Tick(50 * time.Millisecond)
+	for {
 		select {
 		case <-tick:
 		case <-ctx.Done():
 		}
 		last := ctx.Err() != nil
-		times, err := take()
+		times, err := read()
 		for _, f := range endingAt(now(), times) {
 			each(f)
 		}
@@ -182,27 +187,33 @@ func (m *Meter) process(name string) int {
 }
 
 func (m *Meter) openX11(ctx context.Context, s *subject) (*feed, error) {
-	var display x11.Display
-	var window x11.Window
-	var err error
 	// On a desktop a launch does not wait for the window.
-	if !eventually(ctx, patience, func() bool {
-		display, window, err = s.screen.windowOf(s.tree)
-		s.tree.look()
+	if _, err := pause.Until(ctx, pollEvery, startLimit, func() bool {
+		_, _, err := s.screen.windowOf(s.tree)
+		s.tree.update()
 		return err == nil || s.screen.desktop == nil || len(s.tree.members) == 0
-	}) || err != nil {
+	}); err != nil {
+		return nil, err
+	}
+	redraws, err := s.redraws()
+	if err != nil {
+		return nil, err
+	}
+	return collect(ctx, api.SourceX11, func(ctx context.Context, each func(frame)) error {
+		defer redraws.Close()
+		return poll(ctx, redraws.Take, each)
+	}), nil
+}
+
+// redraws has the X server report whenever the game's window is drawn.
+func (s *subject) redraws() (*x11.FrameReports, error) {
+	display, window, err := s.screen.windowOf(s.tree)
+	if err != nil {
 		return nil, err
 	}
 	conn, err := display.Open()
 	if err != nil {
 		return nil, fmt.Errorf("the game's X server: %w", err)
 	}
-	watch, err := conn.ReportFrames(window.ID)
-	if err != nil {
-		return nil, err
-	}
-	return collect(ctx, api.SourceX11, func(ctx context.Context, each func(frame)) error {
-		defer watch.Close()
-		return poll(ctx, watch.Take, each)
-	}), nil
+	return conn.ReportFrames(window.ID)
 }

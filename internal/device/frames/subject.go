@@ -34,7 +34,7 @@ func (m *Meter) find(id string) (*subject, error) {
 		if err != nil {
 			return nil, err
 		}
-		return m.ours(run)
+		return m.sentGame(run)
 	}
 	screen, err := openScreen(session.Find(m.Home))
 	if err != nil {
@@ -50,7 +50,7 @@ func (m *Meter) find(id string) (*subject, error) {
 func (m *Meter) inFront(screen *screen) (*subject, error) {
 	// On a desktop the window in front may well be the terminal that asked.
 	if run, err := m.Games.Running(""); err == nil && screen.compositor == nil {
-		return m.ours(run)
+		return m.sentGame(run)
 	}
 	v, err := screen.view()
 	if err != nil {
@@ -61,10 +61,11 @@ func (m *Meter) inFront(screen *screen) (*subject, error) {
 	}
 	owner, err := proc.Of(v.front).Stat()
 	if err != nil || v.appID == gamescope.SteamAppID {
-		return nil, fault.New(fault.NotRunning, "no game is in front").Fix("Start one on the Deck, or leave out --attach to have yours launched.")
+		return nil, fault.New(fault.NotRunning, "no game is in front").
+			Fix("Start one on the Deck, or leave out --attach to have yours launched.")
 	}
 	if run, sent := m.Games.Owning(v.front); sent {
-		return m.ours(run)
+		return m.sentGame(run)
 	}
 	reaper, appID := reaperAbove(v.front)
 	s := &subject{name: owner.Comm, appID: cmp.Or(v.appID, appID), tree: newTree(v.front, reaper), screen: screen}
@@ -74,14 +75,16 @@ func (m *Meter) inFront(screen *screen) (*subject, error) {
 	return s, nil
 }
 
-func (m *Meter) ours(run game.Run) (s *subject, err error) {
+func (m *Meter) sentGame(run game.Run) (s *subject, err error) {
 	s = &subject{name: run.ID(), run: &run}
 	var pids []int
 	for _, process := range run.Processes() {
 		pids = append(pids, process.PID)
 	}
-	if s.tree = newTree(pids...); len(s.tree.members) == 0 {
-		return nil, fault.New(fault.NotRunning, "%s is not running", s.name).Fix("Start it with `deckhand launch`, or see in `deckhand logs` why it ended.")
+	s.tree = newTree(pids...)
+	if len(s.tree.members) == 0 {
+		return nil, fault.New(fault.NotRunning, "%s is not running", s.name).
+			Fix("Start it with `deckhand launch`, or see in `deckhand logs` why it ended.")
 	}
 	_, s.appID = reaperAbove(pids[0])
 	s.screen, err = openScreen(session.Find(m.Home))

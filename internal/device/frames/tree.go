@@ -23,7 +23,7 @@ const clockTick = 10 * time.Millisecond
 // tree follows a game's processes as they come and go, and adds up the work that they do.
 type tree struct {
 	members map[int]*member
-	keepers map[int]bool // they adopt the game's orphans, and are no part of it
+	reapers map[int]bool // which adopt the game's orphans, and are no part of it
 	scanner proc.Scanner
 	threads map[int]*thread
 	gpu     gpuClients
@@ -38,8 +38,8 @@ type member struct {
 	renderer bool          // the process in which Chromium runs a page
 	own      time.Duration // of all its threads, those that ended too
 	children time.Duration // of those that it has waited for
-	counted  time.Duration // of children that ended, which was added while they lived
-	looks    int
+	counted  time.Duration // the part of that which was already added while they lived
+	updates  int
 }
 
 type thread struct {
@@ -50,14 +50,14 @@ type thread struct {
 
 // newTree starts from some processes, and takes in all that descend from them.
 func newTree(pids ...int) *tree {
-	t := &tree{members: map[int]*member{}, keepers: map[int]bool{}, threads: map[int]*thread{}}
+	t := &tree{members: map[int]*member{}, reapers: map[int]bool{}, threads: map[int]*thread{}}
 	for _, pid := range pids {
 		if stat, err := proc.Of(pid).Stat(); err == nil && stat.Comm == reaperName {
-			t.keepers[pid] = true
+			t.reapers[pid] = true
 		} else if err == nil {
 			t.members[pid] = &member{stat: stat}
 			if parent, _ := proc.Of(stat.PPID).Stat(); parent.Comm == reaperName || parent.Comm == "relay" {
-				t.keepers[parent.PID] = true
+				t.reapers[parent.PID] = true
 			}
 		}
 	}
@@ -67,7 +67,7 @@ func newTree(pids ...int) *tree {
 
 // reset starts the sums afresh.
 func (t *tree) reset() {
-	t.look()
+	t.update()
 	t.readThreads()
 	t.cpu, t.gpu.busy = 0, 0
 	for _, th := range t.threads {
@@ -75,8 +75,8 @@ func (t *tree) reset() {
 	}
 }
 
-// look brings the sums up to now, but for those of each thread.
-func (t *tree) look() {
+// update brings the sums up to now, except each thread's.
+func (t *tree) update() {
 	t.adopt()
 	t.frozen = false
 	for pid, m := range t.members {
@@ -88,20 +88,23 @@ func (t *tree) look() {
 			}
 			continue
 		}
-		m.stat, t.frozen = stat, t.frozen || stat.State == "T"
+		m.stat = stat
+		t.frozen = t.frozen || stat.State == "T"
 	}
 	var private, shared int64
 	for pid, m := range t.members {
 		t.cpu += m.work()
 		// A process opens the GPU early, and under Proton has thousands of files, so we look ever more rarely.
-		if m.looks++; m.looks&(m.looks-1) == 0 {
+		m.updates++
+		if m.updates&(m.updates-1) == 0 { // a power of two
 			t.gpu.search(pid)
 			argv, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 			m.renderer = strings.Contains(string(argv), "--type=renderer")
 		}
 		// Exact shares would have the kernel lock the game's memory while it counts.
 		if pages := numbersIn(fmt.Sprintf("/proc/%d/statm", pid)); len(pages) > 2 {
-			private, shared = private+pages[1]-pages[2], max(shared, pages[2])
+			private += pages[1] - pages[2]
+			shared = max(shared, pages[2])
 		}
 	}
 	t.memory = (private + shared) * int64(os.Getpagesize())
@@ -119,10 +122,10 @@ func (t *tree) adopt() {
 			children[stat.PPID] = append(children[stat.PPID], stat)
 		}
 	}
-	parents := slices.AppendSeq(slices.Collect(maps.Keys(t.members)), maps.Keys(t.keepers))
+	parents := slices.AppendSeq(slices.Collect(maps.Keys(t.members)), maps.Keys(t.reapers))
 	for i := 0; i < len(parents); i++ {
 		for _, child := range children[parents[i]] {
-			if !t.keepers[child.PID] {
+			if !t.reapers[child.PID] {
 				t.members[child.PID] = &member{stat: child}
 				parents = append(parents, child.PID)
 			}
@@ -144,15 +147,17 @@ func (m *member) work() time.Duration {
 	return work
 }
 
-// readThreads costs a file for each, so it is for the two ends of a recording.
+// readThreads opens files for each thread, so it is called only as a recording starts and ends.
 func (t *tree) readThreads() {
 	for pid := range t.members {
 		for _, id := range proc.Threads(pid) {
 			now := &thread{pid: pid, id: id}
-			if now.total, _ = now.times(); now.total == 0 {
+			now.total, _ = now.times()
+			if now.total == 0 {
 				continue
 			}
-			now.name, now.cpu = textIn(fmt.Sprintf("/proc/%d/task/%d/comm", pid, id)), now.total
+			now.name = textIn(fmt.Sprintf("/proc/%d/task/%d/comm", pid, id))
+			now.cpu = now.total
 			if before := t.threads[id]; before != nil && before.total <= now.total {
 				now.cpu = before.cpu + now.total - before.total
 			}

@@ -103,7 +103,7 @@ func (g game) destination() receiver.Destination {
 		Stage:     filepath.Join(work, "stage", g.id),
 		Aside:     filepath.Join(work, "kept", g.id, time.Now().Format(keptTime)),
 		Trash:     filepath.Join(work, "trash"),
-		Twin:      filepath.Join(work, "twins", g.id),
+		LinkCache: filepath.Join(receiver.LinkCachesIn(work), g.id),
 		Inherited: g.sentByGlitchless(),
 	}
 }

@@ -19,7 +19,7 @@ func (l *Library) Sweep() {
 	for _, work := range l.workFolders() {
 		trash := filepath.Join(work, "trash")
 		l.sweepStages(work, trash)
-		l.sweepTwins(work, trash)
+		l.sweepLinkCaches(work, trash)
 		receiver.CheckOutgoing(context.Background(), work)
 		receiver.EmptyTrash(trash)
 		receiver.MergeKept(context.Background(), filepath.Join(work, "kept"), "")
@@ -33,21 +33,24 @@ func (l *Library) sweepStages(work, trash string) {
 		if info, err := stage.Info(); err != nil || time.Since(info.ModTime()) < 7*24*time.Hour {
 			continue
 		}
-		if _, release, err := l.claim(context.Background(), api.Claim{ID: stage.Name(), Job: api.Job{By: "housekeeping"}}, progress.Discard); err == nil {
+		claim := api.Claim{ID: stage.Name(), Job: api.Job{By: "housekeeping"}}
+		if _, release, err := l.claim(context.Background(), claim, progress.Discard); err == nil {
 			_ = receiver.Discard(filepath.Join(work, "stage", stage.Name()), trash)
 			release()
 		}
 	}
 }
 
-// sweepTwins drops those of games that were deleted or moved by hand.
-func (l *Library) sweepTwins(work, trash string) {
-	twins, _ := os.ReadDir(filepath.Join(work, "twins"))
-	for _, twin := range twins {
-		if g, err := l.game(strings.TrimPrefix(twin.Name(), ".")); err == nil && g.mustBeSent() == nil && g.workFolder() == work {
+// sweepLinkCaches drops those of games that were deleted or moved by hand.
+func (l *Library) sweepLinkCaches(work, trash string) {
+	folder := receiver.LinkCachesIn(work)
+	caches, _ := os.ReadDir(folder)
+	for _, cache := range caches {
+		g, err := l.game(strings.TrimPrefix(cache.Name(), ".")) // a dot marks one that is being built
+		if err == nil && g.mustBeSent() == nil && g.workFolder() == work {
 			g.destination().Tidy(context.Background())
 		} else {
-			_ = receiver.Discard(filepath.Join(work, "twins", twin.Name()), trash)
+			_ = receiver.Discard(filepath.Join(folder, cache.Name()), trash)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"deckhand/internal/api"
 )
 
-// Find looks for libraries in the system's folders and the extra ones, and in the folders of the container, if the game has one.
+// Find looks for libraries in the system's folders, the extra ones, and those of the game's container.
 func Find(names, extra, container []string) api.Libraries {
 	found := api.Libraries{Found: map[string]api.SharedLibrary{}}
 	var contained []string
@@ -33,11 +33,12 @@ func Find(names, extra, container []string) api.Libraries {
 		// Which copy wins depends on how Steam starts the game, so a version counts if any has it.
 		add := func(path string) bool {
 			info, err := os.Stat(path)
-			if err != nil || !info.Mode().IsRegular() || slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+			same := func(other os.FileInfo) bool { return os.SameFile(info, other) }
+			if err != nil || !info.Mode().IsRegular() || slices.ContainsFunc(seen, same) {
 				return false
 			}
 			seen = append(seen, info)
-			versions, usable := rememberedVersionsOf(path, info)
+			versions, usable := cachedVersionsOf(path, info)
 			library.Versions = append(library.Versions, versions...)
 			return usable
 		}
@@ -70,7 +71,8 @@ func systemFolders() []string {
 	for _, config := range append(configs, "/etc/ld.so.conf") {
 		text, _ := os.ReadFile(config)
 		for line := range strings.Lines(string(text)) {
-			if line = strings.TrimSpace(line); filepath.IsAbs(line) && !slices.Contains(folders, line) {
+			line = strings.TrimSpace(line)
+			if filepath.IsAbs(line) && !slices.Contains(folders, line) {
 				folders = append(folders, line)
 			}
 		}
@@ -78,16 +80,17 @@ func systemFolders() []string {
 	return folders
 }
 
-// read holds what libraries define, as every send asks about the same few.
-var read sync.Map
+// cache holds what libraries define, as every send asks about the same few.
+var cache sync.Map
 
-func rememberedVersionsOf(path string, info os.FileInfo) ([]string, bool) {
+func cachedVersionsOf(path string, info os.FileInfo) ([]string, bool) {
 	type state struct {
 		device, inode uint64
 		changed       syscall.Timespec
 	}
 	stat := info.Sys().(*syscall.Stat_t)
-	answer, _ := read.LoadOrStore(state{stat.Dev, stat.Ino, stat.Ctim}, sync.OnceValues(func() ([]string, bool) { return versionsOf(path) }))
+	read := sync.OnceValues(func() ([]string, bool) { return versionsOf(path) })
+	answer, _ := cache.LoadOrStore(state{stat.Dev, stat.Ino, stat.Ctim}, read)
 	return answer.(func() ([]string, bool))()
 }
 

@@ -19,14 +19,12 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/device/awake"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 	"deckhand/internal/progress"
 )
 
-const (
-	pollEvery = 5 * time.Millisecond
-	// A job that has just ended lets go within this time, so a shorter wait is not worth a word.
-	windUp = 300 * time.Millisecond
-)
+// A job that has just ended lets go within this time, so a shorter wait is neither reported nor refused.
+const releaseDelay = 300 * time.Millisecond
 
 // Lock is one agent's view of the Deck's lock.
 type Lock struct {
@@ -40,7 +38,7 @@ type Lock struct {
 	allowSleep func()
 }
 
-// New touches nothing.
+// New opens no file.
 func New(home string) *Lock {
 	return &Lock{folder: filepath.Join(home, api.DataFolder, "lock"), awake: awake.New(home)}
 }
@@ -66,22 +64,22 @@ func (l *Lock) Take(ctx context.Context, job api.Job, report progress.Func) (rel
 	defer ticket.Close()
 	defer os.Remove(place)
 
-	for told := ""; ; {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(min(pollEvery+time.Since(start)/20, 10*pollEvery)):
+	var told string
+	for {
+		if err := pause.Growing(ctx, start); err != nil {
+			return nil, err
 		}
 		if taken, err := l.try(job, place); taken || err != nil {
 			return l.release, err
 		}
 		waited := time.Since(start)
 		holder, held := l.holder()
-		if waited > max(job.Patience, windUp) {
+		if waited > max(job.Patience, releaseDelay) {
 			return nil, fault.New(fault.Busy, "the Deck is busy with %s, which began %s ago", holder, held).
-				Fix("Let that finish or end it, or wait longer with DECKHAND_LOCK_WAIT. If its computer has gone, the Deck lets go within %s.", 2*api.Silence)
+				Fix("Let that finish or end it, or wait longer with DECKHAND_LOCK_WAIT. "+
+					"If its computer has gone, the Deck lets go within %s.", 2*api.Silence)
 		}
-		if waited > windUp && holder != told && holder != "" {
+		if waited > releaseDelay && holder != told && holder != "" {
 			told = holder
 			report.Stepf("Waiting for the Deck: it is busy with %s, which began %s ago", holder, held)
 		}
@@ -121,7 +119,8 @@ func (l *Lock) anyoneAhead(place string) bool {
 		if free, err := ticket.TryLock(); !free && err == nil {
 			return true
 		}
-		_, _ = os.Remove(other), ticket.Close()
+		_ = os.Remove(other)
+		_ = ticket.Close()
 	}
 	return false
 }
@@ -129,7 +128,8 @@ func (l *Lock) anyoneAhead(place string) bool {
 func (l *Lock) release() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.calls--; l.calls == 0 {
+	l.calls--
+	if l.calls == 0 {
 		_ = l.file.Close()
 		l.file = nil
 		l.allowSleep()

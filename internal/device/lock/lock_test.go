@@ -32,7 +32,8 @@ func TestJobsTakeTurnsInOrder(t *testing.T) {
 	for i, name := range []string{"second", "third", "fourth"} {
 		told := make(chan string, 4)
 		go func() {
-			if release, err := []*Lock{other, one}[i%2].Take(t.Context(), job(name), func(event progress.Event) { told <- event.Text }); err == nil {
+			if release, err := []*Lock{other, one}[i%2].Take(t.Context(), job(name),
+				func(event progress.Event) { told <- event.Text }); err == nil {
 				turns <- name
 				release()
 			}
@@ -45,7 +46,8 @@ func TestJobsTakeTurnsInOrder(t *testing.T) {
 	releaseCall, err := one.Take(t.Context(), job("first"), progress.Discard)
 	lab.Must(t, err)
 	release()
-	if _, err := other.Take(t.Context(), api.Job{}, progress.Discard); !fault.Is(err, fault.Busy) || !strings.Contains(err.Error(), "with first") {
+	if _, err := other.Take(t.Context(), api.Job{}, progress.Discard); !fault.Is(err, fault.Busy) ||
+		!strings.Contains(err.Error(), "with first") {
 		t.Error(err)
 	}
 	cancelled, cancel := context.WithCancel(t.Context())

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"deckhand/internal/api"
+	"deckhand/internal/pause"
 )
 
 // Quiet keeps the captures of live views out of measurements, whichever agent serves each.
@@ -25,26 +26,24 @@ const (
 // A capture that is stuck does no work, so it need not be waited for.
 const captureWait = 2 * time.Second
 
-// QuietIn touches nothing.
+// QuietIn opens no file.
 func QuietIn(home string) Quiet {
 	return Quiet{filepath.Join(home, api.DataFolder, "quiet.lock")}
 }
 
 // BlockCaptures lets a capture that has begun end, and allows no other until release.
 func (q Quiet) BlockCaptures(ctx context.Context) (release func()) {
-	release = q.raise(measuringByte)
-	for start := time.Now(); q.raised(capturingByte) && ctx.Err() == nil && time.Since(start) < captureWait; {
-		time.Sleep(pollEvery)
-	}
+	release = q.lock(measuringByte)
+	_, _ = pause.Until(ctx, 5*time.Millisecond, captureWait, func() bool { return !q.isLocked(capturingByte) })
 	return release
 }
 
 // Measuring reports whether something is being measured.
-func (q Quiet) Measuring() bool { return q.raised(measuringByte) }
+func (q Quiet) Measuring() bool { return q.isLocked(measuringByte) }
 
 // TryCapture runs capture and reports true, unless something is being measured.
 func (q Quiet) TryCapture(capture func()) bool {
-	defer q.raise(capturingByte)()
+	defer q.lock(capturingByte)()
 	if q.Measuring() {
 		return false
 	}
@@ -52,21 +51,21 @@ func (q Quiet) TryCapture(capture func()) bool {
 	return true
 }
 
-// raise does without the lock if the file cannot be made: a full disk must not prevent a measurement.
-func (q Quiet) raise(flag int64) (lower func()) {
+// lock does nothing if the file cannot be made: a full disk must not prevent a measurement.
+func (q Quiet) lock(offset int64) (unlock func()) {
 	file, err := os.OpenFile(q.path, os.O_RDONLY|os.O_CREATE, 0o600)
 	if err == nil {
-		_ = unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_RDLCK, Start: flag, Len: 1})
+		_ = unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_RDLCK, Start: offset, Len: 1})
 	}
-	return func() { _ = file.Close() } // a nil file only says so
+	return func() { _ = file.Close() } // harmless if the file is nil
 }
 
-func (q Quiet) raised(flag int64) bool {
+func (q Quiet) isLocked(offset int64) bool {
 	file, err := os.Open(q.path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	other := unix.Flock_t{Type: unix.F_WRLCK, Start: flag, Len: 1}
+	other := unix.Flock_t{Type: unix.F_WRLCK, Start: offset, Len: 1}
 	return unix.FcntlFlock(file.Fd(), unix.F_OFD_GETLK, &other) == nil && other.Type != unix.F_UNLCK
 }

@@ -12,7 +12,7 @@ import (
 	"deckhand/internal/metrics"
 )
 
-// History is a game's past runs, by the figures that tell most.
+// History is a game's past runs, with their main figures.
 type History struct {
 	Columns []string        `json:"columns"`
 	Rows    []HistoryRow    `json:"rows"` // the newest first
@@ -34,20 +34,24 @@ const historyTicks = 5
 func HistoryOf(past []*runs.Run, baseline *runs.Run) History {
 	h := History{Columns: []string{}, Rows: []HistoryRow{}, Plots: []template.HTML{}}
 	for _, run := range past {
-		h.Rows = append(h.Rows, HistoryRow{run.Name, run.Created, commitOf(run), []string{}, baseline != nil && run.Same(baseline)})
+		isBaseline := baseline != nil && run.Same(baseline)
+		h.Rows = append(h.Rows, HistoryRow{run.Name, run.Created, commitOf(run), []string{}, isBaseline})
 	}
 	for _, id := range defaultFigures {
 		metric, _ := metrics.Find(id)
-		if len(h.Columns) == 4 || !slices.ContainsFunc(past, func(run *runs.Run) bool { _, has := metric.Value(run.Measure.Figures); return has }) {
+		var points []plot.Mark
+		figures := slices.Repeat([]string{absent}, len(past))
+		for i, run := range past {
+			if value, has := metric.Value(run.Measure.Figures); has {
+				figures[i] = number(value, metric.Decimals)
+				points = append(points, plot.Mark{X: float64(i), Y: value})
+			}
+		}
+		if len(h.Columns) == 4 || points == nil {
 			continue
 		}
 		h.Columns = append(h.Columns, metric.Label)
-		var points []plot.Mark
-		for i, run := range past {
-			figure := absent
-			if value, has := metric.Value(run.Measure.Figures); has {
-				figure, points = number(value, metric.Decimals), append(points, plot.Mark{X: float64(i), Y: value})
-			}
+		for i, figure := range figures {
 			h.Rows[i].Figures = append(h.Rows[i].Figures, figure)
 		}
 		if len(points) > 1 {
@@ -60,24 +64,20 @@ func HistoryOf(past []*runs.Run, baseline *runs.Run) History {
 
 func historyPlot(metric metrics.Metric, points []plot.Mark, past []*runs.Run, baseline *runs.Run) template.HTML {
 	label := func(run *runs.Run) string { return cmp.Or(commitOf(run), run.Created.Local().Format("2 Jan 15:04")) }
-	chart := plot.Chart{Title: metric.Label, X: plot.Axis{Min: -0.5, Max: float64(len(past)) - 0.5}, Columns: 1000, Marks: points}
+	chart := plot.Chart{Title: metric.Label, Columns: 1000, Marks: points}
+	chart.X = plot.Axis{Min: -0.5, Max: float64(len(past)) - 0.5}
 	for i := len(past) - 1; i >= 0; i -= (len(past) + historyTicks - 1) / historyTicks {
 		chart.X.Ticks = append(chart.X.Ticks, plot.Tick{At: float64(i), Label: label(past[i])})
 	}
 	top := slices.MaxFunc(points, func(a, b plot.Mark) int { return cmp.Compare(a.Y, b.Y) }).Y
 	if baseline != nil {
 		if value, has := metric.Value(baseline.Measure.Figures); has {
-			top, chart.Rules = max(top, value), []plot.Tick{{At: value, Label: "baseline"}}
+			top = max(top, value)
+			chart.Rules = []plot.Tick{{At: value, Label: "baseline"}}
 		}
 	}
 	chart.Y = plot.Amounts(cmp.Or(top, 1), "")
-	chart.Lines = []plot.Line{{Class: "after", Points: func(yield func(x, y float64) bool) {
-		for _, point := range points {
-			if !yield(point.X, point.Y) {
-				return
-			}
-		}
-	}}}
+	chart.Lines = []plot.Line{{Class: "after", Points: plot.Through(points)}}
 	chart.Describe = func(point plot.Mark, _ int) string {
 		return label(past[int(point.X)]) + ": " + number(point.Y, metric.Decimals)
 	}

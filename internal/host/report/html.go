@@ -22,7 +22,9 @@ var Style string
 //go:embed page.html
 var pageSource string
 
-var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageSource)) })
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Parse(pageSource))
+})
 
 // HTML is one page that loads nothing and has no script.
 func HTML(result verdict.Result) string {
@@ -70,7 +72,9 @@ func newPage(result verdict.Result, zoom Zoom) page {
 	if run == nil {
 		return p
 	}
-	p.Tiles, p.Plots, p.Conditions = tiles(p.Rows), zoomedPlots(result, zoom), conditionRows(result.Baseline, run)
+	p.Tiles = tiles(p.Rows)
+	p.Plots = zoomedPlots(result, zoom)
+	p.Conditions = conditionRows(result.Baseline, run)
 	for _, hitch := range worstHitches(run.Measure.Hitches, shownHitches) {
 		p.WorstHitches = append(p.WorstHitches, hitchWords(hitch))
 	}
@@ -78,21 +82,27 @@ func newPage(result verdict.Result, zoom Zoom) page {
 		for _, hitch := range worstHitches(run.Measure.Hitches, runs.MaxHitches) {
 			p.Hitches = append(p.Hitches, hitchWords(hitch))
 		}
-		if p.HitchTitle = "All " + count(all, "hitch", "hitches"); all > len(p.Hitches) {
-			p.HitchTitle = fmt.Sprint("The worst ", count(len(p.Hitches), "hitch", "hitches"), "; the plot has all ", all)
+		p.HitchTitle = "All " + count(all, "hitch", "hitches")
+		if all > len(p.Hitches) {
+			p.HitchTitle = fmt.Sprint("The worst ", count(len(p.Hitches), "hitch", "hitches"),
+				"; the plot has all ", all)
 		}
 	}
 	return p
 }
 
-var defaultFigures = []string{"fps", "frame_p99", metrics.MainCost, "update_cpu_ms", metrics.Watts, metrics.GPUCost, "hitches_per_min", "fps_1pct_low", "frame_p95"}
+var defaultFigures = []string{
+	metrics.FPS, "frame_p99", metrics.MainCost, metrics.UpdateCost, metrics.Watts, metrics.GPUCost,
+	metrics.HitchRate, "fps_1pct_low", "frame_p95",
+}
 
-// tiles picks the four figures to see first: any that failed, then the usual ones.
+// tiles picks the four figures to see first: any that failed, then the default ones.
 func tiles(rows []row) []row {
 	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.Failed() })
 	chosen = chosen[:min(2, len(chosen))]
 	for _, id := range defaultFigures {
-		if i := slices.IndexFunc(rows, func(r row) bool { return r.ID == id && r.After != absent }); i >= 0 && len(chosen) < 4 && !slices.Contains(chosen, rows[i]) {
+		i := slices.IndexFunc(rows, func(r row) bool { return r.ID == id && r.After != absent })
+		if i >= 0 && len(chosen) < 4 && !slices.Contains(chosen, rows[i]) {
 			chosen = append(chosen, rows[i])
 		}
 	}
@@ -121,7 +131,8 @@ func conditionRows(baseline, run *runs.Run) (rows []row) {
 	}
 	earlier := list(baseline)
 	for i, is := range list(run) {
-		r := row{Label: strings.ToUpper(is.Name[:1]) + is.Name[1:], Before: clean(earlier[i].Value), After: clean(is.Value)}
+		r := row{Label: strings.ToUpper(is.Name[:1]) + is.Name[1:]}
+		r.Before, r.After = clean(earlier[i].Value), clean(is.Value)
 		if r.Before != r.After && r.Before != "" && r.After != "" && is.Name != "measured" {
 			r.Change = "changed"
 		}

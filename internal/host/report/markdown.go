@@ -29,7 +29,8 @@ func Markdown(result verdict.Result) string {
 	}
 	blocks = append(blocks, escape(v.Subtitle)+"\n", markdownTable(v))
 	if sparklines := v.sparklines(result.Baseline, result.Run); sparklines != "" {
-		blocks = append(blocks, "```\n"+sparklines+"```\n") // no line of it starts with a name, so none can end the block
+		// No line starts with a run's name, so a name cannot end the block.
+		blocks = append(blocks, "```\n"+sparklines+"```\n")
 	}
 	var facts, errors []string
 	if line := hitchLine(result.Run); line != "" {
@@ -52,7 +53,8 @@ func markdownTable(v view) string {
 			line = line[:len(line)-1]
 		}
 		for _, cell := range line {
-			if cell = escape(cell); cell != "" && mark == string(verdict.Regression) {
+			cell = escape(cell)
+			if cell != "" && mark == string(verdict.Regression) {
 				cell = "**" + cell + "**"
 			}
 			text.WriteString("| " + cell + " ")
@@ -83,7 +85,8 @@ func escape(text string) string {
 		if strings.ContainsRune("\\`*_[]<>|~&#$", c) {
 			escaped.WriteByte('\\')
 		}
-		if escaped.WriteRune(c); c == '@' {
+		escaped.WriteRune(c)
+		if c == '@' {
 			escaped.WriteString("&#8203;")
 		}
 	}

@@ -74,7 +74,8 @@ func framePlots(sides []side, zoom Zoom) (figures []template.HTML) {
 		}
 		// One frame of seconds must not flatten the rest; its marker stays at the top.
 		room := max(100, 4*runs.Percentile(s.sorted, 0.5), runs.Percentile(s.sorted, 0.95))
-		length, top = max(length, total), max(top, min(runs.Percentile(s.sorted, 1), room), s.Measure.Figures["frame_budget_ms"]*1.2)
+		length = max(length, total)
+		top = max(top, min(runs.Percentile(s.sorted, 1), room), s.Measure.Figures["frame_budget_ms"]*1.2)
 	}
 	across := zoom.axis(length)
 	if zoom != (Zoom{}) {
@@ -130,7 +131,7 @@ func (s side) frames(yield func(x, y float64) bool) {
 	}
 }
 
-// percentilePlot gives each further nine the same width, as the tail is what players feel.
+// percentilePlot spaces p90, p99 and p99.9 evenly, as the slowest frames are what players notice.
 func percentilePlot(sides []side) template.HTML {
 	nines := 2.0
 	for _, s := range sides {
@@ -143,13 +144,13 @@ func percentilePlot(sides []side) template.HTML {
 	}
 	var top float64
 	for _, s := range sides {
-		at := func(x float64) float64 { return runs.Percentile(s.sorted, 1-math.Pow(10, -x)) }
-		top = max(top, at(nines))
-		chart.Lines = append(chart.Lines, plot.Line{Name: s.name, Class: s.class, Points: func(yield func(x, y float64) bool) {
-			for step := 1.0; step <= 400 && yield(nines*step/400, at(nines*step/400)); {
-				step++
-			}
-		}})
+		points := make([]plot.Mark, 400)
+		for i := range points {
+			x := nines * float64(i+1) / 400
+			points[i] = plot.Mark{X: x, Y: runs.Percentile(s.sorted, 1-math.Pow(10, -x))}
+			top = max(top, points[i].Y)
+		}
+		chart.Lines = append(chart.Lines, plot.Line{Name: s.name, Class: s.class, Points: plot.Through(points)})
 	}
 	chart.Y = plot.Amounts(top, " ms")
 	return chart.HTML()
@@ -161,18 +162,13 @@ func seriesPlot(sides []side, name, label string, timeAxis func(length float64) 
 	var length, top float64
 	for _, s := range sides {
 		for _, trace := range s.Traces {
-			points := trace.Series[name]
-			for _, point := range points {
+			var points []plot.Mark
+			for _, point := range trace.Series[name] {
+				points = append(points, plot.Mark{X: point[0], Y: point[1]})
 				length, top = max(length, point[0]), max(top, point[1])
 			}
 			if len(points) > 1 {
-				chart.Lines = append(chart.Lines, plot.Line{Name: s.name, Class: s.class, Points: func(yield func(x, y float64) bool) {
-					for _, point := range points {
-						if !yield(point[0], point[1]) {
-							return
-						}
-					}
-				}})
+				chart.Lines = append(chart.Lines, plot.Line{Name: s.name, Class: s.class, Points: plot.Through(points)})
 			}
 		}
 	}

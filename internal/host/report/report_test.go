@@ -23,21 +23,22 @@ import (
 
 // steady is two seconds at 50 fps, and then a stall if there is one.
 func steady(t *testing.T, name string, mainMS int, stall ...time.Duration) *runs.Run {
-	take, err := runs.Summarise(api.Recording{
+	summary, err := runs.Summarise(api.Recording{
 		Frames:  append(slices.Repeat([]time.Duration{20 * time.Millisecond}, 100), stall...),
 		Samples: []api.Sample{{}, {At: 2 * time.Second, Main: time.Duration(100*mainMS) * time.Millisecond}},
 	}, 50)
 	if err != nil {
 		t.Fatal(err)
 	}
-	run := runs.New(runstest.Setup(), take)
+	run := runs.New(runstest.Setup(), summary)
 	run.Name = name
 	return run
 }
 
 func regressed(t *testing.T) verdict.Result {
 	budgets := []verdict.Budget{{ID: "fps", Min: new(50.0)}, {ID: "watts", Max: new(12.0)}}
-	return verdict.Judge(steady(t, "baseline", 2), steady(t, "latest", 5, 80*time.Millisecond), verdict.Rules{Budgets: budgets})
+	return verdict.Judge(steady(t, "baseline", 2), steady(t, "latest", 5, 80*time.Millisecond),
+		verdict.Rules{Budgets: budgets})
 }
 
 func wantText(t *testing.T, text string, parts ...string) {
@@ -64,7 +65,8 @@ func TestMarkdown(t *testing.T) {
 		"## Hopper on steamdeck (FAIL: 1 regression,",
 		"\n\n|  | baseline | latest | change |  |\n| --- | ---: | ---: | ---: | ---: |\n| Frames per second | 50.0 | 48.6 | -2.9% |  |\n",
 		"| **Main thread CPU per frame (ms)** | **2.00** | **5.15** | **+157%** | **regression** |\n")
-	wantText(t, report.Markdown(verdict.Judge(nil, steady(t, "one", 2), verdict.Rules{})), "|  | one |\n| --- | ---: |\n| Frames per second | 50.0 |\n")
+	wantText(t, report.Markdown(verdict.Judge(nil, steady(t, "one", 2), verdict.Rules{})),
+		"|  | one |\n| --- | ---: |\n| Frames per second | 50.0 |\n")
 }
 
 type junitFile struct {
@@ -94,7 +96,8 @@ func TestJUnit(t *testing.T) {
 			failed = append(failed, c.Name)
 		}
 	}
-	if !slices.Equal(failed, []string{"Main thread CPU per frame (ms)", "Budget: Frames per second"}) || file.Tests != len(file.Cases) || file.Failures != 2 || file.Skipped != 1 || file.Errors != 0 {
+	if !slices.Equal(failed, []string{"Main thread CPU per frame (ms)", "Budget: Frames per second"}) ||
+		file.Tests != len(file.Cases) || file.Failures != 2 || file.Skipped != 1 || file.Errors != 0 {
 		t.Errorf("got %+v", file)
 	}
 }
@@ -106,7 +109,8 @@ func TestNoFormatShowsAProblemAsAPass(t *testing.T) {
 		"60 Hz to 90 Hz": verdict.Judge(steady(t, "baseline", 2), other, verdict.Rules{}),
 		"it went wrong":  {Error: fault.New(fault.NoFrames, "it went wrong").Fix("Try again.")},
 	} {
-		for _, text := range []string{report.Text(result), report.Markdown(result), report.HTML(result), report.JUnit(result)} {
+		for _, text := range []string{report.Text(result), report.Markdown(result), report.HTML(result),
+			report.JUnit(result)} {
 			if wantText(t, text, want); strings.Contains(text, "PASS") {
 				t.Errorf("a pass in %s", text)
 			}
@@ -148,7 +152,8 @@ func TestTextStaysText(t *testing.T) {
 	if len(outside) != 3 || regexp.MustCompile(`[^\\](<img|\[b|\*a|@you)|'\|`).MatchString(outside[0]+outside[2]) {
 		t.Errorf("markup in %q", outside)
 	}
-	if text := report.Text(result); strings.Contains(text, "\x1b") || !strings.Contains(junit(t, result).Cases[0].Class, "<img src=x>") {
+	if text := report.Text(result); strings.Contains(text, "\x1b") ||
+		!strings.Contains(junit(t, result).Cases[0].Class, "<img src=x>") {
 		t.Errorf("got %q", text)
 	}
 }
@@ -158,17 +163,17 @@ func TestALongRunKeepsEveryHitch(t *testing.T) {
 	for i := 1; i <= 100; i++ {
 		frames[i*i*29] = time.Duration(60+i) * time.Millisecond
 	}
-	take, err := runs.Summarise(api.Recording{Frames: frames}, 0)
+	summary, err := runs.Summarise(api.Recording{Frames: frames}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	page := report.HTML(verdict.Judge(nil, runs.New(runs.Setup{}, take), verdict.Rules{}))
+	page := report.HTML(verdict.Judge(nil, runs.New(runs.Setup{}, summary), verdict.Rules{}))
 	marked := 0
 	for _, mark := range regexp.MustCompile(`<circle[^>]*><title>(\d+) hitch`).FindAllStringSubmatch(page, -1) {
 		n, _ := strconv.Atoi(mark[1])
 		marked += n
 	}
-	for _, hitch := range take.Measure.Hitches {
+	for _, hitch := range summary.Measure.Hitches {
 		wantText(t, page, fmt.Sprintf("<li>%.0f ms at %.2f s", hitch.MS, *hitch.At))
 	}
 	if marked != 100 || len(page) > 100_000 {

@@ -36,7 +36,8 @@ func (v *view) addRows(result verdict.Result) {
 			checks = slices.Delete(checks, i, i+1)
 			before, after, r.Status = check.Before, check.After, check.Status
 			if interval := check.Interval; interval != nil {
-				r.Interval = change(before, interval.Low, metric.Decimals) + " to " + change(before, interval.High, metric.Decimals)
+				r.Interval = change(before, interval.Low, metric.Decimals) + " to " +
+					change(before, interval.High, metric.Decimals)
 				v.HasIntervals = true
 			}
 		}
@@ -52,10 +53,15 @@ func (v *view) addRows(result verdict.Result) {
 		v.Rows = append(v.Rows, r)
 	}
 	for _, check := range checks { // of errors, which are no metric
-		v.Rows = append(v.Rows, row{ID: check.ID, Label: check.Label, Group: metrics.Engine, Before: number(check.Before, 0), After: number(check.After, 0), Status: check.Status})
+		v.Rows = append(v.Rows, row{
+			ID: check.ID, Label: check.Label, Group: metrics.Engine,
+			Before: number(check.Before, 0), After: number(check.After, 0), Status: check.Status,
+		})
 	}
 	order := []metrics.Group{metrics.Frames, metrics.Cost, metrics.Engine, metrics.Machine}
-	slices.SortStableFunc(v.Rows, func(a, b row) int { return slices.Index(order, a.Group) - slices.Index(order, b.Group) })
+	slices.SortStableFunc(v.Rows, func(a, b row) int {
+		return slices.Index(order, a.Group) - slices.Index(order, b.Group)
+	})
 }
 
 func budgetRow(budget verdict.BudgetCheck) row {
@@ -66,7 +72,8 @@ func budgetRow(budget verdict.BudgetCheck) row {
 	if budget.Max != nil {
 		bounds = append(bounds, fmt.Sprint("at most ", *budget.Max))
 	}
-	r := row{ID: budget.ID, Label: budget.Label, Before: strings.Join(bounds, ", "), After: absent, Status: budget.Status}
+	r := row{ID: budget.ID, Label: budget.Label, After: absent, Status: budget.Status}
+	r.Before = strings.Join(bounds, ", ")
 	if budget.Value != nil {
 		metric, _ := metrics.Find(budget.ID)
 		r.After = number(*budget.Value, metric.Decimals)

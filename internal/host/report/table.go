@@ -37,7 +37,9 @@ func (v view) sparklines(baseline, run *runs.Run) string {
 	for i, run := range []*runs.Run{baseline, run} {
 		if run != nil && len(run.Traces) > 0 {
 			peaks := peaksOf(allFrames(run))
-			names, lines, top = append(names, []string{v.Before, v.After}[i]), append(lines, peaks), max(top, slices.Max(peaks))
+			names = append(names, []string{v.Before, v.After}[i])
+			lines = append(lines, peaks)
+			top = max(top, slices.Max(peaks))
 		}
 	}
 	if lines == nil {

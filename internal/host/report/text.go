@@ -31,7 +31,8 @@ func Text(result verdict.Result) string {
 		for _, name := range slices.Sorted(maps.Keys(result.Files)) {
 			fmt.Fprintf(&facts, "Saved as %s: %s\n", name, result.Files[name])
 		}
-		blocks = []string{v.Title + "\n" + v.Subtitle + "\n", aligned(v.table()), v.sparklines(result.Baseline, result.Run), facts.String()}
+		heading := v.Title + "\n" + v.Subtitle + "\n"
+		blocks = []string{heading, aligned(v.table()), v.sparklines(result.Baseline, result.Run), facts.String()}
 	}
 	if v.Problem != "" {
 		blocks = append(blocks, "Error: "+v.Problem+"\n"+v.Remedy+"\n")

@@ -50,7 +50,8 @@ func newView(result verdict.Result) view {
 	}
 	v.Subtitle = describe(v.After, run)
 	if baseline != nil {
-		if v.Before = clean(baseline.Name); v.Before == v.After {
+		v.Before = clean(baseline.Name)
+		if v.Before == v.After {
 			v.Before, v.After = "before", "after"
 		}
 		v.Subtitle = describe(v.After, run) + " against " + describe(v.Before, baseline)

@@ -47,7 +47,8 @@ func Skim(path string) (*Run, error) {
 func read(path string, targetFPS float64) (*Run, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.NoRun, "there is no file %s", path).Fix("Give a saved run's name, its .json file or a MangoHud .csv.")
+		return nil, fault.New(fault.NoRun, "there is no file %s", path).
+			Fix("Give a saved run's name, its .json file or a MangoHud .csv.")
 	} else if err != nil {
 		return nil, err
 	}
@@ -143,7 +144,8 @@ func explain(err error, text []byte) error {
 }
 
 func damaged(format string, args ...any) *fault.Error {
-	return fault.New(fault.BadRun, "the saved run is damaged: "+format, args...).Fix("Restore the file, or measure again and save over it.")
+	return fault.New(fault.BadRun, "the saved run is damaged: "+format, args...).
+		Fix("Restore the file, or measure again and save over it.")
 }
 
 // Encode returns a run's file: the summary indented for people and diffs, then the traces on one line.

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	// slowFactor is how far over its budget a frame must be to count as slow. Frames that keep up with vsync jitter around it.
+	// slowFactor is how far over its budget a frame must be to count as slow.
+	// Frames that keep up with vsync jitter around it.
 	slowFactor = 1.2
 	// MaxHitches is how many hitches a summary lists, the worst first. All are counted and plotted.
 	MaxHitches = 20_000
@@ -53,7 +54,8 @@ func summariseFrames(frames []uint32, budgetMS float64) Measure {
 	return m
 }
 
-// Sorted returns a copy of frames for Percentile. It sorts by radix, which on a long log is several times faster than slices.Sort.
+// Sorted returns a copy of frames for Percentile.
+// It sorts by radix, which on a long log is several times faster than slices.Sort.
 func Sorted(frames []uint32) []uint32 {
 	from, to := slices.Clone(frames), make([]uint32, len(frames))
 	for shift := 0; shift < 32; shift += 8 {

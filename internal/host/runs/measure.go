@@ -48,7 +48,8 @@ var (
 
 // Identity is the same for errors that differ only in their numbers, and in the line that they moved to.
 func (e Error) Identity() string {
-	return e.Kind + "|" + digits().ReplaceAllString(e.Message, "#") + "|" + lineNumber().ReplaceAllString(e.Location, "")
+	return e.Kind + "|" + digits().ReplaceAllString(e.Message, "#") + "|" +
+		lineNumber().ReplaceAllString(e.Location, "")
 }
 
 // Same reports whether two errors have one identity.

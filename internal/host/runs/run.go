@@ -74,7 +74,8 @@ type Trace struct {
 // Point is the seconds into a recording, and a value.
 type Point [2]float64
 
-// Same reports whether both are one measurement, under whatever names. The time alone does not say: a clock can repeat it.
+// Same reports whether both are one measurement, under whatever names. The time alone does not say:
+// a clock can repeat it.
 func (r *Run) Same(other *Run) bool {
 	if r.Path != "" && r.Path == other.Path {
 		return true

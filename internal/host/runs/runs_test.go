@@ -29,11 +29,11 @@ func frames(times int, ms ...float64) (all []time.Duration) {
 
 func summarise(t *testing.T, r api.Recording) runs.Summary {
 	t.Helper()
-	take, err := runs.Summarise(r, 0)
+	summary, err := runs.Summarise(r, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return take
+	return summary
 }
 
 func summariseSDK(report string) (runs.Summary, error) {
@@ -63,17 +63,20 @@ func load(t *testing.T, name, text string) (*runs.Run, error) {
 }
 
 func TestFrameFigures(t *testing.T) {
-	wantFigures(t, summarise(t, api.Recording{Frames: frames(100, 1, 4)}).Measure, map[string]float64{"fps": 400, "pacing_ms": 3, "seconds": 0.5})
+	wantFigures(t, summarise(t, api.Recording{Frames: frames(100, 1, 4)}).Measure,
+		map[string]float64{"fps": 400, "pacing_ms": 3, "seconds": 0.5})
 
 	var ramp []float64
 	for ms := range 200 {
 		ramp = append(ramp, float64(ms+1))
 	}
-	wantFigures(t, summarise(t, api.Recording{Frames: frames(1, ramp...), Conditions: api.Conditions{RefreshHz: 12}}).Measure, map[string]float64{
+	wantFigures(t, summarise(t, api.Recording{Frames: frames(1, ramp...),
+		Conditions: api.Conditions{RefreshHz: 12}}).Measure, map[string]float64{
 		"frames": 200, "frame_ms.p50": 100, "frame_ms.p95": 190, "frame_ms.p99": 198, "frame_ms.worst": 200,
 		"fps_1pct_low": 1000 / 199.5, "frame_budget_ms": 83.33, "pct_frames_over_budget": 50,
 	})
-	wantFigures(t, summarise(t, api.Recording{Frames: frames(100, 15.2, 18.1)}).Measure, map[string]float64{"pct_frames_over_budget": 0})
+	wantFigures(t, summarise(t, api.Recording{Frames: frames(100, 15.2, 18.1)}).Measure,
+		map[string]float64{"pct_frames_over_budget": 0})
 }
 
 func TestSorted(t *testing.T) {
@@ -97,8 +100,10 @@ func TestHitches(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 
-	many := summarise(t, api.Recording{Frames: append(frames(runs.MaxHitches, 10, 10, 10, 60), 99*time.Millisecond)}).Measure
-	if many.Figures["hitch_count"] != runs.MaxHitches+1 || len(many.Hitches) != runs.MaxHitches || many.Hitches[runs.MaxHitches-1].MS != 99 {
+	many := summarise(t, api.Recording{Frames: append(frames(runs.MaxHitches, 10, 10, 10, 60),
+		99*time.Millisecond)}).Measure
+	if many.Figures["hitch_count"] != runs.MaxHitches+1 || len(many.Hitches) != runs.MaxHitches ||
+		many.Hitches[runs.MaxHitches-1].MS != 99 {
 		t.Errorf("counted %v and listed %d", many.Figures["hitch_count"], len(many.Hitches))
 	}
 }
@@ -110,18 +115,20 @@ func TestCostsAndSensors(t *testing.T) {
 		{At: 5 * second, Main: 8 * second, Tree: 11 * second},
 		{At: 10 * second, Main: 10 * second, Tree: 14 * second, Sensors: map[string]float64{metrics.Watts: 12}},
 	}}
-	costs := map[string]float64{"main_thread_ms.avg": 6, "cpu_ms.avg": 10, "watts.avg": 10, "watts.max": 12, "battery_hours": 4}
-	take := summarise(t, r)
-	wantFigures(t, take.Measure, costs, "gpu_ms.avg", "gpu_temp_c.avg")
-	if got, want := take.Trace.Series[metrics.MainCost], []runs.Point{{2.5, 4}, {7.5, 8}}; !slices.Equal(got, want) || take.Notes != nil {
-		t.Errorf("got %v and notes %q, want %v", got, take.Notes, want)
+	costs := map[string]float64{"main_thread_ms.avg": 6, "cpu_ms.avg": 10, "watts.avg": 10, "watts.max": 12,
+		"battery_hours": 4}
+	summary := summarise(t, r)
+	wantFigures(t, summary.Measure, costs, "gpu_ms.avg", "gpu_temp_c.avg")
+	if got, want := summary.Trace.Series[metrics.MainCost], []runs.Point{{2.5, 4}, {7.5, 8}}; !slices.Equal(got,
+		want) || summary.Notes != nil {
+		t.Errorf("got %v and notes %q, want %v", got, summary.Notes, want)
 	}
 
 	r.Frames = r.Frames[:450]
-	take = summarise(t, r)
-	wantFigures(t, take.Measure, costs)
-	if len(take.Notes) != 1 || !strings.Contains(take.Notes[0], "48 frames were lost") {
-		t.Errorf("notes %q", take.Notes)
+	summary = summarise(t, r)
+	wantFigures(t, summary.Measure, costs)
+	if len(summary.Notes) != 1 || !strings.Contains(summary.Notes[0], "48 frames were lost") {
+		t.Errorf("notes %q", summary.Notes)
 	}
 	for length, code := range map[int]fault.Code{300: fault.MeasureFailed, 1: fault.NoFrames, 0: fault.NoFrames} {
 		r.Frames = frames(length, 20)
@@ -132,8 +139,10 @@ func TestCostsAndSensors(t *testing.T) {
 }
 
 func TestSeveralRepeats(t *testing.T) {
-	run := runs.New(runs.Setup{}, summarise(t, api.Recording{Frames: frames(100, 10)}), summarise(t, api.Recording{Frames: append(frames(99, 20), 120*time.Millisecond)}))
-	wantFigures(t, run.Measure, map[string]float64{"frames": 200, "seconds": 3.1, "frame_ms.p50": 15, "frame_ms.worst": 120, "hitch_count": 1})
+	run := runs.New(runs.Setup{}, summarise(t, api.Recording{Frames: frames(100, 10)}),
+		summarise(t, api.Recording{Frames: append(frames(99, 20), 120*time.Millisecond)}))
+	wantFigures(t, run.Measure,
+		map[string]float64{"frames": 200, "seconds": 3.1, "frame_ms.p50": 15, "frame_ms.worst": 120, "hitch_count": 1})
 	if len(run.Each()) != 2 || len(run.Traces) != 2 || run.Measure.Hitches[0].Repeat != 2 {
 		t.Errorf("got %+v", run)
 	}
@@ -166,7 +175,8 @@ func TestTheSDKsFieldsAreKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	old := `{"created":"2026-01-02T03:04:05.678Z","game":"Sky","deck":{"name":"d","address":"a"},"warmup":3,"args":["--glitchless-measure=2"],"git":null,"intake":null,"name":"x","measure":` + fromSDK + `}`
-	for _, text := range []string{old, `{"verdict":"none","run":` + old + `}`, `{"glitchless_measure":` + fromSDK + `}`} {
+	for _, text := range []string{old, `{"verdict":"none","run":` + old + `}`,
+		`{"glitchless_measure":` + fromSDK + `}`} {
 		run, err := load(t, "run.json", text)
 		if err != nil {
 			t.Fatal(err)
@@ -182,9 +192,9 @@ func TestTheSDKsFieldsAreKept(t *testing.T) {
 			t.Errorf("conditions %+v", run.Conditions)
 		}
 	}
-	take, err := summariseSDK("starting\nLogGlitchless: Display: {\"glitchless_measure\":" + fromSDK + "}\nleaked\n")
-	if err != nil || take.Measure.Figures["frame_ms.p95"] != 17.46 {
-		t.Errorf("got %v and %v", take, err)
+	summary, err := summariseSDK("starting\nLogGlitchless: Display: {\"glitchless_measure\":" + fromSDK + "}\nleaked\n")
+	if err != nil || summary.Measure.Figures["frame_ms.p95"] != 17.46 {
+		t.Errorf("got %v and %v", summary, err)
 	}
 	for text, code := range map[string]fault.Code{
 		"starting":                              fault.NoFrames,
@@ -216,7 +226,8 @@ func TestDamagedRunsNameTheCause(t *testing.T) {
 		`{"measure":{"fps":1},"traces":[{}]}`: "a trace has no frames",
 		`{"version":2,"measure":"anything"}`:  "newer deckhand",
 	} {
-		if _, err := load(t, "bad.json", text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "bad.json") || fault.From(err).Code == fault.Failed {
+		if _, err := load(t, "bad.json", text); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "bad.json") || fault.From(err).Code == fault.Failed {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
@@ -231,8 +242,10 @@ func TestALogBecomesARun(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantFigures(t, run.Measure, map[string]float64{"fps": 100, "frames": 300, "gpu_mhz.avg": 1600, "vram_mb.max": 934.242}, "gpu_watts.avg", "rss_mb.avg")
-	if len(run.Notes) != 1 || !strings.Contains(run.Notes[0], "cut short: its last row, line 304") || run.Conditions.Source != api.SourceMangoHud {
+	wantFigures(t, run.Measure, map[string]float64{"fps": 100, "frames": 300, "gpu_mhz.avg": 1600,
+		"vram_mb.max": 934.242}, "gpu_watts.avg", "rss_mb.avg")
+	if len(run.Notes) != 1 || !strings.Contains(run.Notes[0], "cut short: its last row, line 304") ||
+		run.Conditions.Source != api.SourceMangoHud {
 		t.Errorf("got %q and %+v", run.Notes, run.Conditions)
 	}
 }

@@ -20,7 +20,8 @@ func fromSDK(text []byte) (Measure, error) {
 	var m Measure
 	object := bytes.TrimLeft(text[at+len(sdkKey):], ": \t\r\n")
 	if err := json.NewDecoder(bytes.NewReader(object)).Decode(&m); err != nil {
-		return Measure{}, fault.New(fault.BadRun, "the SDK's measurement is cut or damaged: %w", err).Fix("Measure again.")
+		return Measure{}, fault.New(fault.BadRun, "the SDK's measurement is cut or damaged: %w", err).
+			Fix("Measure again.")
 	}
 	return m, m.usable()
 }
@@ -28,10 +29,12 @@ func fromSDK(text []byte) (Measure, error) {
 // usable refuses a measure that would pass by having nothing to compare.
 func (m Measure) usable() error {
 	if problem := m.Details["error"]; problem != nil && problem != "" && problem != false {
-		return fault.New(fault.MeasureFailed, "the game's SDK could not measure: %v", problem).Fix("See `deckhand logs`, and measure again.")
+		return fault.New(fault.MeasureFailed, "the game's SDK could not measure: %v", problem).
+			Fix("See `deckhand logs`, and measure again.")
 	}
 	if frames, counted := m.Figures["frames"]; counted && frames == 0 || len(m.Figures) == 0 {
-		return fault.New(fault.NoFrames, "the measurement has no frames").Fix("Check that the game draws, and measure again.")
+		return fault.New(fault.NoFrames, "the measurement has no frames").
+			Fix("Check that the game draws, and measure again.")
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"deckhand/internal/redact"
 )
 
-// Hide takes secrets out of all that the game had a say in.
+// Hide takes secrets out of all the text that came from the game.
 func (r *Run) Hide(secrets redact.Secrets) {
 	if r.Intake != nil {
 		r.Intake = new(redact.Args([]string{*r.Intake})[0])

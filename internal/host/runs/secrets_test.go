@@ -18,7 +18,8 @@ func TestARunWithSecretsInClearComparesAndDoesNotLeak(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := []string{"--level=3", "--token=<redacted>", "+rcon_password", "<redacted>"}; !slices.Equal(old.Args, want) {
+	if want := []string{"--level=3", "--token=<redacted>", "+rcon_password", "<redacted>"}; !slices.Equal(old.Args,
+		want) {
 		t.Errorf("its arguments are %q", old.Args)
 	}
 	for line, changed := range map[string]bool{
@@ -49,12 +50,12 @@ func TestARunWithSecretsInClearComparesAndDoesNotLeak(t *testing.T) {
 }
 
 func TestWhatTheSDKQuotesIsHidden(t *testing.T) {
-	take, err := summariseSDK(`{"glitchless_measure": {"frames": 9, "cmdline": ["aSECRET"],
+	summary, err := summariseSDK(`{"glitchless_measure": {"frames": 9, "cmdline": ["aSECRET"],
 		"errors": [{"message": "aSECRET was refused"}], "hitches": [{"ms": 80, "ctx": {"url": "?t=aSECRET"}, "causes": ["aSECRET"]}]}}`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	text, err := runs.New(runs.Setup{Args: []string{"--token", "aSECRET"}}, take).Encode()
+	text, err := runs.New(runs.Setup{Args: []string{"--token", "aSECRET"}}, summary).Encode()
 	if err != nil || strings.Contains(string(text), "SECRET") || !strings.Contains(string(text), "was refused") {
 		t.Errorf("got %s, %v", text, err)
 	}

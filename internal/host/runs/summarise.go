@@ -50,7 +50,8 @@ func fromFrames(r api.Recording, targetFPS float64) (Summary, error) {
 		m.set("pct_time_lost", 100*lost)
 		cover := fmt.Sprintf("the frames cover only %.1f s of %.1f s", seconds, r.Elapsed.Seconds())
 		if lost > lostTooMuch {
-			return Summary{}, fault.New(fault.MeasureFailed, "%s: frames were lost, or the game stopped drawing", cover).
+			return Summary{}, fault.New(fault.MeasureFailed, "%s: frames were lost, or the game stopped drawing",
+				cover).
 				Fix("Measure again, with the game in front and the machine awake and otherwise idle.")
 		} else if lost > lostWorthNoting {
 			frames := lost * r.Elapsed.Seconds() * m.Figures["fps"]
@@ -88,7 +89,9 @@ func (m Measure) addCosts(samples []api.Sample, trace *Trace) {
 		metrics.WaitingCost: func(s api.Sample) time.Duration { return s.Waiting },
 		metrics.GPUCost:     func(s api.Sample) time.Duration { return s.GPU },
 	} {
-		share := func(from, to api.Sample) float64 { return float64(counter(to)-counter(from)) / float64(to.At-from.At) }
+		share := func(from, to api.Sample) float64 {
+			return float64(counter(to)-counter(from)) / float64(to.At-from.At)
+		}
 		if counter(last) <= counter(first) {
 			continue
 		}
@@ -97,7 +100,7 @@ func (m Measure) addCosts(samples []api.Sample, trace *Trace) {
 			continue
 		}
 		for i, to := range samples[1:] {
-			// The kernel counts in ticks, so a sliver of time gives a wild share.
+			// The kernel counts in ticks, so the share of a very short time is unreliable.
 			if from := samples[i]; to.At-from.At >= 100*time.Millisecond && counter(to) >= counter(from) {
 				middle := (from.At + to.At).Seconds() / 2
 				trace.Series[name] = append(trace.Series[name], Point{round(middle), round(share(from, to) * means[i])})

@@ -51,7 +51,8 @@ func cut(data []byte) int {
 		}
 	}
 	for ; i < len(data); i++ {
-		if rolling = rolling<<1 + gear[data[i]]; rolling&cutMask == 0 {
+		rolling = rolling<<1 + gear[data[i]]
+		if rolling&cutMask == 0 {
 			return i + 1
 		}
 	}

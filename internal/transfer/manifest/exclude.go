@@ -21,7 +21,7 @@ func (p Patterns) Cover(name string, folder bool) bool {
 	return false
 }
 
-// Match is Cover for one who walks a folder, and has already looked at the folders above the name.
+// Match is Cover for a walk, which has already checked the folders above the name.
 func (p Patterns) Match(name string, folder bool) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool {
 		pattern, onlyFolders := strings.CutSuffix(pattern, "/")

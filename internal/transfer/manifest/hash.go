@@ -21,21 +21,22 @@ import (
 // nil), reading only those whose stamp differs from the one in previous. A file
 // that changes or goes while it is read stays unhashed. It returns how many it read.
 func (m Manifest) Hash(ctx context.Context, root string, previous Manifest, include func(*Entry) bool) (int, error) {
-	type job struct{ entry, old *Entry }
-	var jobs []job
+	type stale struct{ entry, old *Entry }
+	var files []stale
 	for i := range m {
 		e := &m[i]
 		if e.Kind != File || include != nil && !include(e) {
 			continue
 		}
 		if old := previous.Find(e.Path); old != nil && old.Settled && old.Stamp == e.Stamp && old.Size == e.Size {
-			e.Sum, e.Chunks, e.Program, e.Hashed, e.Settled = old.Sum, old.Chunks, old.Program, true, true
+			e.Sum, e.Chunks, e.Program = old.Sum, old.Chunks, old.Program
+			e.Hashed, e.Settled = true, true
 		} else {
-			jobs = append(jobs, job{e, old})
+			files = append(files, stale{e, old})
 		}
 	}
-	return len(jobs), Each(ctx, jobs, func(j job) error {
-		err := j.entry.Read(ctx, filepath.Join(root, j.entry.Path), j.old)
+	return len(files), Each(ctx, files, func(f stale) error {
+		err := f.entry.Read(ctx, filepath.Join(root, f.entry.Path), f.old)
 		if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -60,7 +61,8 @@ func Each[T any](ctx context.Context, items []T, work func(T) error) error {
 	return group.Wait()
 }
 
-// Read fills in the content of the file at full, unless it changes meanwhile. An old version, if given, makes that quicker.
+// Read fills in the content of the file at full, unless it changes meanwhile.
+// An old version, if given, makes that quicker.
 func (e *Entry) Read(ctx context.Context, full string, old *Entry) error {
 	file, err := os.Open(full)
 	if err != nil {
@@ -83,7 +85,8 @@ func (e *Entry) Read(ctx context.Context, full string, old *Entry) error {
 	if stamp, err := stampOf(full, info); err != nil || stamp != e.Stamp || info.Size() != e.Size {
 		return err
 	}
-	e.Sum, e.Chunks, e.Program, e.Hashed, e.Settled = SumOf(chunks), chunks, splitter.program, true, settled
+	e.Sum, e.Chunks, e.Program = SumOf(chunks), chunks, splitter.program
+	e.Hashed, e.Settled = true, settled
 	return nil
 }
 
@@ -145,7 +148,9 @@ func (s *splitter) split(ctx context.Context) ([]Chunk, error) {
 var readWindows = sync.Pool{New: func() any { return new([3 * MaxChunk]byte) }}
 
 // scan cuts chunks from offset until done accepts an end, or the file does.
-func (s *splitter) scan(ctx context.Context, offset int64, before Chunk, done func(end int64) bool) (found span, err error) {
+func (s *splitter) scan(
+	ctx context.Context, offset int64, before Chunk, done func(end int64) bool,
+) (found span, err error) {
 	window := readWindows.Get().(*[3 * MaxChunk]byte)
 	defer readWindows.Put(window)
 	var data []byte
@@ -169,5 +174,6 @@ func (s *splitter) scan(ctx context.Context, offset int64, before Chunk, done fu
 
 // isProgram decides the exec bit, which Windows and zip files do not keep.
 func isProgram(start []byte) bool {
-	return bytes.HasPrefix(start, []byte("\x7fELF")) || bytes.HasPrefix(start, []byte("#!")) || bytes.HasPrefix(start, []byte("MZ"))
+	return bytes.HasPrefix(start, []byte("\x7fELF")) || bytes.HasPrefix(start, []byte("#!")) ||
+		bytes.HasPrefix(start, []byte("MZ"))
 }

@@ -65,7 +65,8 @@ func (m Manifest) Sort() {
 
 // Index returns where path is.
 func (m Manifest) Index(path string) (i int, found bool) {
-	i = sort.Search(len(m), func(i int) bool { return m[i].Path >= path }) // slices would copy each entry that it compares
+	// Package slices would copy each entry that it compares.
+	i = sort.Search(len(m), func(i int) bool { return m[i].Path >= path })
 	return i, i < len(m) && m[i].Path == path
 }
 

@@ -38,8 +38,9 @@ func TestChunksAreTheSameHoweverTheyAreFound(t *testing.T) {
 	base := noise(1, 70<<20)
 	before := plainChunks(base)
 	for name, data := range map[string][]byte{
-		"unchanged":              base,
-		"insertions":             slices.Concat(base[:1000], []byte("new"), base[1000:33<<20], noise(2, 99999), base[33<<20:]),
+		"unchanged": base,
+		"insertions": slices.Concat(base[:1000], []byte("new"), base[1000:33<<20], noise(2, 99999),
+			base[33<<20:]),
 		"appended":               slices.Concat(base, []byte("tail")),
 		"one byte past a seam":   base[:32<<20+1],
 		"zeros across the seams": slices.Concat(base[:12345], make([]byte, 66<<20), base[:3<<20]),
@@ -48,9 +49,11 @@ func TestChunksAreTheSameHoweverTheyAreFound(t *testing.T) {
 	} {
 		want := plainChunks(data)
 		for _, past := range []history{nil, newHistory(before)} {
-			got, err := (&splitter{file: bytes.NewReader(data), size: int64(len(data)), history: past}).split(t.Context())
+			got, err := (&splitter{file: bytes.NewReader(data), size: int64(len(data)),
+				history: past}).split(t.Context())
 			if err != nil || !slices.Equal(got, want) {
-				t.Errorf("%s, with %d chunks of history: %d chunks, %v; want the %d of a plain pass", name, len(past), len(got), err, len(want))
+				t.Errorf("%s, with %d chunks of history: %d chunks, %v; want the %d of a plain pass", name, len(past),
+					len(got), err, len(want))
 			}
 		}
 	}
@@ -112,7 +115,8 @@ func stored() Manifest {
 	chunks := plainChunks(noise(3, 200<<10))
 	return Manifest{
 		{Path: "bin", Kind: Folder},
-		{Path: "bin/game\xff", Kind: File, Size: 200 << 10, Sum: SumOf(chunks), Chunks: chunks, Stamp: Stamp{1, 2, 3}, Program: true, Hashed: true, Settled: true},
+		{Path: "bin/game\xff", Kind: File, Size: 200 << 10, Sum: SumOf(chunks), Chunks: chunks, Stamp: Stamp{1, 2, 3},
+			Program: true, Hashed: true, Settled: true},
 		{Path: "link", Kind: Link, Target: "bin"},
 	}
 }

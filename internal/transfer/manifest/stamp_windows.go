@@ -16,7 +16,8 @@ func stampOf(full string, _ fs.FileInfo) (Stamp, error) {
 		return Stamp{}, err
 	}
 	const shared = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
-	file, err := windows.CreateFile(name, windows.FILE_READ_ATTRIBUTES, shared, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	file, err := windows.CreateFile(name, windows.FILE_READ_ATTRIBUTES, shared, nil,
+		windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	if err != nil {
 		return Stamp{}, &fs.PathError{Op: "open", Path: full, Err: err}
 	}
@@ -33,7 +34,10 @@ func stampOf(full string, _ fs.FileInfo) (Stamp, error) {
 	if basic.changed == (windows.Filetime{}) { // FAT keeps none
 		basic.changed = basic.written
 	}
-	return Stamp{Modified: basic.written.Nanoseconds(), Changed: basic.changed.Nanoseconds(), Inode: uint64(basic.created.Nanoseconds())}, nil
+	return Stamp{
+		Modified: basic.written.Nanoseconds(), Changed: basic.changed.Nanoseconds(),
+		Inode: uint64(basic.created.Nanoseconds()),
+	}, nil
 }
 
 // isLink counts junctions, which Go calls irregular like OneDrive's ordinary files.

@@ -24,17 +24,20 @@ func Walk(ctx context.Context, root, under string, skip func(path string, folder
 
 // Since walks root again, in a fraction of the memory. It lists only what same does not
 // accept as its entry in m, and says which of m's entries it did accept.
-func (m Manifest) Since(ctx context.Context, root string, skip func(path string, folder bool) bool, same func(before, now *Entry) bool) (news Manifest, stands []bool, err error) {
-	stands = make([]bool, len(m))
+func (m Manifest) Since(
+	ctx context.Context, root string, skip func(path string, folder bool) bool, same func(before, now *Entry) bool,
+) (differing Manifest, unchanged []bool, err error) {
+	unchanged = make([]bool, len(m))
 	w := walker{root: root, skip: skip, known: func(e *Entry) bool {
 		i, found := m.Index(e.Path)
-		if found = found && same(&m[i], e); found {
-			stands[i] = true
+		if !found || !same(&m[i], e) {
+			return false
 		}
-		return found
+		unchanged[i] = true
+		return true
 	}}
-	news, err = w.walk(ctx, "")
-	return news, stands, err
+	differing, err = w.walk(ctx, "")
+	return differing, unchanged, err
 }
 
 func (w *walker) walk(ctx context.Context, under string) (Manifest, error) {

@@ -42,7 +42,8 @@ func createOutput(file source, direct bool) (*output, error) {
 	// Direct writes run side by side only inside space that the file already has.
 	if direct && unix.Fallocate(fd, 0, 0, roundUp(file.Size)) == nil {
 		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETFL, unix.O_DIRECT)
-		if o.direct = err == nil; !o.direct {
+		o.direct = err == nil
+		if !o.direct {
 			return o, o.Truncate(o.size)
 		}
 	}
@@ -108,12 +109,13 @@ func (b *block) write(p *plan) error {
 	}
 	_, err := o.WriteAt(b.data, b.offset)
 	if size == blockSize {
-		_ = unix.SyncFileRange(int(o.Fd()), b.offset, size, unix.SYNC_FILE_RANGE_WRITE) // a head start for the final sync
+		// This gives the final sync a head start.
+		_ = unix.SyncFileRange(int(o.Fd()), b.offset, size, unix.SYNC_FILE_RANGE_WRITE)
 	}
 	return err
 }
 
-// read takes a file that has shrunk or gone for no fault: the check of the chunks finds what is missing.
+// read does not fail for a file that has shrunk or gone: the check of the chunks finds what is missing.
 func (p place) read(into []byte) error {
 	file, err := os.Open(p.path())
 	if err == nil {

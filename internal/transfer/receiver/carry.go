@@ -23,24 +23,24 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 	if err := t.refuseWrongLinks(p); err != nil {
 		return err
 	}
-	news, stands, err := t.live.Since(ctx, t.Live, nil, untouched)
+	differing, unchanged, err := t.live.Since(ctx, t.Live, nil, untouched)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	} else if err != nil {
 		return err
 	}
-	now := make([]*manifest.Entry, 0, len(t.live)+len(news))
+	now := make([]*manifest.Entry, 0, len(t.live)+len(differing))
 	for i := range t.live {
-		if before := &t.live[i]; stands[i] {
+		if before := &t.live[i]; unchanged[i] {
 			now = append(now, before) // whose content may be known
 		} else if p.used[before] {
 			return changedOnDeck(before.Path)
 		}
 	}
-	for i := range news {
-		now = append(now, &news[i])
+	for i := range differing {
+		now = append(now, &differing[i])
 	}
-	var kept keeper
+	var kept linker
 	for _, e := range now {
 		sent, wanted := t.ours(e), t.wanted.Find(e.Path)
 		switch {
@@ -57,7 +57,7 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 			}
 		case e.Kind != manifest.Folder:
 			err = kept.link(t.Live, t.Aside, e)
-			t.summary.Aside, t.summary.AsideIn = append(t.summary.Aside, e.Path), t.Aside
+			t.reportAside(e.Path)
 		}
 		if err != nil {
 			return err
@@ -65,13 +65,18 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 	}
 	unread := slices.DeleteFunc(p.readLater, func(e *manifest.Entry) bool {
 		i, _ := t.live.Index(e.Path)
-		return !stands[i] || !e.Hashed // so it has been kept already
+		return !unchanged[i] || !e.Hashed // it changed, and so was kept above
 	})
 	if err := t.postpone(&kept, unread); err != nil {
 		return err
 	}
 	slices.Sort(t.summary.Aside)
 	return kept.sync()
+}
+
+func (t *transfer) reportAside(name string) {
+	t.summary.Aside = append(t.summary.Aside, name)
+	t.summary.AsideIn = t.Aside
 }
 
 // blocked reports whether the new build has something other than a folder above name.
@@ -84,10 +89,10 @@ func (t *transfer) blocked(name string) bool {
 	return false
 }
 
-// keeper links files into other folders, and remembers what must reach the disk before their old names go.
-type keeper struct{ folders []string }
+// linker links files into other folders, and remembers what must reach the disk before their old names go.
+type linker struct{ folders []string }
 
-func (k *keeper) link(from, to string, e *manifest.Entry) error {
+func (k *linker) link(from, to string, e *manifest.Entry) error {
 	target := filepath.Join(to, e.Path)
 	if e.Kind == manifest.Folder {
 		return k.makeFolder(target, e.Perm|0o700)
@@ -98,10 +103,11 @@ func (k *keeper) link(from, to string, e *manifest.Entry) error {
 	return os.Link(filepath.Join(from, e.Path), target)
 }
 
-func (k *keeper) makeFolder(folder string, perm fs.FileMode) error {
+func (k *linker) makeFolder(folder string, perm fs.FileMode) error {
 	err := os.Mkdir(folder, perm)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = k.makeFolder(filepath.Dir(folder), 0o755); err == nil {
+		err = k.makeFolder(filepath.Dir(folder), 0o755)
+		if err == nil {
 			err = os.Mkdir(folder, perm)
 		}
 	}
@@ -116,4 +122,4 @@ func (k *keeper) makeFolder(folder string, perm fs.FileMode) error {
 	return nil
 }
 
-func (k *keeper) sync() error { return syncPaths(k.folders...) }
+func (k *linker) sync() error { return syncPaths(k.folders...) }

@@ -58,7 +58,7 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 		return err
 	}
 	t.summary.Replaced = true
-	return t.settle(context.WithoutCancel(ctx), p)
+	return t.clearStage(context.WithoutCancel(ctx), p)
 }
 
 // unsynced lists what a power cut could still take from the new folder.
@@ -103,15 +103,15 @@ func exchange(next, live string) error {
 	return syncPaths(filepath.Dir(live), filepath.Dir(filepath.Dir(live)))
 }
 
-// settle clears the stage. Taking a file's old name away changes its stamp, so
+// clearStage follows the exchange. Taking a file's old name away changes its stamp, so
 // that comes first and is recorded, or the next transfer would read it again.
-func (t *transfer) settle(ctx context.Context, p *plan) error {
+func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 	old := t.next()
 	err := manifest.Each(ctx, p.links, func(l link) error {
 		if l.from.root == t.Live {
 			l.from.root = old
 		}
-		_ = os.Remove(l.from.path()) // if it stays, the trash takes it
+		_ = os.Remove(l.from.path()) // if this fails, it goes with the folder
 		_ = restamp(t.Live, l.to)    // if it is gone, the next survey sees that
 		return nil
 	})
@@ -124,13 +124,13 @@ func (t *transfer) settle(ctx context.Context, p *plan) error {
 		}
 		MergeKept(ctx, keptIn(t.work()), t.Aside)
 	}
-	if p.fromTwin {
-		_ = os.Rename(old, t.unready()) // or the trash takes it
+	if p.fromCache {
+		_ = os.Rename(old, t.unfinishedCache()) // if this fails, it goes to the trash
 	}
 	return errors.Join(err, t.discard(t.Stage))
 }
 
-// restamp vouches for a file as it is on disk, unless it was written since its content was known.
+// restamp records a file's present stamp as trusted, unless the file was written since it was hashed.
 func restamp(root string, e *manifest.Entry) error {
 	now, err := describe(root, e.Path)
 	if err == nil && (e.Stamp == manifest.Stamp{} || untouched(e, &now)) {
@@ -148,9 +148,10 @@ func describe(root, name string) (manifest.Entry, error) {
 	return manifest.Describe(name, full, info)
 }
 
-// untouched compares two sights of a path. It ignores the change time, which our own links move.
+// untouched compares two descriptions of a path. It ignores the change time, which our own links move.
 func untouched(before, now *manifest.Entry) bool {
-	return before != nil && now != nil && before.Kind == now.Kind && before.Target == now.Target && before.Size == now.Size &&
+	return before != nil && now != nil && before.Kind == now.Kind &&
+		before.Target == now.Target && before.Size == now.Size &&
 		before.Stamp.Modified == now.Stamp.Modified && before.Stamp.Inode == now.Stamp.Inode
 }
 

@@ -31,7 +31,8 @@ func KeptSize(kept string) (size int64) {
 	return size
 }
 
-// KeepFile copies a small file to target, which lies in the folder kept. Content that is there already takes no more space.
+// KeepFile copies a small file to target, which lies in the folder kept.
+// Content that is there already takes no more space.
 func KeepFile(ctx context.Context, kept, file, target string) error {
 	data, err := os.ReadFile(file)
 	if err != nil {
@@ -77,7 +78,7 @@ func listKept(kept string) (files []*keptFile) {
 // A file that something may still write is left alone, or the write would change the others too:
 // one that has a name outside kept, or is open for writing.
 func MergeKept(ctx context.Context, kept, fresh string) {
-	type likeness struct {
+	type fingerprint struct {
 		size int64
 		perm fs.FileMode
 		sum  manifest.Hash
@@ -85,13 +86,16 @@ func MergeKept(ctx context.Context, kept, fresh string) {
 	isFresh := func(file *keptFile) bool {
 		return slices.ContainsFunc(file.names, func(name string) bool { return strings.HasPrefix(name, fresh) })
 	}
-	candidates := slices.DeleteFunc(listKept(kept), func(file *keptFile) bool { return file.size == 0 || file.links > len(file.names) })
-	var groups map[likeness][]*keptFile
-	for _, length := range []int64{0, pageSize, math.MaxInt64} { // most files differ in size, and most others at their start
-		groups = map[likeness][]*keptFile{}
+	candidates := slices.DeleteFunc(listKept(kept), func(file *keptFile) bool {
+		return file.size == 0 || file.links > len(file.names)
+	})
+	var groups map[fingerprint][]*keptFile
+	// Most files differ in size, and most others at their start, so few are read whole.
+	for _, length := range []int64{0, pageSize, math.MaxInt64} {
+		groups = map[fingerprint][]*keptFile{}
 		for _, file := range candidates {
 			if sum, ok := hashStart(file.names[0], length); ok && ctx.Err() == nil {
-				key := likeness{file.size, file.perm, sum}
+				key := fingerprint{file.size, file.perm, sum}
 				groups[key] = append(groups[key], file)
 			}
 		}

@@ -21,7 +21,7 @@ import (
 func outgoingIn(work string) string { return filepath.Join(work, "outgoing") }
 
 // postpone makes a folder of outgoing files. Its name says where in kept they would go.
-func (t *transfer) postpone(links *keeper, files []*manifest.Entry) error {
+func (t *transfer) postpone(links *linker, files []*manifest.Entry) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -43,7 +43,7 @@ func CheckOutgoing(ctx context.Context, work string) {
 	if folders, _ := os.ReadDir(outgoingIn(work)); len(folders) == 0 {
 		return
 	}
-	// A transfer may be filling a folder. It is waited for, but the next one need not wait for the reading.
+	// The lock waits out a transfer that is filling a folder. It is not held while reading, which would delay the next.
 	unlock, err := lockWork(ctx, work)
 	if err != nil {
 		return
@@ -61,7 +61,8 @@ func checkOutgoing(ctx context.Context, work string, folders []fs.DirEntry) {
 	defer unlock()
 	for _, folder := range folders {
 		if aside, err := url.PathUnescape(folder.Name()); err == nil {
-			_ = checkFolder(ctx, work, filepath.Join(outgoingIn(work), folder.Name()), filepath.Join(keptIn(work), aside))
+			path := filepath.Join(outgoingIn(work), folder.Name())
+			_ = checkFolder(ctx, work, path, filepath.Join(keptIn(work), aside))
 		}
 	}
 }
@@ -75,7 +76,7 @@ func checkFolder(ctx context.Context, work, folder, aside string) error {
 	if err != nil {
 		return err
 	}
-	var links keeper
+	var links linker
 	var changed []*manifest.Entry
 	_, _ = files.Hash(ctx, folder, distrusted(sent), nil) // what cannot be read is kept
 	for i := range files {
@@ -88,12 +89,13 @@ func checkFolder(ctx context.Context, work, folder, aside string) error {
 	}
 	var paths []string
 	for _, e := range changed {
-		if err := links.link(folder, aside, e); err != nil && !errors.Is(err, fs.ErrExist) { // or a cut check kept it
+		// An interrupted check may have kept it already.
+		if err := links.link(folder, aside, e); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		paths = append(paths, filepath.Join(aside, e.Path))
 	}
-	if err := errors.Join(links.sync(), noteUntold(work, paths)); err != nil {
+	if err := errors.Join(links.sync(), noteUnreported(work, paths)); err != nil {
 		return err
 	}
 	for _, e := range changed {
@@ -105,24 +107,25 @@ func checkFolder(ctx context.Context, work, folder, aside string) error {
 	return Discard(folder, filepath.Join(work, "trash"))
 }
 
-// untoldIn lists the files that were kept after their send had been answered, for the next send to report.
-func untoldIn(work string) string { return filepath.Join(work, "kept-untold") }
+// unreportedIn lists the files that were kept after their send had been answered, for the next send to report.
+func unreportedIn(work string) string { return filepath.Join(work, "kept-untold") }
 
-func noteUntold(work string, paths []string) error {
+func noteUnreported(work string, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	return durable.WriteFile(untoldIn(work), []byte(strings.Join(append(untold(work), paths...), "\x00")), 0o600)
+	list := strings.Join(append(unreported(work), paths...), "\x00")
+	return durable.WriteFile(unreportedIn(work), []byte(list), 0o600)
 }
 
-func untold(work string) []string {
-	text, _ := os.ReadFile(untoldIn(work))
+func unreported(work string) []string {
+	text, _ := os.ReadFile(unreportedIn(work))
 	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
 }
 
-func (t *transfer) tellUntold() {
-	for _, path := range untold(t.work()) {
+func (t *transfer) reportKeptEarlier() {
+	for _, path := range unreported(t.work()) {
 		t.report.Warnf("An earlier send replaced a file that had changed on the Deck. The Deck's copy is in %s", path)
-		_ = os.Remove(untoldIn(t.work()))
+		_ = os.Remove(unreportedIn(t.work()))
 	}
 }

@@ -23,7 +23,7 @@ type plan struct {
 	places map[manifest.Hash]place  // where each of those chunks is, or will first be
 	used   map[*manifest.Entry]bool // the live files that are linked, and the leftovers that are of any use
 
-	fromTwin           bool
+	fromCache          bool
 	readNow, readLater []*manifest.Entry // live files whose stamps are not evidence enough
 
 	mutex sync.Mutex
@@ -103,9 +103,11 @@ func (t *transfer) sources() iter.Seq[source] {
 
 // planLinks finds the files that the Deck has whole, and returns the indices of the rest.
 func (t *transfer) planLinks(p *plan) (written []int) {
-	take := func(from source, i int) {
+	addLink := func(from source, i int) {
 		to := &t.wanted[i]
-		p.links, p.used[from.Entry], to.Chunks = append(p.links, link{from, to, i}), true, from.Chunks
+		to.Chunks = from.Chunks
+		p.links = append(p.links, link{from, to, i})
+		p.used[from.Entry] = true
 	}
 	for i := range t.wanted {
 		want := &t.wanted[i]
@@ -114,7 +116,7 @@ func (t *transfer) planLinks(p *plan) (written []int) {
 		}
 		t.summary.Total += want.Size
 		if have := t.live.Find(want.Path); have.SameContent(want) {
-			take(source{t.Live, have}, i)
+			addLink(source{t.Live, have}, i)
 		} else {
 			written = append(written, i)
 		}
@@ -124,14 +126,17 @@ func (t *transfer) planLinks(p *plan) (written []int) {
 	// A file is linked under one name only, or the game would change both by writing to one.
 	spare := map[manifest.Hash]source{}
 	for from := range t.sources() {
-		if _, taken := spare[from.Sum]; !taken && !p.used[from.Entry] && (from.root == t.Stage || from.SameContent(t.ours(from.Entry))) {
+		if _, taken := spare[from.Sum]; taken || p.used[from.Entry] {
+			continue
+		}
+		if from.root == t.Stage || from.SameContent(t.ours(from.Entry)) {
 			spare[from.Sum] = from
 		}
 	}
 	return slices.DeleteFunc(written, func(i int) bool {
 		from, found := spare[t.wanted[i].Sum]
 		if found {
-			take(from, i)
+			addLink(from, i)
 			delete(spare, from.Sum)
 		}
 		return found

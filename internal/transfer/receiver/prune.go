@@ -16,19 +16,21 @@ import (
 	"deckhand/internal/transfer/manifest"
 )
 
-// prune deletes all from a twin but the folders of want, and its small files that have the inodes in their stamps.
-// It returns which entries are left. Rescue hears of each name before it goes.
-func prune(twin string, want manifest.Manifest, rescue func(name string) error) (has []bool, err error) {
+// prune deletes all from a link cache but the folders of want, and its small files that have the
+// inodes in their stamps.
+// It returns which entries are left. It calls rescue with each name before deleting it.
+func prune(cache string, want manifest.Manifest, rescue func(name string) error) (has []bool, err error) {
 	has = make([]bool, len(want))
 	buffer := make([]byte, 64<<10)
 	for folders := []string{""}; len(folders) > 0 && err == nil; folders = folders[1:] {
 		var unwanted []string
-		err = list(filepath.Join(twin, folders[0]), buffer, func(name string, kind uint8, inode uint64) {
+		err = list(filepath.Join(cache, folders[0]), buffer, func(name string, kind uint8, inode uint64) {
 			name = path.Join(folders[0], name)
 			switch i, found := want.Index(name); {
 			case found && kind == unix.DT_DIR && want[i].Kind == manifest.Folder:
-				has[i], folders = true, append(folders, name)
-			case found && kind == unix.DT_REG && twinned(&want[i]) && want[i].Stamp.Inode == inode:
+				has[i] = true
+				folders = append(folders, name)
+			case found && kind == unix.DT_REG && cacheable(&want[i]) && want[i].Stamp.Inode == inode:
 				has[i] = true
 			default:
 				unwanted = append(unwanted, name)
@@ -39,7 +41,7 @@ func prune(twin string, want manifest.Manifest, rescue func(name string) error) 
 				err = rescue(name)
 			}
 			if err == nil {
-				err = RemoveAll(filepath.Join(twin, name))
+				err = RemoveAll(filepath.Join(cache, name))
 			}
 		}
 	}

@@ -24,11 +24,11 @@ import (
 // in one work folder: Trash at its top, and Aside in its "kept". The caller makes sure that only
 // one transfer uses it at a time.
 type Destination struct {
-	Live  string // the game's folder
-	Stage string // for the build that is arriving, and what cut transfers left
-	Aside string // for files in the build's way that we did not write
-	Trash string // for the replaced build; see Tidy
-	Twin  string // for links to the files of a build that has many
+	Live      string // the game's folder
+	Stage     string // for the build that is arriving, and what cut transfers left
+	Aside     string // for files in the build's way that we did not write
+	Trash     string // for the replaced build; see Tidy
+	LinkCache string // for links to the files of a build that has many
 
 	Verify bool // trust no stamp: read every file again
 	Clean  bool // drop the files that we did not send
@@ -42,15 +42,15 @@ type Destination struct {
 
 func (d Destination) work() string { return filepath.Dir(d.Trash) }
 
-// Receive holds the receiver's half of the conversation that package wire describes.
+// Receive is the receiver's half of the conversation that package wire describes.
 func (d Destination) Receive(ctx context.Context, link io.ReadWriter, report progress.Func) (wire.Summary, error) {
 	counted := &countingReader{Reader: link}
 	in := wire.NewDecompressor(counted)
 	t := transfer{Destination: d, in: in, encoder: gob.NewEncoder(link), decoder: gob.NewDecoder(in), report: report}
 	err := t.run(ctx)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		err = errors.Join(fault.New(fault.DiskFull, "the Deck's disk filled up during the send; it keeps the build that it had").
-			Fix(freeSpaceRemedy), RemoveAll(d.Stage))
+		full := fault.New(fault.DiskFull, "the Deck's disk filled up during the send; it keeps the build that it had")
+		err = errors.Join(full.Fix(freeSpaceRemedy), RemoveAll(d.Stage))
 	}
 	t.summary.Wire = counted.count
 	return t.summary, err
@@ -79,8 +79,8 @@ func (t *transfer) run(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	if _, err := os.Lstat(t.unready()); err == nil {
-		t.readyTwin(ctx)
+	if _, err := os.Lstat(t.unfinishedCache()); err == nil {
+		t.buildLinkCache(ctx)
 	}
 	if err := t.unlinkLeftovers(); err != nil {
 		return err
@@ -94,7 +94,7 @@ func (t *transfer) run(ctx context.Context) error {
 		return err
 	}
 	t.excluded = opening.Exclude
-	t.tellUntold()
+	t.reportKeptEarlier()
 	held := t.held()
 	same := len(t.sent) > 0 && held.Digest() == opening.Digest && (!t.Clean || len(held) >= len(t.live))
 	holding := wire.Holding{Same: same}
@@ -126,7 +126,7 @@ func (t *transfer) run(ctx context.Context) error {
 	if err := t.decoder.Decode(&unchanged); err != nil {
 		return err
 	}
-	if err := t.mend(plan); err != nil {
+	if err := t.repair(plan); err != nil {
 		return err
 	}
 	return t.commit(ctx, plan)
@@ -135,7 +135,7 @@ func (t *transfer) run(ctx context.Context) error {
 // next is the folder being built.
 func (t *transfer) next() string { return filepath.Join(t.Stage, "next") }
 
-// manifestIn names a folder's manifest. It lies inside, so that it changes hands with the files.
+// manifestIn names a folder's manifest. It lies inside, so that it is exchanged with the files.
 func manifestIn(folder string) string { return filepath.Join(folder, manifest.OwnFolder, "manifest") }
 
 // discard moves a folder to the trash, as deleting a build takes longer than sending a change to it.

@@ -68,7 +68,7 @@ func (t *transfer) recheck(ctx context.Context, files []*manifest.Entry) error {
 }
 
 // refuseWrongLinks fails if the new build links a file that has turned out to hold something else.
-// The manifest then stops vouching for every such file, so that the next try reads them and succeeds.
+// The manifest then stops trusting the stamp of every such file, so that the next try reads them and succeeds.
 func (t *transfer) refuseWrongLinks(p *plan) error {
 	var refusal error
 	for i := range t.live {
@@ -85,7 +85,7 @@ func (t *transfer) refuseWrongLinks(p *plan) error {
 	return errors.Join(refusal, t.sent.Save(manifestIn(t.Live)))
 }
 
-// distrusted is a manifest whose stamps spare no reading. Its chunks still make the reading quicker.
+// distrusted is a copy whose stamps are not trusted, so every file is read. Its chunks still make the reading quicker.
 func distrusted(m manifest.Manifest) manifest.Manifest {
 	m = slices.Clone(m)
 	for i := range m {

@@ -9,7 +9,8 @@ import (
 	"deckhand/internal/transfer/manifest"
 )
 
-// Remove takes Live away. It reads every file that we sent, and whatever is not exactly that goes to Aside, and is listed.
+// Remove takes Live away.
+// It reads every file that we sent, and whatever is not exactly that goes to Aside, and is listed.
 func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	CheckOutgoing(ctx, d.work())
 	unlock, err := lockWork(ctx, d.work())
@@ -22,7 +23,7 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	if _, err := t.survey(ctx); err != nil {
 		return nil, err
 	}
-	var kept keeper
+	var kept linker
 	for i := range t.live {
 		if e := &t.live[i]; e.Kind != manifest.Folder && !t.asSent(e) {
 			if err := kept.link(d.Live, d.Aside, e); err != nil {
@@ -34,10 +35,10 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	if err := kept.sync(); err != nil {
 		return nil, err
 	}
-	if _, err := t.pruneTwin(ctx, t.live); err != nil {
+	if _, err := t.pruneLinkCache(ctx, t.live); err != nil {
 		return nil, err
 	}
-	err = errors.Join(t.discard(d.Live), t.discard(d.Stage), t.discard(d.Twin), t.discard(d.unready()))
+	err = errors.Join(t.discard(d.Live), t.discard(d.Stage), t.discard(d.LinkCache), t.discard(d.unfinishedCache()))
 	EmptyTrash(d.Trash) // MergeKept passes over a file that has a name there
 	MergeKept(ctx, keptIn(d.work()), d.Aside)
 	return append(aside, t.summary.Aside...), err

@@ -51,7 +51,8 @@ func (t *transfer) checkSpace(ctx context.Context, p *plan) error {
 	case err != nil || free-need >= reserve:
 		return err
 	case free+t.leftovers.Size()-need >= reserve:
-		return errors.Join(fault.New(fault.DeckChanged, "what a cut send left had to go, to make room").Fix("Send again."), RemoveAll(t.Stage))
+		retry := fault.New(fault.DeckChanged, "what a cut send left had to go, to make room").Fix("Send again.")
+		return errors.Join(retry, RemoveAll(t.Stage))
 	}
 	return fault.New(fault.DiskFull, "the send needs %s on the Deck and must leave %s free, but only %s is free",
 		humanize.Bytes(uint64(need)), humanize.Bytes(reserve), humanize.Bytes(uint64(free))).Fix(freeSpaceRemedy)

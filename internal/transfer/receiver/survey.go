@@ -26,11 +26,13 @@ func (t *transfer) survey(ctx context.Context) (int, error) {
 	if t.live, err = walk(ctx, t.Live); err != nil {
 		return 0, err
 	}
-	known, include := t.sent, func(e *manifest.Entry) bool { return t.sent.Find(e.Path) != nil }
+	known := t.sent
+	include := func(e *manifest.Entry) bool { return t.sent.Find(e.Path) != nil }
 	if t.Verify {
 		known = distrusted(t.sent)
 	}
-	if t.inherited = t.sent == nil; t.inherited {
+	t.inherited = t.sent == nil
+	if t.inherited {
 		include = nil // any file may hold chunks that we need
 	}
 	reread, err := t.live.Hash(ctx, t.Live, known, include)
@@ -79,7 +81,8 @@ func Sent(folder string) (manifest.Manifest, error) {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, manifest.ErrDamaged):
 		return nil, nil
 	case errors.Is(err, manifest.ErrNewer):
-		return nil, fault.New(fault.BadState, "a newer deckhand sent %s", folder).Fix("Update deckhand on this computer.")
+		return nil, fault.New(fault.BadState, "a newer deckhand sent %s", folder).
+			Fix("Update deckhand on this computer.")
 	}
 	return sent, err
 }
@@ -114,11 +117,13 @@ func (t *transfer) surveyLeftovers(ctx context.Context) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if t.leftovers, err = walk(ctx, t.Stage); err == nil {
+	t.leftovers, err = walk(ctx, t.Stage)
+	if err == nil {
 		_, err = t.leftovers.Hash(ctx, t.Stage, nil, nil)
 	}
 	if err != nil && ctx.Err() == nil {
-		t.leftovers, err = nil, RemoveAll(t.Stage)
+		t.leftovers = nil
+		return RemoveAll(t.Stage)
 	}
 	return err
 }

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"deckhand/internal/pause"
 )
 
 // Past manyFiles, one sync of the whole filesystem beats one for each file,
@@ -34,13 +36,8 @@ func syncPaths(paths ...string) error {
 func flushMeanwhile(folder string) (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(250 * time.Millisecond):
-				_ = withFile(folder, unix.Syncfs) // the final sync reports what fails
-			}
+		for pause.For(ctx, 250*time.Millisecond) == nil {
+			_ = withFile(folder, unix.Syncfs) // the final sync reports what fails
 		}
 	}()
 	return stop

@@ -15,7 +15,8 @@ func realPath(path string) (string, error) {
 	}
 	defer file.Close()
 	name := make([]uint16, windows.MAX_LONG_PATH)
-	if _, err := windows.GetFinalPathNameByHandle(windows.Handle(file.Fd()), &name[0], uint32(len(name)), 0); err != nil {
+	_, err = windows.GetFinalPathNameByHandle(windows.Handle(file.Fd()), &name[0], uint32(len(name)), 0)
+	if err != nil {
 		return path, nil // some RAM disks and shared folders cannot say, and have no links
 	}
 	final := strings.Replace(windows.UTF16ToString(name), `\\?\UNC\`, `\\`, 1)

@@ -55,7 +55,7 @@ func (s Source) Scan(ctx context.Context, previous manifest.Manifest) (*Build, e
 			return nil, changed(e.Path)
 		}
 	}
-	s.Check = nil // a later listing only looks for changes, and one for each Deck runs at once
+	s.Check = nil // a later listing only looks for changes, and those of several Decks run side by side
 	return &Build{Source: s, Manifest: entries, Read: read}, nil
 }
 
@@ -64,7 +64,8 @@ func (b *Build) unchanged(ctx context.Context) error {
 	same := func(old, e *manifest.Entry) bool {
 		return old.Kind == e.Kind && old.Target == e.Target && old.Size == e.Size && old.Stamp == e.Stamp
 	}
-	if news, stands, err := b.Manifest.Since(ctx, b.Folder, b.Skips, same); err == nil && len(news) == 0 && !slices.Contains(stands, false) {
+	differing, unchanged, err := b.Manifest.Since(ctx, b.Folder, b.Skips, same)
+	if err == nil && len(differing) == 0 && !slices.Contains(unchanged, false) {
 		return nil
 	}
 	now, err := b.list(ctx) // what differs may be a link that is sent as something else
@@ -105,7 +106,8 @@ func (s Source) list(ctx context.Context) (manifest.Manifest, error) {
 			entries = append(entries, more...)
 		}
 		if entries[i].Kind == manifest.Special {
-			return nil, fault.New(fault.BadBuild, "%s in the build is a pipe, socket or device, which cannot be sent", entries[i].Path).
+			return nil, fault.New(fault.BadBuild, "%s in the build is a pipe, socket or device, which cannot be sent",
+				entries[i].Path).
 				Fix(`Delete it, or add it to "exclude" in the project file.`)
 		}
 	}
@@ -118,7 +120,7 @@ func (s Source) list(ctx context.Context) (manifest.Manifest, error) {
 // Excludes reports whether a file is left out, by its own name or a folder's.
 func (s Source) Excludes(file string) bool { return manifest.Patterns(s.Exclude).Cover(file, false) }
 
-// Skips is Excludes for one who walks the folder, and has not skipped those above the name.
+// Skips is Excludes for a walk, which has already checked the folders above the name.
 func (s Source) Skips(name string, folder bool) bool {
 	return manifest.Patterns(s.Exclude).Match(name, folder)
 }
@@ -137,14 +139,16 @@ func (s Source) resolve(ctx context.Context, root string, link *manifest.Entry) 
 		target = written // it dangles, perhaps until the game makes its target
 	}
 	if within(root, target) {
-		if named, _ := realPath(written); filepath.IsAbs(link.Target) || !staysInside(link) || err == nil && named != target {
+		named, _ := realPath(written)
+		if filepath.IsAbs(link.Target) || !staysInside(link) || err == nil && named != target {
 			link.Target, _ = filepath.Rel(filepath.Dir(full), target)
 		}
 		link.Target = filepath.ToSlash(link.Target)
 		return nil, nil
 	}
 	if err != nil || !s.FollowLinks {
-		return nil, fault.New(fault.BadBuild, "%s links to %s, outside the build, so it would lead nowhere on the Deck", link.Path, link.Target).
+		return nil, fault.New(fault.BadBuild, "%s links to %s, outside the build, so it would lead nowhere on the Deck",
+			link.Path, link.Target).
 			Fix(`Set "follow_links": true in the project file to send what it points at, or add it to "exclude".`)
 	}
 	if err := s.check(link, target); err != nil {
@@ -152,7 +156,8 @@ func (s Source) resolve(ctx context.Context, root string, link *manifest.Entry) 
 	}
 	for above := filepath.Dir(full); within(root, above); above = filepath.Dir(above) {
 		if passed, _ := realPath(above); within(target, passed) {
-			return nil, fault.New(fault.BadBuild, "%s links to %s, a folder that holds the link itself", link.Path, link.Target).
+			return nil, fault.New(fault.BadBuild, "%s links to %s, a folder that holds the link itself", link.Path,
+				link.Target).
 				Fix(`Remove the link, or add it to "exclude" in the project file.`)
 		}
 	}
@@ -181,13 +186,15 @@ func within(folder, path string) bool {
 }
 
 func changed(path string) error {
-	return fault.New(fault.BuildChanged, "%s changed while it was being sent, so the Deck keeps the build that it had", path).
+	return fault.New(fault.BuildChanged, "%s changed while it was being sent, so the Deck keeps the build that it had",
+		path).
 		Fix("Let whatever is writing the build finish, then send again.")
 }
 
 func unreadable(err error) error {
 	if os.IsPermission(err) {
-		return fault.New(fault.BadBuild, "cannot read the build: %w", err).Fix(`Make it readable, or add it to "exclude" in the project file.`)
+		return fault.New(fault.BadBuild, "cannot read the build: %w", err).
+			Fix(`Make it readable, or add it to "exclude" in the project file.`)
 	}
 	return fmt.Errorf("cannot read the build: %w", err)
 }

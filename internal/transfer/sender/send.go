@@ -15,14 +15,15 @@ import (
 	"deckhand/internal/transfer/wire"
 )
 
-// Send holds the sender's half of the conversation that package wire describes.
+// Send is the sender's half of the conversation that package wire describes.
 // It may return before the last bytes have left.
 func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 	out := wire.NewCompressor(link, &b.blocks)
 	defer out.Close()
 	encoder, decoder := gob.NewEncoder(out), gob.NewDecoder(link)
-	answer := func(asking error, into any) error {
-		if err := errors.Join(asking, out.Flush()); err != nil {
+	// exchange flushes what was just encoded, unless that failed, and reads the reply.
+	exchange := func(encodeErr error, into any) error {
+		if err := errors.Join(encodeErr, out.Flush()); err != nil {
 			return err
 		}
 		return decoder.Decode(into)
@@ -30,11 +31,11 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 
 	var held wire.Holding
 	opening := wire.Opening{Digest: b.Manifest.Digest(), Exclude: b.Exclude}
-	if err := answer(encoder.Encode(opening), &held); err != nil || held.Same {
+	if err := exchange(encoder.Encode(opening), &held); err != nil || held.Same {
 		return err
 	}
 	var lacking []int
-	if err := answer(wire.WriteListing(encoder, b.Manifest, held), &lacking); err != nil {
+	if err := exchange(wire.WriteListing(encoder, b.Manifest, held), &lacking); err != nil {
 		return err
 	}
 	chunks := make([][]manifest.Chunk, len(lacking))
@@ -42,7 +43,7 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 		chunks[i] = b.Manifest[entry].Chunks
 	}
 	var wanted []wire.Run
-	if err := answer(encoder.Encode(chunks), &wanted); err != nil {
+	if err := exchange(encoder.Encode(chunks), &wanted); err != nil {
 		return err
 	}
 	if err := b.sendChunks(ctx, out, wanted); err != nil {
@@ -52,7 +53,7 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 		return err
 	}
 	var wrong []wire.Run
-	if err := answer(encoder.Encode(true), &wrong); err != nil || len(wrong) == 0 {
+	if err := exchange(encoder.Encode(true), &wrong); err != nil || len(wrong) == 0 {
 		return err
 	}
 	return b.sendChunks(ctx, out, wrong)

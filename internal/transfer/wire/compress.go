@@ -89,7 +89,7 @@ func (c *Compressor) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// Flush starts what has been written on its way.
+// Flush queues what has been written, and does not wait for it to leave.
 func (c *Compressor) Flush() error {
 	b := c.filling
 	if len(b.plain) == 0 {
@@ -106,7 +106,9 @@ func (c *Compressor) Flush() error {
 			b.packed = append(b.packed, b.plain...)
 			binary.LittleEndian.PutUint32(b.packed, uint32(len(b.plain))|plainFlag)
 		} else {
-			b.packed = c.shared.pack(b.plain, b.packed, func(plain, into []byte) []byte { return encoder().EncodeAll(plain, into) })
+			b.packed = c.shared.pack(b.plain, b.packed, func(plain, into []byte) []byte {
+				return encoder().EncodeAll(plain, into)
+			})
 			binary.LittleEndian.PutUint32(b.packed, uint32(len(b.packed)-4))
 		}
 		c.waiting.Add(1)
@@ -134,7 +136,7 @@ const (
 	plainFlag  = 1 << 31
 )
 
-// Decompressor reads what a Compressor wrote. It gives up each block's content
+// Decompressor reads what a Compressor wrote. It yields each block's content
 // as that arrives, so that a cut loses next to nothing.
 type Decompressor struct {
 	link    *bufio.Reader
@@ -144,7 +146,8 @@ type Decompressor struct {
 
 // NewDecompressor reads from the link.
 func NewDecompressor(link io.Reader) *Decompressor {
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBlock)) // only a bad option fails
+	// Only a bad option fails.
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBlock))
 	return &Decompressor{link: bufio.NewReader(link), decoder: decoder, block: new(bytes.Reader)}
 }
 
@@ -159,7 +162,8 @@ func (d *Decompressor) Read(into []byte) (int, error) {
 		if err := binary.Read(d.link, binary.LittleEndian, &head); err != nil {
 			return 0, err
 		}
-		if d.block = io.LimitReader(d.link, int64(head&^plainFlag)); head&plainFlag == 0 {
+		d.block = io.LimitReader(d.link, int64(head&^plainFlag))
+		if head&plainFlag == 0 {
 			if err := d.decoder.Reset(d.block); err != nil {
 				return 0, err
 			}

@@ -23,17 +23,18 @@ type page struct {
 
 // paginate cuts at names, not at counts, so that a new file changes one page alone.
 func paginate(m manifest.Manifest) (pages []manifest.Manifest) {
-	const defaultLength = 64
+	const meanLength = 64
 	start := 0
 	for i := range m {
-		if xxh3.HashString(m[i].Path)%defaultLength == 0 || i == len(m)-1 {
-			pages, start = append(pages, m[start:i+1]), i+1
+		if xxh3.HashString(m[i].Path)%meanLength == 0 || i == len(m)-1 {
+			pages = append(pages, m[start:i+1])
+			start = i + 1
 		}
 	}
 	return pages
 }
 
-// Offer describes another build than the one that is being sent.
+// Offer describes the build that the receiver has, so that pages of the listing that are the same need not travel.
 func Offer(held manifest.Manifest) (offer Holding) {
 	for _, entries := range paginate(held) {
 		offer.Pages = append(offer.Pages, entries.Digest())
@@ -49,9 +50,9 @@ func WriteListing(to *gob.Encoder, build manifest.Manifest, offer Holding) error
 	}
 	err := to.Encode(len(build))
 	for _, entries := range paginate(build) {
-		next := page{}
-		var found bool
-		if next.Held, found = held[entries.Digest()]; !found {
+		index, found := held[entries.Digest()]
+		next := page{Held: index}
+		if !found {
 			next.Entries = appendListed(nil, entries)
 		}
 		if err == nil {
@@ -85,7 +86,10 @@ func ReadListing(from *gob.Decoder, held manifest.Manifest) (manifest.Manifest, 
 func appendListed(to, entries manifest.Manifest) manifest.Manifest {
 	to = slices.Grow(to, len(entries))
 	for _, e := range entries {
-		to = append(to, manifest.Entry{Path: e.Path, Kind: e.Kind, Target: e.Target, Size: e.Size, Sum: e.Sum, Program: e.Program, Hashed: e.Hashed})
+		to = append(to, manifest.Entry{
+			Path: e.Path, Kind: e.Kind, Target: e.Target, Size: e.Size,
+			Sum: e.Sum, Program: e.Program, Hashed: e.Hashed,
+		})
 	}
 	return to
 }

@@ -56,7 +56,8 @@ func (s *Shared) pack(plain, into []byte, compress func(plain, into []byte) []by
 func (s *Shared) count(block madeBlock) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.made, s.size = append(s.made, block), s.size+block.size
+	s.made = append(s.made, block)
+	s.size += block.size
 	for ; s.size > sharedLimit; s.made = s.made[1:] {
 		delete(s.blocks, s.made[0].key)
 		s.size -= s.made[0].size

@@ -1,5 +1,5 @@
 // Package plot draws line charts as SVG that needs no script. A chart fills the width that it is given, while its
-// text and strokes keep their size, and its weight depends on its columns rather than on its points.
+// text and strokes keep their size, and its size in bytes depends on its columns rather than on its points.
 package plot
 
 import (
@@ -34,6 +34,17 @@ type Line struct {
 
 // Mark is a point to draw attention to. One above the chart sits on its top edge.
 type Mark struct{ X, Y float64 }
+
+// Through gives the Points of a line through some marks.
+func Through(marks []Mark) iter.Seq2[float64, float64] {
+	return func(yield func(x, y float64) bool) {
+		for _, mark := range marks {
+			if !yield(mark.X, mark.Y) {
+				return
+			}
+		}
+	}
+}
 
 // The side of the square that lines are drawn in, before it is stretched.
 const canvas = 10_000
@@ -70,13 +81,15 @@ func (c Chart) HTML() template.HTML {
 	}
 	d.addf(`>`)
 	for _, tick := range c.Y.Ticks {
-		d.addf(`<line class="grid" x2="100%%" y1="%.2[1]f%%" y2="%.2[1]f%%"/><text class="y" x="-8" y="%.2[1]f%%">%[2]s</text>`, c.down(tick.At), tick.Label)
+		d.addf(`<line class="grid" x2="100%%" y1="%.2[1]f%%" y2="%.2[1]f%%"/>`, c.down(tick.At))
+		d.addf(`<text class="y" x="-8" y="%.2f%%">%s</text>`, c.down(tick.At), tick.Label)
 	}
 	for _, tick := range c.X.Ticks {
 		d.addf(`<text class="x" x="%.2f%%" y="100%%" dy="18">%s</text>`, c.across(tick.At), tick.Label)
 	}
 	for _, tick := range c.Dividers {
-		d.addf(`<line class="grid" x1="%.2[1]f%%" x2="%.2[1]f%%" y2="100%%"/><text x="%.2[1]f%%" dx="4" y="-5">%[2]s</text>`, c.across(tick.At), tick.Label)
+		d.addf(`<line class="grid" x1="%.2[1]f%%" x2="%.2[1]f%%" y2="100%%"/>`, c.across(tick.At))
+		d.addf(`<text x="%.2f%%" dx="4" y="-5">%s</text>`, c.across(tick.At), tick.Label)
 	}
 	d.addf(`<svg viewBox="0 0 %[1]d %[1]d" preserveAspectRatio="none">`, canvas)
 	for _, line := range c.Lines {
@@ -113,7 +126,9 @@ func (c Chart) drawLine(d *drawing, line Line) {
 			buckets = append(buckets, bucket{column: column, x: x, least: y, most: y})
 		}
 		b := &buckets[len(buckets)-1]
-		b.count, b.sum, b.least, b.most = b.count+1, b.sum+y, min(b.least, y), max(b.most, y)
+		b.count++
+		b.sum += y
+		b.least, b.most = min(b.least, y), max(b.most, y)
 	}
 	trace := func(buckets iter.Seq2[int, bucket], y func(bucket) float64) {
 		for _, b := range buckets {
@@ -135,7 +150,8 @@ func (c Chart) drawMarks(d *drawing) {
 	highest, counts := map[int]Mark{}, map[int]int{}
 	for _, mark := range c.Marks {
 		column := c.column(mark.X)
-		if counts[column]++; mark.Y >= highest[column].Y {
+		counts[column]++
+		if mark.Y >= highest[column].Y {
 			highest[column] = mark
 		}
 	}
@@ -145,6 +161,7 @@ func (c Chart) drawMarks(d *drawing) {
 	}
 	for _, column := range slices.Sorted(maps.Keys(highest)) {
 		mark := highest[column]
-		d.addf(`<circle cx="%.2f%%" cy="%.2f%%" r="%v"><title>%s</title></circle>`, c.across(mark.X), c.down(mark.Y), radius, c.Describe(mark, counts[column]))
+		d.addf(`<circle cx="%.2f%%" cy="%.2f%%" r="%v"><title>%s</title></circle>`,
+			c.across(mark.X), c.down(mark.Y), radius, c.Describe(mark, counts[column]))
 	}
 }

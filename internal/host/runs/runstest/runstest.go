@@ -28,8 +28,8 @@ type Game struct {
 // Setup has every condition known.
 func Setup() runs.Setup {
 	return runs.Setup{Game: "Hopper", Deck: runs.Deck{Name: "steamdeck"}, Warmup: 3, Conditions: api.Conditions{
-		Source: "gamescope", Model: "Jupiter", OS: "SteamOS 3.7.13", RefreshHz: 60, FPSCap: new(0.0), PowerLimit: 15, Power: api.OnBattery,
-		FrameLimiter: "off",
+		Source: "gamescope", Model: "Jupiter", OS: "SteamOS 3.7.13", RefreshHz: 60, FPSCap: new(0.0), PowerLimit: 15,
+		Power: api.OnBattery, FrameLimiter: "off",
 	}}
 }
 
@@ -38,10 +38,11 @@ func (g Game) Run(random *rand.Rand, repeats int) *runs.Run {
 	all := make([]runs.Summary, repeats)
 	luck := random.NormFloat64()
 	for i := range all {
-		var err error
-		if all[i], err = runs.Summarise(g.record(random, math.Exp(g.Noise*luck)), 0); err != nil {
+		summary, err := runs.Summarise(g.record(random, math.Exp(g.Noise*luck)), 0)
+		if err != nil {
 			panic(err)
 		}
+		all[i] = summary
 		luck = wander(random, luck, g.Memory)
 	}
 	return runs.New(Setup(), all...)
@@ -74,7 +75,8 @@ func (g Game) record(random *rand.Rand, slowness float64) api.Recording {
 		now.GPU += ms(6 * gpu * math.Exp(0.05*scene))
 		if len(r.Frames)%30 == 0 {
 			now.Sensors = map[string]float64{
-				metrics.Watts: 9 + work/2, metrics.Memory: 410 + now.At.Seconds(), metrics.GPUClock: 1000 + 40*scene, metrics.CPUTemp: 52 + work + now.At.Seconds()/5,
+				metrics.Watts: 9 + work/2, metrics.Memory: 410 + now.At.Seconds(),
+				metrics.GPUClock: 1000 + 40*scene, metrics.CPUTemp: 52 + work + now.At.Seconds()/5,
 			}
 			r.Samples = append(r.Samples, now)
 		}
@@ -86,13 +88,16 @@ func (g Game) record(random *rand.Rand, slowness float64) api.Recording {
 // WriteLog writes what MangoHud 0.7 would, for frames whose times in milliseconds come from frame.
 func WriteLog(w io.Writer, frames int, frame func(i int) float64) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprint(out, "os,cpu,gpu,ram,kernel,driver,cpuscheduler\nSteamOS,AMD Custom APU 0405,AMD Custom GPU 0405,15175196,6.1.52,,schedutil\n",
-		"fps,frametime,cpu_load,gpu_load,cpu_temp,gpu_temp,gpu_core_clock,gpu_mem_clock,gpu_vram_used,gpu_power,ram_used,swap_used,process_rss,elapsed\n")
+	fmt.Fprint(out, "os,cpu,gpu,ram,kernel,driver,cpuscheduler\n",
+		"SteamOS,AMD Custom APU 0405,AMD Custom GPU 0405,15175196,6.1.52,,schedutil\n",
+		"fps,frametime,cpu_load,gpu_load,cpu_temp,gpu_temp,gpu_core_clock,gpu_mem_clock,",
+		"gpu_vram_used,gpu_power,ram_used,swap_used,process_rss,elapsed\n")
 	var elapsed float64
 	for i := range frames {
 		ms := frame(i)
 		elapsed += ms * 1e6
-		fmt.Fprintf(out, "%.6g,%.6g,%.6g,%d,61,%d,1600,0,0.912346,0,3.41907,0,0,%.0f\n", 1000/ms, ms, 30+float64(i/30%7)/3, 60+i/30%9, 55+i/600%5, elapsed)
+		fmt.Fprintf(out, "%.6g,%.6g,%.6g,%d,61,%d,1600,0,0.912346,0,3.41907,0,0,%.0f\n",
+			1000/ms, ms, 30+float64(i/30%7)/3, 60+i/30%9, 55+i/600%5, elapsed)
 	}
 	return out.Flush()
 }

@@ -10,7 +10,7 @@ import (
 	"deckhand/internal/metrics"
 )
 
-// Comparison is glitchless-deck's, with intervals and reasons.
+// Comparison has glitchless-deck's JSON fields, and also intervals and reasons.
 type Comparison struct {
 	Verdict      Verdict      `json:"verdict"`
 	Regressions  []Check      `json:"regressions"`
@@ -39,8 +39,11 @@ const scope = "all levels"
 
 // Compare judges each metric that both runs have. Runs that are not comparable get no checks.
 func Compare(before, after *runs.Run, rules Rules) *Comparison {
-	c := &Comparison{Verdict: Pass, Checks: []Check{}, NewErrors: []runs.Error{}, FixedErrors: []runs.Error{}, Notes: []string{}}
-	if c.compareConditions(before, after, rules.Force); c.Reasons == nil {
+	c := &Comparison{
+		Verdict: Pass, Checks: []Check{}, NewErrors: []runs.Error{}, FixedErrors: []runs.Error{}, Notes: []string{},
+	}
+	c.compareConditions(before, after, rules.Force)
+	if c.Reasons == nil {
 		c.compareMetrics(before, after, rules)
 		c.compareErrors(before.Measure, after.Measure, rules)
 	}
@@ -68,7 +71,7 @@ func (c *Comparison) compareMetrics(before, after *runs.Run, rules Rules) {
 	var gone []string
 	anyShared := false
 	for _, m := range MetricsOf(before, after) {
-		m = under(rules, m)
+		m = overridden(rules, m)
 		has := valuesOf(m, before) != nil && valuesOf(m, after) != nil
 		anyShared = anyShared || has
 		switch {
@@ -89,21 +92,22 @@ func (c *Comparison) compareMetrics(before, after *runs.Run, rules Rules) {
 	for _, m := range shared {
 		check := c.check(m, valuesOf(m, before), valuesOf(m, after), riskFor(m, shared))
 		// A few long stalls leave the median and the share of slow frames as they were.
-		if m.ID == metrics.FPS && check.Status == Warning && rules.Margins[m.ID].Severity == "" && check.After <= check.Before*3/4 {
+		chosen := rules.Margins[m.ID].Severity
+		if m.ID == metrics.FPS && check.Status == Warning && chosen == "" && check.After <= check.Before*3/4 {
 			check.Status = Regression
 		}
-		if check.Status == Regression && rules.Margins[m.ID].Severity != metrics.Fails {
-			if doubt := doubtAbout(m, before, after); doubt != "" {
+		if check.Status == Regression && chosen != metrics.Fails {
+			if reason := downgradeReason(m, before, after); reason != "" {
 				check.Status = Warning
-				c.notef("%s", doubt)
+				c.notef("%s", reason)
 			}
 		}
 		c.Checks = append(c.Checks, check)
 	}
 }
 
-// under returns the metric on a project's terms.
-func under(rules Rules, m metrics.Metric) metrics.Metric {
+// overridden returns the metric with the margin and severity that a project sets.
+func overridden(rules Rules, m metrics.Metric) metrics.Metric {
 	id, _, _ := strings.Cut(m.ID, ".")
 	override, ok := rules.Margins[id]
 	if !ok {
@@ -132,7 +136,8 @@ func (c *Comparison) check(m metrics.Metric, before, after []float64, risk float
 	if m.Group == metrics.Cost {
 		before, after = c.undisturbed(m, "earlier", before), c.undisturbed(m, "later", after)
 	}
-	check := Check{ID: m.ID, Label: m.Label, Scope: scope, Before: round(mean(before)), After: round(mean(after)), Status: Same}
+	check := Check{ID: m.ID, Label: m.Label, Scope: scope, Status: Same}
+	check.Before, check.After = round(mean(before)), round(mean(after))
 	change := check.After - check.Before
 	if change == 0 {
 		check.ChangePct = new(0.0)
@@ -166,7 +171,8 @@ func (c *Comparison) check(m metrics.Metric, before, after []float64, risk float
 func (c *Comparison) undisturbed(m metrics.Metric, which string, values []float64) []float64 {
 	kept := withoutOutlier(values)
 	if len(kept) < len(values) {
-		c.notef("%s leaves out one of the %s runs: at %.2f it stands far from the others.", m.Label, which, slices.Max(values))
+		c.notef("%s leaves out one of the %s runs: at %.2f it stands far from the others.",
+			m.Label, which, slices.Max(values))
 	}
 	return kept
 }
@@ -181,10 +187,14 @@ func (c *Comparison) compareErrors(before, after runs.Measure, rules Rules) {
 		status = Warning
 	}
 	if n := len(c.NewErrors); n > 0 {
-		c.Checks = append(c.Checks, Check{ID: newErrorTypes, Label: "New error types", Scope: scope, After: float64(n), Status: status})
+		c.Checks = append(c.Checks, Check{
+			ID: newErrorTypes, Label: "New error types", Scope: scope, After: float64(n), Status: status,
+		})
 	}
 	if n := len(c.FixedErrors); n > 0 {
-		c.Checks = append(c.Checks, Check{ID: "fixed_errors", Label: "Error types gone", Scope: scope, Before: float64(n), Status: Improvement})
+		c.Checks = append(c.Checks, Check{
+			ID: "fixed_errors", Label: "Error types gone", Scope: scope, Before: float64(n), Status: Improvement,
+		})
 	}
 }
 
@@ -195,7 +205,8 @@ func onlyIn(these, those []runs.Error) []runs.Error {
 	}
 	for _, problem := range these {
 		if id := problem.Identity(); !seen[id] {
-			only, seen[id] = append(only, problem), true
+			only = append(only, problem)
+			seen[id] = true
 		}
 	}
 	return only

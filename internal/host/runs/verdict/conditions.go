@@ -35,7 +35,8 @@ func ConditionsOf(run *runs.Run) []Condition {
 		limit = amount(*c.FPSCap, " fps")
 	}
 	if run.Git != nil {
-		if commit = fmt.Sprintf("%.10s", run.Git.SHA); run.Git.Dirty {
+		commit = fmt.Sprintf("%.10s", run.Git.SHA)
+		if run.Git.Dirty {
 			commit += " with changes"
 		}
 	}
@@ -100,7 +101,8 @@ func (c *Comparison) compareConditions(before, after *runs.Run, force bool) {
 	if build := before.Conditions.Build; build != "" && build == after.Conditions.Build && sameArgs {
 		c.notef("Both runs are of the same build. If the game has changed, send it first.")
 	}
-	if was, is := secondsEach(before), secondsEach(after); was > 0 && is > 0 && (metrics.Margin{Pct: 10, Abs: 0.5}).ClearedBy(was, is) {
+	was, is := secondsEach(before), secondsEach(after)
+	if was > 0 && is > 0 && (metrics.Margin{Pct: 10, Abs: 0.5}).ClearedBy(was, is) {
 		c.notef("The length changed from %.1f to %.1f seconds.", was, is)
 	}
 	if unknown != nil {

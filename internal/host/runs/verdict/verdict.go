@@ -36,14 +36,14 @@ const (
 	Unmeasured Status = "unmeasured"
 )
 
-// Rules are a project's own terms. The zero value is the default.
+// Rules are a project's margins and budgets. The zero value is the default.
 type Rules struct {
 	Margins map[string]Override // by a metric's id
 	Budgets []Budget
 	Force   bool // compare runs whose conditions differ
 }
 
-// Override changes what it sets of a metric's terms. Its margin holds however many runs there are.
+// Override replaces a metric's margin or severity, where it is set. Its margin holds however many runs there are.
 type Override struct {
 	Pct, Abs *float64
 	Severity metrics.Severity
@@ -76,7 +76,8 @@ func Judge(baseline, run *runs.Run, rules Rules) Result {
 	}
 	switch {
 	case result.Verdict == NotComparable:
-		result.Error = fault.New(fault.NotComparable, "not comparable with %s: %s", baseline.Name, strings.Join(result.Comparison.Reasons, "; ")).
+		reasons := strings.Join(result.Comparison.Reasons, "; ")
+		result.Error = fault.New(fault.NotComparable, "not comparable with %s: %s", baseline.Name, reasons).
 			Fix("Measure both under the same conditions, or compare them anyway with --force.")
 	case has(Missed):
 		result.Verdict = Fail

@@ -16,16 +16,16 @@ import (
 	"deckhand/internal/metrics"
 )
 
-// run has a take for each of the measures, which are JSON without its braces.
+// run has a repeat for each of the measures, which are JSON without its braces.
 func run(t *testing.T, measures ...string) *runs.Run {
 	t.Helper()
-	takes := make([]runs.Summary, len(measures))
+	repeats := make([]runs.Summary, len(measures))
 	for i, text := range measures {
-		if err := json.Unmarshal([]byte("{"+text+"}"), &takes[i].Measure); err != nil {
+		if err := json.Unmarshal([]byte("{"+text+"}"), &repeats[i].Measure); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return runs.New(runstest.Setup(), takes...)
+	return runs.New(runstest.Setup(), repeats...)
 }
 
 func mainThread(t *testing.T, ms ...float64) *runs.Run {
@@ -73,11 +73,14 @@ func TestMarginsOfSingleRuns(t *testing.T) {
 		{"memory_growth.heap_mb", `"memory_delta":{"heap_mb":%v}`, -1, 14, 15, verdict.Warning},
 	} {
 		at := func(value float64) *runs.Run { return run(t, fmt.Sprintf(c.field, value)) }
-		under, over := verdict.Compare(at(c.before), at(c.under), verdict.Rules{}), verdict.Compare(at(c.before), at(c.over), verdict.Rules{})
-		if statusOf(under, c.id) != verdict.Same || statusOf(over, c.id) != c.want || (over.Verdict == verdict.Fail) != (c.want == verdict.Regression) {
+		under, over := verdict.Compare(at(c.before), at(c.under), verdict.Rules{}), verdict.Compare(at(c.before),
+			at(c.over), verdict.Rules{})
+		if statusOf(under, c.id) != verdict.Same || statusOf(over, c.id) != c.want ||
+			(over.Verdict == verdict.Fail) != (c.want == verdict.Regression) {
 			t.Errorf("%s from %v: got %+v and %+v", c.id, c.before, under.Checks, over.Checks)
 		}
-		if back := verdict.Compare(at(c.over), at(c.before), verdict.Rules{}); len(back.Regressions)+len(back.Warnings) > 0 {
+		if back := verdict.Compare(at(c.over), at(c.before),
+			verdict.Rules{}); len(back.Regressions)+len(back.Warnings) > 0 {
 			t.Errorf("%s got better, yet: %+v", c.id, back.Checks)
 		}
 	}
@@ -95,8 +98,10 @@ func TestAFewLongStallsFail(t *testing.T) {
 
 func TestTheShapeOfAComparison(t *testing.T) {
 	const errors = `"errors":[{"kind":"e","message":"row %d","location":"a.gd:%d"},{"kind":"e","message":%q}]`
-	before := run(t, `"gpu_ms":{"p50":1},"process_ms":{"p50":0.3},"pct_frames_over_budget":0,`+fmt.Sprintf(errors, 1, 10, "old"))
-	after := run(t, `"gpu_ms":null,"process_ms":{"p50":11.25},"pct_frames_over_budget":1,`+fmt.Sprintf(errors, 22, 11, "new"))
+	before := run(t, `"gpu_ms":{"p50":1},"process_ms":{"p50":0.3},"pct_frames_over_budget":0,`+fmt.Sprintf(errors, 1,
+		10, "old"))
+	after := run(t, `"gpu_ms":null,"process_ms":{"p50":11.25},"pct_frames_over_budget":1,`+fmt.Sprintf(errors, 22, 11,
+		"new"))
 	text, _ := json.Marshal(verdict.Compare(before, after, verdict.Rules{}))
 	for _, want := range []string{
 		`{"verdict":"fail","regressions":[{"id":"update_cpu_ms","label":"Update CPU per frame (ms)","scope":"all levels","before":0.3,"after":11.25,"change_pct":3650,"status":"regression"},{"id":"new_errors"`,
@@ -130,16 +135,20 @@ func TestConditions(t *testing.T) {
 	} {
 		before, after := mainThread(t, 2), mainThread(t, 2)
 		c.change(after)
-		result, forced := verdict.Judge(before, after, verdict.Rules{}), verdict.Judge(before, after, verdict.Rules{Force: true})
-		if c.decisive && (result.Verdict != verdict.NotComparable || result.Error.Code != fault.NotComparable || !strings.Contains(result.Error.Message, c.want)) ||
+		result, forced := verdict.Judge(before, after, verdict.Rules{}), verdict.Judge(before, after,
+			verdict.Rules{Force: true})
+		if c.decisive && (result.Verdict != verdict.NotComparable || result.Error.Code != fault.NotComparable ||
+			!strings.Contains(result.Error.Message, c.want)) ||
 			!c.decisive && result.Verdict != verdict.Pass {
 			t.Errorf("%s: got %s and %v", c.want, result.Verdict, result.Error)
 		}
-		if notes := forced.Comparison.Notes; forced.Verdict != verdict.Pass || len(notes) != 1 || !strings.Contains(notes[0], c.want) {
+		if notes := forced.Comparison.Notes; forced.Verdict != verdict.Pass || len(notes) != 1 ||
+			!strings.Contains(notes[0], c.want) {
 			t.Errorf("%s: by force, got %s and %q", c.want, forced.Verdict, notes)
 		}
 	}
-	if c := verdict.Compare(mainThread(t, 2), run(t, `"fps":60`), verdict.Rules{Force: true}); c.Verdict != verdict.NotComparable {
+	if c := verdict.Compare(mainThread(t, 2), run(t, `"fps":60`),
+		verdict.Rules{Force: true}); c.Verdict != verdict.NotComparable {
 		t.Errorf("comparing nothing gave %s", c.Verdict)
 	}
 }
@@ -151,16 +160,20 @@ func TestWhatIsNotTheGamesDoingOnlyWarns(t *testing.T) {
 		software      bool
 		note          string // "" for a regression
 	}{
-		{`"cpu_ms":{"avg":9},"busiest_thread_ms":{"avg":4}`, `"cpu_ms":{"avg":19},"busiest_thread_ms":{"avg":9}`, true, "software rendering"},
+		{`"cpu_ms":{"avg":9},"busiest_thread_ms":{"avg":4}`, `"cpu_ms":{"avg":19},"busiest_thread_ms":{"avg":9}`, true,
+			"software rendering"},
 		{`"busiest_thread_ms":{"avg":4}`, `"busiest_thread_ms":{"avg":9}`, false, ""},
 		{`"main_thread_ms":{"avg":4}`, `"main_thread_ms":{"avg":7}`, true, ""},
 		{`"gpu_ms":{"avg":4},"gpu_mhz":{"avg":1600}`, `"gpu_ms":{"avg":8},"gpu_mhz":{"avg":800}`, false, "clock fell"},
 		{`"gpu_ms":{"avg":4},"gpu_mhz":{"avg":1600}`, `"gpu_ms":{"avg":8},"gpu_mhz":{"avg":1400}`, false, ""},
 		{slow + `0,"frame_budget_ms":16.67`, slow + `9,"frame_budget_ms":11.11`, false, "budget changed"},
 		{slow + `0,"headless":true`, slow + `9`, false, "headless"},
-		{slow + `0,"fps":60,"cpu_wait_ms":{"avg":0.1}`, slow + `9,"fps":55,"cpu_wait_ms":{"avg":2}`, false, "machine was busy"},
-		{slow + `2,"fps":60,"cpu_wait_ms":{"avg":1}`, slow + `9,"fps":60,"cpu_wait_ms":{"avg":1},"main_thread_ms":{"avg":1}`, false, "machine was busy"},
-		{slow + `2,"fps":60,"cpu_wait_ms":{"avg":1}`, slow + `9,"fps":60,"cpu_wait_ms":{"avg":1},"main_thread_ms":{"avg":9}`, true, ""},
+		{slow + `0,"fps":60,"cpu_wait_ms":{"avg":0.1}`, slow + `9,"fps":55,"cpu_wait_ms":{"avg":2}`, false,
+			"machine was busy"},
+		{slow + `2,"fps":60,"cpu_wait_ms":{"avg":1}`,
+			slow + `9,"fps":60,"cpu_wait_ms":{"avg":1},"main_thread_ms":{"avg":1}`, false, "machine was busy"},
+		{slow + `2,"fps":60,"cpu_wait_ms":{"avg":1}`,
+			slow + `9,"fps":60,"cpu_wait_ms":{"avg":1},"main_thread_ms":{"avg":9}`, true, ""},
 		{slow + `0,"fps":60,"cpu_wait_ms":{"avg":0.1}`, slow + `90,"fps":30,"cpu_wait_ms":{"avg":2}`, false, ""},
 		{slow + `0`, slow + `4,"pct_frames_over_budget_calm":0.1`, false, "one short burst"},
 		{slow + `0`, slow + `4,"pct_frames_over_budget_calm":3.8`, false, ""},
@@ -180,15 +193,16 @@ func TestSeveralRuns(t *testing.T) {
 		before, after []float64
 		want          verdict.Status
 	}{
-		"a small change":             {steady, []float64{4.4, 4.45, 4.5, 4.55, 4.6}, verdict.Regression},
-		"a small gain":               {steady, []float64{3.4, 3.45, 3.5, 3.55, 3.6}, verdict.Improvement},
-		"against a single run":       {[]float64{4}, []float64{4.6, 4.65, 4.7, 4.75, 4.8}, verdict.Regression},
-		"certain, but mere drift":    {[]float64{4, 4, 4}, []float64{4.2, 4.2, 4.2}, verdict.Same},
-		"within the spread":          {[]float64{3.5, 4, 4.5}, []float64{4, 4.5, 5}, verdict.Same},
-		"large, with two runs":       {[]float64{3, 4}, []float64{7, 9}, verdict.Regression},
-		"large, but only once":       {[]float64{4, 4}, []float64{4, 9}, verdict.Warning},
-		"one disturbed run":          {steady, []float64{3.9, 4, 4, 4.1, 12}, verdict.Same},
-		"behind a disturbed earlier": {[]float64{3.9, 4, 4, 4.1, 7}, []float64{4.5, 4.55, 4.6, 4.65, 4.7}, verdict.Regression},
+		"a small change":          {steady, []float64{4.4, 4.45, 4.5, 4.55, 4.6}, verdict.Regression},
+		"a small gain":            {steady, []float64{3.4, 3.45, 3.5, 3.55, 3.6}, verdict.Improvement},
+		"against a single run":    {[]float64{4}, []float64{4.6, 4.65, 4.7, 4.75, 4.8}, verdict.Regression},
+		"certain, but mere drift": {[]float64{4, 4, 4}, []float64{4.2, 4.2, 4.2}, verdict.Same},
+		"within the spread":       {[]float64{3.5, 4, 4.5}, []float64{4, 4.5, 5}, verdict.Same},
+		"large, with two runs":    {[]float64{3, 4}, []float64{7, 9}, verdict.Regression},
+		"large, but only once":    {[]float64{4, 4}, []float64{4, 9}, verdict.Warning},
+		"one disturbed run":       {steady, []float64{3.9, 4, 4, 4.1, 12}, verdict.Same},
+		"behind a disturbed earlier": {[]float64{3.9, 4, 4, 4.1, 7}, []float64{4.5, 4.55, 4.6, 4.65, 4.7},
+			verdict.Regression},
 	} {
 		got := verdict.Compare(mainThread(t, c.before...), mainThread(t, c.after...), verdict.Rules{}).Checks[0]
 		if got.Status != c.want {
@@ -196,7 +210,8 @@ func TestSeveralRuns(t *testing.T) {
 		}
 	}
 	// Student's t for 8 degrees of freedom at 99% is 3.355, and the standard error here is 0.05.
-	got := verdict.Compare(mainThread(t, steady...), mainThread(t, 4.4, 4.45, 4.5, 4.55, 4.6), verdict.Rules{}).Checks[0].Interval
+	got := verdict.Compare(mainThread(t, steady...), mainThread(t, 4.4, 4.45, 4.5, 4.55, 4.6),
+		verdict.Rules{}).Checks[0].Interval
 	if want := (verdict.Interval{Low: 0.332, High: 0.668, Confidence: 99}); *got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -214,7 +229,8 @@ func TestAProjectsMargins(t *testing.T) {
 		{verdict.Override{Severity: metrics.Ignore}, []float64{15}, ""},
 	} {
 		rules := verdict.Rules{Margins: map[string]verdict.Override{"main_thread_ms": c.override}}
-		if got := verdict.Compare(mainThread(t, 10), mainThread(t, c.after...), rules); statusOf(got, "main_thread_ms") != c.want {
+		if got := verdict.Compare(mainThread(t, 10), mainThread(t, c.after...), rules); statusOf(got,
+			"main_thread_ms") != c.want {
 			t.Errorf("%v: got %+v, want %q", c.after, got.Checks, c.want)
 		}
 	}
@@ -230,7 +246,8 @@ func TestBudgets(t *testing.T) {
 		`"frames":5`:                     "none unmeasured unmeasured",
 	} {
 		result := verdict.Judge(nil, run(t, measure), rules)
-		if got := fmt.Sprint(result.Verdict, " ", result.Budgets[0].Status, " ", result.Budgets[1].Status); got != want {
+		if got := fmt.Sprint(result.Verdict, " ", result.Budgets[0].Status, " ",
+			result.Budgets[1].Status); got != want {
 			t.Errorf("%s: got %s, want %s", measure, got, want)
 		}
 	}
@@ -239,21 +256,23 @@ func TestBudgets(t *testing.T) {
 // The runs are short, which only adds noise. `make bench CASES=Verdicts` has more trials and harder cases.
 func TestSimulatedRuns(t *testing.T) {
 	for _, c := range []struct {
-		takes       int
+		repeats     int
 		slowerMS    float64
 		least, most float64
 	}{{1, 0, 0, 0.01}, {3, 0, 0, 0.01}, {5, 0, 0, 0.01}, {1, 3, 1, 1}, {5, 0.6, 0.9, 1}} {
 		const trials = 500
-		random, game := rand.New(rand.NewPCG(4, uint64(c.takes))), runstest.Game{MainMS: 4, Seconds: 3, Noise: 0.03, Memory: 0.5}
+		random, game := rand.New(rand.NewPCG(4, uint64(c.repeats))), runstest.Game{MainMS: 4, Seconds: 3, Noise: 0.03,
+			Memory: 0.5}
 		slower, failed := game, 0.0
 		slower.MainMS += c.slowerMS
 		for range trials {
-			if verdict.Compare(game.Run(random, c.takes), slower.Run(random, c.takes), verdict.Rules{}).Verdict == verdict.Fail {
+			if verdict.Compare(game.Run(random, c.repeats), slower.Run(random, c.repeats),
+				verdict.Rules{}).Verdict == verdict.Fail {
 				failed++
 			}
 		}
 		if share := failed / trials; share < c.least || share > c.most {
-			t.Errorf("%d runs, %v ms slower: %v%% failed", c.takes, c.slowerMS, math.Round(share*1000)/10)
+			t.Errorf("%d runs, %v ms slower: %v%% failed", c.repeats, c.slowerMS, math.Round(share*1000)/10)
 		}
 	}
 }

@@ -30,8 +30,8 @@ func (p *plan) check(c copied, data []byte) {
 	}
 }
 
-// mend has the wrong chunks sent after all. Unlike another try, this also works while the game goes on writing.
-func (t *transfer) mend(p *plan) error {
+// repair has the wrong chunks sent after all. Unlike another try, this also works while the game goes on writing.
+func (t *transfer) repair(p *plan) error {
 	slices.SortFunc(p.wrong, func(a, b copied) int {
 		return cmp.Or(cmp.Compare(a.to.Path, b.to.Path), cmp.Compare(a.chunk, b.chunk))
 	})

@@ -9,8 +9,8 @@ import (
 	"deckhand/internal/metrics"
 )
 
-// doubtAbout says why a metric that got worse may not be the game's doing, or returns "". Such a change only warns.
-func doubtAbout(m metrics.Metric, before, after *runs.Run) string {
+// downgradeReason says why a regression may not be the game's doing, and so only warns. Otherwise it is "".
+func downgradeReason(m metrics.Metric, before, after *runs.Run) string {
 	was, is := before.Measure.Figures, after.Measure.Figures
 	switch m.ID {
 	case metrics.TreeCost, metrics.BusiestCost:
@@ -22,15 +22,16 @@ func doubtAbout(m metrics.Metric, before, after *runs.Run) string {
 		wasBusy, _ := m.Value(before.Measure.Figures)
 		isBusy, _ := m.Value(after.Measure.Figures)
 		if is[clock] > 0 && is[clock] < was[clock] && isBusy*is[clock] < wasBusy*was[clock]*(1+m.Floor.Pct/100) {
-			return fmt.Sprintf("The GPU took longer because its clock fell from %.0f to %.0f MHz, so that only warns.", was[clock], is[clock])
+			return fmt.Sprintf("The GPU took longer because its clock fell from %.0f to %.0f MHz, so that only warns.",
+				was[clock], is[clock])
 		}
 	case metrics.FPS, metrics.MedianFrame, metrics.SlowFrames:
-		return doubtAboutFrames(m, before, after)
+		return frameDowngradeReason(m, before, after)
 	}
 	return ""
 }
 
-func doubtAboutFrames(m metrics.Metric, before, after *runs.Run) string {
+func frameDowngradeReason(m metrics.Metric, before, after *runs.Run) string {
 	was, is := before.Measure.Figures, after.Measure.Figures
 	if before.Measure.Details["headless"] == true || after.Measure.Details["headless"] == true {
 		return "A headless run draws nothing, so frame times only warn."
@@ -46,14 +47,17 @@ func doubtAboutFrames(m metrics.Metric, before, after *runs.Run) string {
 		return ""
 	}
 	if was[budget] > 0 && is[budget] > 0 && math.Abs(is[budget]-was[budget]) > 0.05 {
-		return fmt.Sprintf("The frame budget changed from %v to %v ms, so slow frames only warn.", was[budget], is[budget])
+		return fmt.Sprintf("The frame budget changed from %v to %v ms, so slow frames only warn.", was[budget],
+			is[budget])
 	}
 	// Other work makes a few percent of frames slow, more or fewer by chance, while the mean wait stays the same.
 	if is[waiting] >= max(0.25, is[metrics.MainCost+".avg"]/2) && is["fps"] >= 0.9*was["fps"] {
-		return fmt.Sprintf("The machine was busy: the game waited %.1f ms a frame for a CPU, so slow frames only warn.", is[waiting])
+		return fmt.Sprintf("The machine was busy: the game waited %.1f ms a frame for a CPU, so slow frames only warn.",
+			is[waiting])
 	}
-	const calmly = metrics.SlowFrames + "_calm"
-	if calm, ok := is[calmly]; ok && len(after.Each()) == 1 && (calm <= was[calmly] || !m.Floor.ClearedBy(was[calmly], calm)) {
+	const calmPath = metrics.SlowFrames + "_calm" // leaves out the worst burst
+	calm, known := is[calmPath]
+	if known && len(after.Each()) == 1 && (calm <= was[calmPath] || !m.Floor.ClearedBy(was[calmPath], calm)) {
 		return "The slow frames came in one short burst, so they only warn. Several --runs would show whether it comes back."
 	}
 	return ""

@@ -15,7 +15,7 @@ import (
 	"deckhand/internal/transfer/receiver"
 )
 
-// writeMany adds enough files for the build to get a twin.
+// writeMany adds enough files for the build to get a link cache.
 func (r *rig) writeMany() {
 	files := map[string]string{}
 	for i := range 500 {
@@ -32,7 +32,7 @@ func (r *rig) changeTime(name string) syscall.Timespec {
 	return stat.Ctim
 }
 
-func TestATwinSparesTheLinksAndKeepsNothingOld(t *testing.T) {
+func TestALinkCacheSparesTheLinksAndKeepsNothingOld(t *testing.T) {
 	r := newRig(t, map[string]string{"large": noise(1, 1<<20), "gone": "1", "edited": "1"})
 	r.writeMany()
 	r.send()
@@ -46,7 +46,7 @@ func TestATwinSparesTheLinksAndKeepsNothingOld(t *testing.T) {
 		}
 		want := snapshot(t, r.Folder)
 		delete(want, "large")
-		r.holds(r.Twin, want)
+		r.holds(r.LinkCache, want)
 	}
 	if r.changeTime("many/0/0") != before {
 		t.Error("an unchanged file was linked again")
@@ -60,25 +60,26 @@ func TestATwinSparesTheLinksAndKeepsNothingOld(t *testing.T) {
 	}
 
 	_, err = r.Remove(t.Context())
-	if _, gone := os.Stat(r.Twin); err != nil || gone == nil {
-		t.Errorf("the twin outlived its game (%v)", err)
+	if _, gone := os.Stat(r.LinkCache); err != nil || gone == nil {
+		t.Errorf("the link cache outlived its game (%v)", err)
 	}
 }
 
-func TestNothingInATwinIsTrusted(t *testing.T) {
+func TestNothingInALinkCacheIsTrusted(t *testing.T) {
 	r := newRig(t, map[string]string{"replaced": "ours", "rewritten": "ours", "swapped": "ours"})
 	r.writeMany()
 	r.send()
 	lab.Must(t, os.Remove(r.there("replaced")))
-	lab.Must(t, os.Remove(r.Twin+"/swapped"))
-	lab.Must(t, os.RemoveAll(r.Twin+"/many/1"))
+	lab.Must(t, os.Remove(r.LinkCache+"/swapped"))
+	lab.Must(t, os.RemoveAll(r.LinkCache+"/many/1"))
 	theirs := map[string]string{"replaced": "the game's", "rewritten": "the game's"}
 	lab.WriteFiles(t, r.Live, maps.Clone(theirs))
-	lab.WriteFiles(t, r.Twin, map[string]string{"swapped": "junk", "extra/file": "junk", "many/1": "junk"})
-	lab.Must(t, os.Chmod(r.Twin+"/many/2", 0o500))
+	lab.WriteFiles(t, r.LinkCache, map[string]string{"swapped": "junk", "extra/file": "junk", "many/1": "junk"})
+	lab.Must(t, os.Chmod(r.LinkCache+"/many/2", 0o500))
 	r.write(map[string]string{"many/2/new": ""})
 	r.mirror(nil)
-	maps.Copy(theirs, map[string]string{"swapped": "junk", "extra": folder, "extra/file": "junk", "many": folder, "many/1": "junk"})
+	maps.Copy(theirs, map[string]string{"swapped": "junk", "extra": folder, "extra/file": "junk", "many": folder,
+		"many/1": "junk"})
 	aside := snapshot(t, r.Aside)
 	maps.Copy(aside, snapshot(t, r.Aside+"/.deckhand"))
 	if !maps.Equal(aside, theirs) {

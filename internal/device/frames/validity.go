@@ -11,13 +11,13 @@ import (
 	"deckhand/internal/fault"
 )
 
-func void(format string, args ...any) *fault.Error {
-	return fault.New(fault.MeasureFailed, "the run is void: "+format, args...)
+func invalid(format string, args ...any) *fault.Error {
+	return fault.New(fault.MeasureFailed, "the run is invalid: "+format, args...)
 }
 
 func (r *recorder) checkAwake() error {
 	if slept := timeAsleep() - r.slept; slept > 100*time.Millisecond {
-		return void("the Deck slept for %s %s", slept.Round(100*time.Millisecond), r.when()).
+		return invalid("the Deck slept for %s %s", slept.Round(100*time.Millisecond), r.when()).
 			Fix("Measure again. If nobody put it to sleep, lengthen its sleep timer in Settings > Power.")
 	}
 	return nil
@@ -28,8 +28,9 @@ func (r *recorder) check() error {
 	if err := r.checkAwake(); err != nil {
 		return err
 	}
-	if r.tree.look(); r.tree.frozen {
-		return void("%s was frozen %s", r.name, r.when()).Fix("Run `deckhand input thaw`, and measure again.")
+	r.tree.update()
+	if r.tree.frozen {
+		return invalid("%s was frozen %s", r.name, r.when()).Fix("Run `deckhand input thaw`, and measure again.")
 	}
 	if len(r.tree.members) == 0 && r.run != nil { // its status is written a moment later
 		time.Sleep(100 * time.Millisecond)
@@ -45,7 +46,8 @@ func (r *recorder) checkFocus() error {
 	if err != nil || r.hasFocus(v) {
 		return err
 	}
-	lost := void("%s lost the focus %s", r.name, r.when()).Fix("Leave Steam's menus and other windows alone while it is measured, and measure again.")
+	lost := invalid("%s lost the focus %s", r.name, r.when()).
+		Fix("Leave Steam's menus and other windows alone while it is measured, and measure again.")
 	// A game's window goes before its process does.
 	time.Sleep(300 * time.Millisecond)
 	if err := r.check(); err != nil {
@@ -83,7 +85,8 @@ func (r *recorder) checkConditions() error {
 	after := describe(r.conditionsIn(v))
 	for i, before := range describe(r.conditions) {
 		if before != after[i] {
-			return void("the %s changed from %s to %s during the measurement", before[0], before[1], after[i][1]).Fix("Leave it as it is, and measure again.")
+			return invalid("the %s changed from %s to %s during the measurement", before[0], before[1], after[i][1]).
+				Fix("Leave it as it is, and measure again.")
 		}
 	}
 	return nil
