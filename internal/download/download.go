@@ -23,7 +23,7 @@ func To(ctx context.Context, to io.Writer, address string, limit int64) error {
 	defer giveUp(nil)
 	watchdog := time.AfterFunc(silence, func() { giveUp(errors.New("the server went silent")) })
 	defer watchdog.Stop()
-	err := fetch(watched, address, limit, io.MultiWriter(to, feeder{watchdog}))
+	err := fetch(watched, address, limit, io.MultiWriter(to, resetOnWrite{watchdog}))
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -33,7 +33,8 @@ func To(ctx context.Context, to io.Writer, address string, limit int64) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the download was cut short")
 	}
-	return fault.New(fault.DownloadFailed, "cannot download %s: %w", address, err).Fix("Nothing was changed. Check the internet connection and try again.")
+	return fault.New(fault.DownloadFailed, "cannot download %s: %w", address, err).
+		Fix("Nothing was changed. Check the internet connection and try again.")
 }
 
 func fetch(ctx context.Context, address string, limit int64, to io.Writer) error {
@@ -41,7 +42,7 @@ func fetch(ctx context.Context, address string, limit int64, to io.Writer) error
 	if err != nil {
 		return err
 	}
-	response, err := (&http.Client{Transport: secure{}}).Do(request)
+	response, err := (&http.Client{Transport: httpsOnly{}}).Do(request)
 	if err != nil {
 		return err
 	}
@@ -56,10 +57,10 @@ func fetch(ctx context.Context, address string, limit int64, to io.Writer) error
 	return err
 }
 
-// secure checks each request, and so each redirect.
-type secure struct{}
+// httpsOnly checks each request, and so each redirect.
+type httpsOnly struct{}
 
-func (secure) RoundTrip(request *http.Request) (*http.Response, error) {
+func (httpsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	host := request.URL.Hostname()
 	if request.URL.Scheme != "https" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		return nil, errors.New("it is not an https address")
@@ -67,9 +68,9 @@ func (secure) RoundTrip(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-type feeder struct{ watchdog *time.Timer }
+type resetOnWrite struct{ watchdog *time.Timer }
 
-func (f feeder) Write(data []byte) (int, error) {
+func (f resetOnWrite) Write(data []byte) (int, error) {
 	f.watchdog.Reset(silence)
 	return len(data), nil
 }

@@ -1,4 +1,4 @@
-// Package glitchless is how a game is told to report to a Glitchless server, and how either end sees that the server answers.
+// Package glitchless tells a game to report to a Glitchless server, and checks that the server answers.
 package glitchless
 
 import (

@@ -29,7 +29,8 @@ func IsOwnUser(conn net.Conn) bool {
 	for range 3 {
 		row := findSocket("/proc/net/tcp", endpoint(theirs.IP.To4(), theirs.Port), endpoint(ours.IP.To4(), ours.Port))
 		if row == nil { // an IPv6 socket can reach an IPv4 address too
-			row = findSocket("/proc/net/tcp6", endpoint(theirs.IP.To16(), theirs.Port), endpoint(ours.IP.To16(), ours.Port))
+			row = findSocket("/proc/net/tcp6",
+				endpoint(theirs.IP.To16(), theirs.Port), endpoint(ours.IP.To16(), ours.Port))
 		}
 		if row != nil {
 			// A socket that was closed has no inode, and is listed as root's whoever owned it.
@@ -40,13 +41,13 @@ func IsOwnUser(conn net.Conn) bool {
 }
 
 // OwnUserOnly hangs up on everybody else.
-func OwnUserOnly(listener net.Listener) net.Listener { return guarded{listener} }
+func OwnUserOnly(listener net.Listener) net.Listener { return ownUserListener{listener} }
 
-type guarded struct{ net.Listener }
+type ownUserListener struct{ net.Listener }
 
-func (g guarded) Accept() (net.Conn, error) {
+func (l ownUserListener) Accept() (net.Conn, error) {
 	for {
-		conn, err := g.Listener.Accept()
+		conn, err := l.Listener.Accept()
 		if err != nil || IsOwnUser(conn) {
 			return conn, err
 		}
@@ -62,7 +63,8 @@ func findSocket(table, local, remote string) []string {
 	}
 	defer file.Close()
 	for rows := bufio.NewScanner(file); rows.Scan(); {
-		if row := strings.Fields(rows.Text()); len(row) > columnInode && row[columnLocal] == local && row[columnRemote] == remote {
+		row := strings.Fields(rows.Text())
+		if len(row) > columnInode && row[columnLocal] == local && row[columnRemote] == remote {
 			return row
 		}
 	}

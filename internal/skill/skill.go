@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -38,15 +39,13 @@ func each(name string, visit func(path string, content []byte) error) error {
 }
 
 // Text is a skill followed by its references, for an agent that loads no files.
-func Text(name string) (text string) {
+func Text(name string) string {
+	var texts []string
 	_ = each(name, func(_ string, content []byte) error {
-		if text != "" {
-			text += "\n"
-		}
-		text += string(content)
+		texts = append(texts, string(content))
 		return nil
 	})
-	return text
+	return strings.Join(texts, "\n")
 }
 
 // Result is the result of `skill --install --json`.
@@ -70,7 +69,7 @@ func Install(names ...string) (Result, error) {
 		cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")),
 		filepath.Join(home, ".cursor"),
 	} {
-		if _, absent := os.Stat(agent); absent != nil {
+		if _, err := os.Stat(agent); err != nil {
 			continue
 		}
 		for _, name := range names {
@@ -95,14 +94,16 @@ type receipt struct {
 func (r *Result) install(skills, name string) error {
 	hash := func(content []byte) string { return fmt.Sprintf("%016x", xxh3.Hash(content)) }
 	receiptFile := filepath.Join(skills, name, ".deckhand.json")
-	before, now := receipt{}, receipt{Version: 1, Hashes: map[string]string{}}
+	var before receipt
+	now := receipt{Version: 1, Hashes: map[string]string{}}
 	if text, err := os.ReadFile(receiptFile); err == nil {
 		_ = json.Unmarshal(text, &before) // without it, whatever differs is kept
 	}
 	err := each(name, func(path string, content []byte) error {
 		target := filepath.Join(skills, path)
 		now.Hashes[path] = hash(content)
-		if old, err := os.ReadFile(target); err == nil && hash(old) != hash(content) && hash(old) != before.Hashes[path] {
+		old, err := os.ReadFile(target)
+		if err == nil && hash(old) != hash(content) && hash(old) != before.Hashes[path] {
 			kept := target + time.Now().Format(".20060102-150405.000")
 			if err := os.Rename(target, kept); err != nil {
 				return err

@@ -43,7 +43,8 @@ func Several(names string) bool {
 // Find returns a stored Deck by its name, address or host, or the last one paired.
 func Find(name string) (Deck, error) {
 	if Several(name) {
-		return Deck{}, fault.New(fault.Usage, "this command works on one Deck at a time, and %q asks for several", name).
+		return Deck{}, fault.New(fault.Usage,
+			"this command works on one Deck at a time, and %q asks for several", name).
 			Fix("Name one Deck, and run the command again for the next.")
 	}
 	stored, err := file.Read()
@@ -53,7 +54,7 @@ func Find(name string) (Deck, error) {
 	if deck, err := pick(stored.Decks, name); err == nil {
 		return deck, nil
 	}
-	// Only a miss pays for a look at the other tools' pairings.
+	// The other tools' pairings are read only when ours have no such Deck.
 	all, err := List()
 	if err != nil {
 		return Deck{}, err
@@ -64,7 +65,8 @@ func Find(name string) (Deck, error) {
 func pick(all []Deck, name string) (Deck, error) {
 	if len(all) == 0 {
 		return Deck{}, fault.New(fault.NotPaired, "not paired with a Deck yet").
-			Fix("Run `deckhand pair`. With no Deck, try `deckhand virtual`, or add `--deck local` to use this Linux computer.")
+			Fix("Run `deckhand pair`. With no Deck, try `deckhand virtual`, " +
+				"or add `--deck local` to use this Linux computer.")
 	}
 	if name == "" {
 		return all[len(all)-1], nil

@@ -29,7 +29,7 @@ type Deck struct {
 	SSHPort    int `json:"ssh_port,omitempty"`
 	DevkitPort int `json:"devkit_port,omitempty"` // 0 unless paired through the devkit service
 
-	// HostKeys are the pins, each "TYPE BASE64" or a SHA256 fingerprint.
+	// HostKeys are the trusted ("pinned") keys, each "TYPE BASE64" or a SHA256 fingerprint.
 	// A pairing taken over without one has none until its first login.
 	HostKeys []string `json:"host_keys,omitempty"`
 	// Identity names the private key's file, as KeyPath reads it.
@@ -51,8 +51,8 @@ func (d Deck) Trusts(key ssh.PublicKey) bool {
 	return slices.Contains(d.HostKeys, Pin(key)) || slices.Contains(d.HostKeys, ssh.FingerprintSHA256(key))
 }
 
-// Roams reports whether the Deck can be looked for on the network when it has left its address.
-func (d Deck) Roams() bool {
+// Searchable reports whether the Deck can be looked for on the network when it has left its address.
+func (d Deck) Searchable() bool {
 	return d.DevkitPort != 0 && len(d.HostKeys) > 0 && !Loopback(d.Address)
 }
 

@@ -117,7 +117,7 @@ func TestParseSSH(t *testing.T) {
 
 func TestWhichDecksAreLookedFor(t *testing.T) {
 	pins := []string{"pin"}
-	if !(Deck{Address: "192.0.2.1", DevkitPort: 1, HostKeys: pins}).Roams() {
+	if !(Deck{Address: "192.0.2.1", DevkitPort: 1, HostKeys: pins}).Searchable() {
 		t.Error("a Deck on the network is not looked for")
 	}
 	for _, deck := range []Deck{
@@ -127,7 +127,7 @@ func TestWhichDecksAreLookedFor(t *testing.T) {
 		{Address: "192.0.2.1", HostKeys: pins},
 		{Address: "192.0.2.1", DevkitPort: 1},
 	} {
-		if deck.Roams() {
+		if deck.Searchable() {
 			t.Errorf("%+v is looked for", deck)
 		}
 	}

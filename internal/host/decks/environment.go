@@ -18,7 +18,8 @@ func fromEnvironment(target string) (Deck, error) {
 	if err != nil {
 		return Deck{}, fault.New(fault.Usage, "DECKHAND_SSH: %w", err).Fix("%s", fault.From(err).Remedy)
 	}
-	deck.Name, deck.FromEnvironment = deck.Login+"@"+deck.Address, true
+	deck.Name = deck.Login + "@" + deck.Address
+	deck.FromEnvironment = true
 
 	if deck.HostKeys, err = EnvironmentHostKeys(deck.SSHAddress()); err != nil {
 		return Deck{}, err
@@ -34,7 +35,7 @@ func fromEnvironment(target string) (Deck, error) {
 		if deck.Identity, err = UserKeyPath(key); err == nil {
 			_, err = os.Stat(deck.Identity)
 		}
-		if err != nil { // which would quote the value, and that may be a mangled secret
+		if err != nil { // not shown: it would quote the value, which may be a mangled secret
 			return Deck{}, fault.New(fault.Usage, "DECKHAND_SSH_KEY is neither a private key nor the path of a file").
 				Fix("Set it to the whole key, from its BEGIN line to its END line, or to the key's path.")
 		}
@@ -59,7 +60,8 @@ func EnvironmentHostKeys(address string) ([]string, error) {
 		}
 	}
 	if len(pins) == 0 {
-		return nil, fault.New(fault.Usage, "DECKHAND_SSH_HOST_KEY holds no public key or fingerprint").Fix(hostKeyRemedy)
+		return nil, fault.New(fault.Usage, "DECKHAND_SSH_HOST_KEY holds no public key or fingerprint").
+			Fix(hostKeyRemedy)
 	}
 	return pins, nil
 }

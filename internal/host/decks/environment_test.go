@@ -62,7 +62,7 @@ func TestHostKeyFromTheEnvironment(t *testing.T) {
 		"other.test " + Pin(other) + "\ndeck.test " + Pin(key),
 	} {
 		t.Setenv("DECKHAND_SSH_HOST_KEY", value)
-		if deck, err := Choose(""); err != nil || !deck.Trusts(key) || deck.Trusts(other) || deck.Roams() {
+		if deck, err := Choose(""); err != nil || !deck.Trusts(key) || deck.Trusts(other) || deck.Searchable() {
 			t.Errorf("%q: %+v, %v", value, deck, err)
 		}
 	}

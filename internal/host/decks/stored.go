@@ -25,12 +25,12 @@ func List() ([]Deck, error) {
 	if err != nil {
 		return nil, err
 	}
-	news := slices.DeleteFunc(formerPairings(), stored.seen)
-	if len(news) == 0 {
+	unseen := slices.DeleteFunc(otherPairings(), stored.seen)
+	if len(unseen) == 0 {
 		return stored.Decks, nil
 	}
 	err = file.Update(func(p *pairings) error {
-		err := p.takeOver(news)
+		err := p.takeOver(unseen)
 		stored = *p
 		return err
 	})
@@ -63,8 +63,8 @@ func Add(deck Deck, name string) (added, replaced Deck, err error) {
 	return deck, replaced, err
 }
 
-// Amend changes a stored Deck in place. One that was unpaired meanwhile stays so.
-func Amend(name string, change func(*Deck)) error {
+// Update changes a stored Deck in place. One that was unpaired meanwhile stays so.
+func Update(name string, change func(*Deck)) error {
 	return file.Update(func(p *pairings) error {
 		if i := indexOf(p.Decks, name); i >= 0 {
 			change(&p.Decks[i])
@@ -85,10 +85,12 @@ func Forget(name string) error {
 func CheckName(name string) error {
 	switch {
 	case reserved(name):
-		return fault.New(fault.Usage, "%q is reserved: `--deck %s` has a meaning of its own", name, strings.ToLower(name)).
+		return fault.New(fault.Usage,
+			"%q is reserved: `--deck %s` has a meaning of its own", name, strings.ToLower(name)).
 			Fix("Choose another name.")
 	case strings.ContainsFunc(name, unfitForName):
-		return fault.New(fault.Usage, "%q cannot name a Deck", name).Fix("Leave out commas, slashes and control characters.")
+		return fault.New(fault.Usage, "%q cannot name a Deck", name).
+			Fix("Leave out commas, slashes and control characters.")
 	}
 	return nil
 }

@@ -31,7 +31,10 @@ const (
 
 // client uses no proxy and follows no redirect: the Deck is the only machine to hear from us.
 var client = &http.Client{
-	Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, DisableKeepAlives: true},
+	Transport: &http.Transport{
+		DialContext:       (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		DisableKeepAlives: true,
+	},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
@@ -85,7 +88,11 @@ func (s Service) Properties(ctx context.Context) (Properties, error) {
 		Name    string `json:"name"`
 	}
 	_ = json.Unmarshal([]byte(properties.Settings), &settings) // free-form, and set by the Deck's owner
-	return Properties{Login: oneLine(properties.Login), SSHPort: int(cmp.Or(settings.SSHPort, 22)), Name: oneLine(settings.Name)}, nil
+	return Properties{
+		Login:   oneLine(properties.Login),
+		SSHPort: int(cmp.Or(settings.SSHPort, 22)),
+		Name:    oneLine(settings.Name),
+	}, nil
 }
 
 // Register asks the Deck's user to let an RSA key log in, and waits for the answer.
@@ -123,5 +130,6 @@ func (s Service) request(ctx context.Context, method, path, body string) ([]byte
 
 // oneLine makes the Deck's words safe to print.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return strings.Join(words, " ")
 }

@@ -26,7 +26,8 @@ type Deck struct {
 
 // Called reports whether name is the Deck's own or its host's.
 func (d Deck) Called(name string) bool {
-	return strings.EqualFold(d.Name, name) || strings.EqualFold(d.Host, name) || strings.EqualFold(d.Host, name+".local")
+	return strings.EqualFold(d.Name, name) || strings.EqualFold(d.Host, name) ||
+		strings.EqualFold(d.Host, name+".local")
 }
 
 // Browse asks on every network interface for 2.5 s and returns the Decks that answered, by name.
@@ -34,8 +35,8 @@ func Browse(ctx context.Context) ([]Deck, error) {
 	return BrowseUntil(ctx, func(Deck) bool { return false })
 }
 
-// BrowseUntil is Browse that shows each Deck to enough as it answers, perhaps
-// more than once, and returns as soon as enough is true.
+// BrowseUntil is Browse that calls enough for each Deck as it answers, perhaps
+// more than once, and returns as soon as that is true.
 func BrowseUntil(ctx context.Context, enough func(Deck) bool) ([]Deck, error) {
 	sockets := openSockets()
 	packets := make(chan packet)

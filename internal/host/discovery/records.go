@@ -34,7 +34,7 @@ func key(name dnsmessage.Name) string { return strings.ToLower(name.String()) }
 
 func (r *records) add(p packet) {
 	for _, record := range slices.Concat(p.Answers, p.Additionals) {
-		if record.Header.TTL == 0 { // a goodbye
+		if record.Header.TTL == 0 { // the service is going away
 			continue
 		}
 		switch body := record.Body.(type) {
@@ -42,7 +42,8 @@ func (r *records) add(p packet) {
 			r.instance(body.PTR)
 		case *dnsmessage.SRVResource:
 			found := r.instance(record.Header.Name)
-			found.srv, found.sender = body, p.sender
+			found.srv = body
+			found.sender = p.sender
 		case *dnsmessage.TXTResource:
 			r.instance(record.Header.Name).txt = body
 		case *dnsmessage.AResource:

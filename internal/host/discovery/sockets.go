@@ -57,7 +57,8 @@ func addressOf(iface net.Interface) net.IP {
 
 // ask fails only when the questions left on no interface at all.
 func (s sockets) ask(questions []dnsmessage.Question) error {
-	failure, sent := errors.New("this computer is on no network"), false
+	failure := errors.New("this computer is on no network")
+	sent := false
 	for _, question := range questions { // one a packet: some responders ignore the rest
 		query, err := (&dnsmessage.Message{Questions: []dnsmessage.Question{question}}).Pack()
 		if err != nil {
@@ -75,7 +76,8 @@ func (s sockets) ask(questions []dnsmessage.Question) error {
 		return nil
 	}
 	return fault.New(fault.NoDeck, "cannot look for Decks: %w", failure).
-		Fix("Join the Deck's network, or give its address: `deckhand pair ADDRESS`.%s", PrivacyAdvice(runtime.GOOS, failure))
+		Fix("Join the Deck's network, or give its address: `deckhand pair ADDRESS`.%s",
+			PrivacyAdvice(runtime.GOOS, failure))
 }
 
 func (s sockets) close() {

@@ -2,13 +2,17 @@
 package disk
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"deckhand/internal/transfer/manifest"
 )
 
 // ReadText reads a file as any editor saves it: in UTF-8, or as its byte order mark says.
@@ -73,4 +77,28 @@ func Upward(path string) []string {
 		return append([]string{path}, Upward(parent)...)
 	}
 	return []string{path}
+}
+
+// Resolve takes a path as a user wrote it: absolute, relative to base, or starting with ~/.
+func Resolve(base, name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		name = cmp.Or(InHome(rest), name)
+	}
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(base, name)
+}
+
+// Describe returns a file's entry, with no hash yet, or nil if it has none. Stat is os.Stat or os.Lstat.
+func Describe(path string, stat func(string) (os.FileInfo, error)) *manifest.Entry {
+	info, err := stat(path)
+	if err != nil {
+		return nil
+	}
+	entry, err := manifest.Describe("", path, info)
+	if err != nil {
+		return nil
+	}
+	return &entry
 }

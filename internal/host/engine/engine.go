@@ -62,10 +62,12 @@ func Build(ctx context.Context, game project.Game, report progress.Func) error {
 		build = buildWithShell
 	}
 	if !disk.IsFolder(game.Root) {
-		return fault.New(fault.BadProject, "the project's root %s is not a folder", game.Root).Fix(`Correct "root" in %s.`, game.File)
+		return fault.New(fault.BadProject, "the project's root %s is not a folder", game.Root).
+			Fix(`Correct "root" in %s.`, game.File)
 	}
 	unwritable := func(err error) error {
-		return fault.New(fault.BuildFailed, "cannot write the build's log: %w", err).Fix("Make the project's folder writable, or use --no-build.")
+		return fault.New(fault.BuildFailed, "cannot write the build's log: %w", err).
+			Fix("Make the project's folder writable, or use --no-build.")
 	}
 	base := ownFile(game, "")
 	if err := os.MkdirAll(filepath.Dir(base), 0o755); err != nil {
@@ -74,7 +76,8 @@ func Build(ctx context.Context, game project.Game, report progress.Func) error {
 	lock := flock.New(base + ".lock")
 	defer lock.Close()
 	if locked, err := lock.TryLock(); err == nil && !locked { // a file system with no locks still builds
-		return fault.New(fault.Busy, "another deckhand command is building %s", game.ID).Fix("Let it finish, then try again.")
+		return fault.New(fault.Busy, "another deckhand command is building %s", game.ID).
+			Fix("Let it finish, then try again.")
 	}
 	log, err := os.Create(base + ".log")
 	if err != nil {

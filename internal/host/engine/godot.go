@@ -71,11 +71,8 @@ func buildGodot(ctx context.Context, j *job) error {
 	j.report.Stepf("Building %s: Godot %d.%d, preset %q", j.game.ID, tool.major, tool.minor, preset.name)
 
 	// Godot would import the last build's files into the next.
-	if err := os.MkdirAll(j.game.Folder, 0o755); err != nil {
-		return err
-	}
 	if marker := filepath.Join(j.game.Folder, ".gdignore"); !disk.Exists(marker) {
-		if err := os.WriteFile(marker, nil, 0o644); err != nil {
+		if err := durable.WriteFile(marker, nil, 0o644); err != nil {
 			return err
 		}
 	}
@@ -88,30 +85,33 @@ func buildGodot(ctx context.Context, j *job) error {
 	const tryExport = "Try the export in Godot, under Project > Export."
 	pack := strings.TrimSuffix(program, filepath.Ext(program)) + godotPack
 	return j.staged(ctx, func(stage string) error {
-		staged := func(file string) string { return filepath.Join(stage, strings.TrimPrefix(file, j.game.Folder)) }
-		if err := os.MkdirAll(filepath.Dir(staged(program)), 0o755); err != nil { // Godot makes no folders
+		out := filepath.Join(stage, program)
+		if err := os.MkdirAll(filepath.Dir(out), 0o755); err != nil { // Godot makes no folders
 			return err
 		}
 		log := godotLog{scriptsCount: tool.major > 3}
-		cmd := exec.Command(tool.path, append(export, preset.name, staged(program))...)
+		cmd := exec.Command(tool.path, append(export, preset.name, out)...)
 		state, err := j.run(ctx, cmd, godotSilence, log.read)
 		switch {
 		case err != nil:
 			return err
 		case log.noTemplate:
 			return j.failed(
-				"Install them in Godot, under Editor > Manage Export Templates, or correct the preset's custom template.",
+				"Install them in Godot, under Editor > Manage Export Templates, "+
+					"or correct the preset's custom template.",
 				"Godot %d.%d has no export templates for the preset %q", tool.major, tool.minor, preset.name)
 		case log.scriptError != "":
-			return j.failed("Correct the script; Godot skips a folder of unused ones that holds a .gdignore file.", "%s", log.scriptError)
+			return j.failed("Correct the script; Godot skips a folder of unused ones that holds a .gdignore file.",
+				"%s", log.scriptError)
 		case log.exportError != "":
 			return j.failed(tryExport, "the Godot export failed: %s", log.exportError)
 		case !log.packed && !state.Success():
 			return j.failed(tryExport, "Godot stopped early (%s): %s", state, log.cause)
 		}
 		for _, file := range []string{program, pack} {
-			if !hasContent(staged(file)) && (file == program || !preset.embedsPack) {
-				return j.failed(tryExport, "the Godot export did not make %s: %s", file, log.cause)
+			if !hasContent(filepath.Join(stage, file)) && (file == program || !preset.embedsPack) {
+				return j.failed(tryExport, "the Godot export did not make %s: %s",
+					filepath.Join(j.game.Folder, file), log.cause)
 			}
 		}
 		return nil
@@ -161,7 +161,8 @@ func (l *godotLog) read(line string) {
 		l.scriptsCount = true
 	case strings.HasPrefix(line, "savepack: end"), strings.HasPrefix(line, "[ DONE ] savepack"):
 		l.packed = true
-	case strings.Contains(line, "No export template found"), strings.Contains(line, "export template appears to be missing"):
+	case strings.Contains(line, "No export template found"),
+		strings.Contains(line, "export template appears to be missing"):
 		l.noTemplate = true
 	case problem != nil && place != nil && l.scriptsCount && l.scriptError == "":
 		l.scriptError = place[1] + ": " + problem[1]

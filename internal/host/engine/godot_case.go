@@ -43,7 +43,8 @@ func (j *job) warnOfCase() {
 			onDisk := spellings[strings.ToLower(written)]
 			if len(onDisk) > 0 && !slices.Contains(onDisk, written) && !warned[written] && len(warned) < maxWarnings {
 				warned[written] = true
-				j.report.Warnf("%s refers to res://%s, but the file is res://%s. Case counts in an exported game.", source, written, onDisk[0])
+				j.report.Warnf("%s refers to res://%s, but the file is res://%s. Case counts in an exported game.",
+					source, written, onDisk[0])
 			}
 		}
 	}

@@ -51,7 +51,8 @@ func (j *job) findGodot(ctx context.Context, major int) (godotTool, error) {
 			return tool, nil
 		}
 	}
-	return godotTool{}, fault.New(fault.MissingTool, "cannot find Godot %d, which this project needs%s", cmp.Or(major, 4), rejected).
+	return godotTool{}, fault.New(fault.MissingTool,
+		"cannot find Godot %d, which this project needs%s", cmp.Or(major, 4), rejected).
 		Fix(`Put it on PATH as godot, or give its path in GODOT or as "godot": {"binary": ...} in %s.`, j.game.File)
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/store"
 	"deckhand/internal/transfer/manifest"
 )
@@ -44,7 +45,8 @@ func (k *keeper) warn() {
 	switch len(k.names) {
 	case 0:
 	case 1:
-		k.report.Warnf("%s was in the build's way, and deckhand has no record of making it. It is now in %s", k.names[0], k.folder)
+		k.report.Warnf("%s was in the build's way, and deckhand has no record of making it. It is now in %s",
+			k.names[0], k.folder)
 	default:
 		k.report.Warnf("%s and %d more were in the build's way, and deckhand has no record of making them. "+
 			"They are now in %s", k.names[0], len(k.names)-1, k.folder)
@@ -70,7 +72,8 @@ func (j *job) keepingUserFiles(ctx context.Context, pack func() error) error {
 			continue
 		}
 		if err := copyFile(filepath.Join(j.game.Folder, e.Path), filepath.Join(kept.folder, e.Path)); err != nil {
-			return fault.New(fault.BuildFailed, "cannot keep a copy of %s, which the packager would delete: %w", e.Path, err).
+			return fault.New(fault.BuildFailed,
+				"cannot keep a copy of %s, which the packager would delete: %w", e.Path, err).
 				Fix("Move it out of %s.", j.game.Folder)
 		}
 		theirs = append(theirs, e.Path)
@@ -135,7 +138,7 @@ func copyFile(from, to string) error {
 
 // sameContent reports whether two files or links can be read, and are equal.
 func sameContent(a, b string) bool {
-	first, second := describe(a), describe(b)
+	first, second := disk.Describe(a, os.Lstat), disk.Describe(b, os.Lstat)
 	if first == nil || second == nil || first.Size != second.Size {
 		return false
 	}
@@ -143,16 +146,4 @@ func sameContent(a, b string) bool {
 		_ = errors.Join(first.Read(context.Background(), a, nil), second.Read(context.Background(), b, first))
 	}
 	return first.SameContent(second)
-}
-
-func describe(path string) *manifest.Entry {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return nil
-	}
-	entry, err := manifest.Describe("", path, info)
-	if err != nil {
-		return nil
-	}
-	return &entry
 }

@@ -40,7 +40,8 @@ func (j *job) run(
 	if fault.Is(err, fault.BadProject) {
 		return nil, err
 	} else if err != nil {
-		return nil, fault.New(fault.MissingTool, "cannot start the build: %w", err).Fix("Check that %s is a program for this computer.", cmd.Path)
+		return nil, fault.New(fault.MissingTool, "cannot start the build: %w", err).
+			Fix("Check that %s is a program for this computer.", cmd.Path)
 	}
 	exited := make(chan struct{})
 	go func() {
@@ -66,7 +67,8 @@ func (j *job) run(
 	case <-silence.C:
 		endTree(exited)
 		return nil, j.failed(
-			`Run it by hand to see what it waits for, or allow it more seconds with "build_silence" in the project file.`,
+			`Run it by hand to see what it waits for, `+
+				`or allow it more seconds with "build_silence" in the project file.`,
 			"the build printed nothing for %s and was ended; its last line was %q", maxSilence, <-lastLine)
 	}
 }

@@ -21,7 +21,8 @@ func (j *job) staged(ctx context.Context, write func(stage string) error) error 
 	// Inside the build folder it is on the right disk, and under this name it is never sent.
 	stage := filepath.Join(j.game.Folder, manifest.OwnFolder, "stage")
 	if err := errors.Join(os.RemoveAll(stage), os.MkdirAll(stage, 0o755)); err != nil {
-		return fault.New(fault.BuildFailed, "cannot write in the build folder: %w", err).Fix(`Make it writable, or correct "folder" in %s.`, j.game.File)
+		return fault.New(fault.BuildFailed, "cannot write in the build folder: %w", err).
+			Fix(`Make it writable, or correct "folder" in %s.`, j.game.File)
 	}
 	defer os.Remove(filepath.Dir(stage))
 	defer os.RemoveAll(stage)

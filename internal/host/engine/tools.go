@@ -17,7 +17,7 @@ import (
 func chosenProgram(game project.Game, option, variable string) string {
 	name := game.Options[option]
 	if strings.Contains(name, "/") { // else it is looked for on PATH
-		name = project.Resolve(game.Root, name)
+		name = disk.Resolve(game.Root, name)
 	}
 	return cmp.Or(name, os.Getenv(variable))
 }
@@ -34,15 +34,16 @@ func findProgram(name, inside string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// exportTarget is the start file, unless that is a script of the user's, which an export must not overwrite.
+// exportTarget is the path in the build folder that an engine writes its program to.
+// It is the start file, unless that is a script of the user's, which an export must not overwrite.
 func exportTarget(game project.Game) (string, error) {
-	if !filepath.IsLocal(game.Argv[0]) {
-		return "", fault.New(fault.BadProject, "the start file %s is outside the build folder", game.Argv[0]).
+	start := game.Argv[0]
+	if !filepath.IsLocal(start) {
+		return "", fault.New(fault.BadProject, "the start file %s is outside the build folder", start).
 			Fix(`Set "run" in %s to a path such as "./%s.x86_64".`, game.File, game.ID)
 	}
-	start := filepath.Join(game.Folder, game.Argv[0])
-	if filepath.Ext(start) == ".sh" || beginsWith(start, "#!") {
-		return filepath.Join(game.Folder, game.ID+".x86_64"), nil
+	if filepath.Ext(start) == ".sh" || beginsWith(filepath.Join(game.Folder, start), "#!") {
+		return game.ID + ".x86_64", nil
 	}
 	return start, nil
 }

@@ -34,7 +34,8 @@ func scriptCommand(path string, args ...string) *exec.Cmd {
 	}
 	cmd := shellCommand(strings.Join(words, " "))
 	if i := slices.IndexFunc(words, func(word string) bool { return strings.Contains(word, "%") }); i >= 0 {
-		cmd.Err = fault.New(fault.BadProject, "%s cannot be given the %% in %s", filepath.Base(path), words[i]).Fix("Rename that folder.")
+		cmd.Err = fault.New(fault.BadProject, "%s cannot be given the %% in %s", filepath.Base(path), words[i]).
+			Fix("Rename that folder.")
 	}
 	return cmd
 }

@@ -20,11 +20,8 @@ var unity = project.EngineSpec{
 		return unitySetting(dir, "ProjectSettings.asset", "productName"),
 			disk.Exists(dir, "ProjectSettings", "ProjectVersion.txt")
 	},
-	Options: map[string]project.Option{"editor": {Path: true}},
-	Defaults: func(*project.Game) (project.Defaults, error) {
-		debugFolders := []string{"*_BurstDebugInformation_DoNotShip/", "*_BackUpThisFolder_ButDontShipIt*/"}
-		return project.Defaults{Exclude: debugFolders}, nil
-	},
+	Options:     map[string]project.Option{"editor": {Path: true}},
+	Exclude:     []string{"*_BurstDebugInformation_DoNotShip/", "*_BackUpThisFolder_ButDontShipIt*/"},
 	Start:       programStart,
 	Generated:   []string{"/Library/", "/Temp/", "/Logs/", "/obj/", "/UserSettings/", "/*.csproj", "/*.sln"},
 	SourceMarks: []string{"ProjectSettings"},
@@ -100,12 +97,13 @@ func buildUnity(ctx context.Context, j *job) error {
 	}
 	j.report.Stepf("Building %s: Unity %s, %s", j.game.ID, version, target.name)
 	return j.staged(ctx, func(stage string) error {
-		out := filepath.Join(stage, strings.TrimPrefix(program, j.game.Folder))
+		out := filepath.Join(stage, program)
 		cmd := exec.Command(editor, "-batchmode", "-quit", "-nographics", "-projectPath", j.game.Root,
 			"-buildTarget", target.name, target.flag, out, "-logFile", "-")
 		log, err := j.runTool(ctx, cmd, unityTool(target))
 		if err == nil && !hasContent(out) {
-			return j.failed("Check that the build's scene list has a scene.", "the Unity build did not make %s: %s", filepath.Base(out), log.cause)
+			return j.failed("Check that the build's scene list has a scene.",
+				"the Unity build did not make %s: %s", filepath.Base(out), log.cause)
 		}
 		return err
 	})
@@ -123,7 +121,8 @@ func findUnity(game project.Game, version string, target unityTarget) (string, e
 			continue
 		}
 		if hostOS != target.builtInto && lacksModule(editor, target.module) {
-			return "", fault.New(fault.MissingTool, "Unity %s has no %s", version, target.title).Fix("%s", target.howToInstall())
+			return "", fault.New(fault.MissingTool, "Unity %s has no %s", version, target.title).
+				Fix("%s", target.howToInstall())
 		}
 		return editor, nil
 	}

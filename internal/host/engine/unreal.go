@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/disk"
@@ -63,7 +64,7 @@ func unrealDefaults(game *project.Game) (project.Defaults, error) {
 	}
 	for _, key := range []string{"project", "engine"} {
 		if options[key] != "" {
-			options[key] = project.Resolve(game.Root, options[key])
+			options[key] = disk.Resolve(game.Root, options[key])
 		}
 	}
 	return project.Defaults{Proton: options["target"] == "win64"}, nil
@@ -88,7 +89,8 @@ func unrealTool() tool {
 		name: "the Unreal build",
 		failures: []failureLine{
 			{`Error_SDKNotFound|is not a valid platform to build|Unable to find valid SDK`,
-				"Install that platform's SDK or toolchain, and add the platform to the engine in the Epic Games Launcher."},
+				"Install that platform's SDK or toolchain, " +
+					"and add the platform to the engine in the Epic Games Launcher."},
 			{`conflicting instance of|Unable to build while Live Coding is active`,
 				"Close the Editor or let its build finish, then try again."},
 			{pattern: `^BUILD FAILED|AutomationTool exiting with ExitCode=-?[1-9]`},
@@ -107,7 +109,8 @@ func buildUnreal(ctx context.Context, j *job) error {
 	var description struct{ EngineAssociation string }
 	text, err := disk.ReadText(file)
 	if err != nil {
-		return fault.New(fault.BadProject, "cannot read the Unreal project: %w", err).Fix(`Name it with "unreal": {"project": ...} in %s.`, j.game.File)
+		return fault.New(fault.BadProject, "cannot read the Unreal project: %w", err).
+			Fix(`Name it with "unreal": {"project": ...} in %s.`, j.game.File)
 	}
 	_ = json.Unmarshal(text, &description) // Unreal reports a damaged one better
 	uat, err := findUAT(j.game, description.EngineAssociation)
@@ -137,12 +140,15 @@ func unrealPlatform(game project.Game) (string, error) {
 	case hostOS == "darwin":
 		return "", fault.New(fault.Unsupported, "Unreal on macOS builds for neither Linux nor Windows").Fix(elsewhere)
 	case win64 && hostOS != "windows":
-		return "", fault.New(fault.Unsupported, "Unreal builds for Win64 only on Windows").Fix(`Set "unreal": {"target": "linux"} in %s. Or: %s`, game.File, elsewhere)
+		return "", fault.New(fault.Unsupported, "Unreal builds for Win64 only on Windows").
+			Fix(`Set "unreal": {"target": "linux"} in %s. Or: %s`, game.File, elsewhere)
 	case win64:
 		return "Win64", nil
 	case hostOS == "windows" && os.Getenv("LINUX_MULTIARCH_ROOT") == "":
-		return "", fault.New(fault.MissingTool, "Unreal's cross-compile toolchain for Linux is not installed: LINUX_MULTIARCH_ROOT is not set").
-			Fix(`Install Epic's toolchain for your version and open a new terminal, or set "unreal": {"target": "win64"} in %s.`, game.File)
+		return "", fault.New(fault.MissingTool,
+			"Unreal's cross-compile toolchain for Linux is not installed: LINUX_MULTIARCH_ROOT is not set").
+			Fix(`Install Epic's toolchain for your version and open a new terminal, `+
+				`or set "unreal": {"target": "win64"} in %s.`, game.File)
 	}
 	return "Linux", nil
 }
@@ -154,18 +160,21 @@ func findUAT(game project.Game, association string) (string, error) {
 		script = "RunUAT.bat"
 	}
 	roots := unrealCandidates(game, association)
-	missing := fault.New(fault.MissingTool, "cannot find Unreal Engine %s, which this project needs", cmp.Or(association, "of any version"))
+	missing := fault.New(fault.MissingTool,
+		"cannot find Unreal Engine %s, which this project needs", cmp.Or(association, "of any version"))
 	chosen := cmp.Or(game.Options["engine"], os.Getenv("UE_ROOT"), os.Getenv("UNREAL_ENGINE_ROOT"))
 	if chosen != "" {
 		roots = []string{chosen, filepath.Dir(filepath.Clean(chosen))} // it may name the Engine folder itself
-		missing = fault.New(fault.MissingTool, "%s is not Unreal Engine: it has no Engine/Build/BatchFiles/%s", chosen, script)
+		missing = fault.New(fault.MissingTool,
+			"%s is not Unreal Engine: it has no Engine/Build/BatchFiles/%s", chosen, script)
 	}
 	for _, root := range roots {
 		if uat := filepath.Join(root, "Engine", "Build", "BatchFiles", script); root != "" && disk.Exists(uat) {
 			return filepath.Abs(uat)
 		}
 	}
-	return "", missing.Fix(`Give the folder that holds Engine in UE_ROOT, or as "unreal": {"engine": ...} in %s.`, game.File)
+	return "", missing.Fix(`Give the folder that holds Engine in UE_ROOT, or as "unreal": {"engine": ...} in %s.`,
+		game.File)
 }
 
 // unrealCandidates follows a project's association: a launcher's version, the id of a
@@ -200,12 +209,9 @@ func unrealCandidates(game project.Game, association string) (roots []string) {
 
 func newestUnreal(epic string) (root string) {
 	entries, _ := os.ReadDir(epic)
-	newest := 0
+	newest := "v0"
 	for _, entry := range entries {
-		major, minor, _ := strings.Cut(strings.TrimPrefix(entry.Name(), "UE_"), ".")
-		high, _ := strconv.Atoi(major)
-		low, _ := strconv.Atoi(minor)
-		if version := high*1000 + low; version > newest {
+		if version := "v" + strings.TrimPrefix(entry.Name(), "UE_"); semver.Compare(version, newest) > 0 {
 			root, newest = filepath.Join(epic, entry.Name()), version
 		}
 	}

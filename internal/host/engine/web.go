@@ -117,9 +117,11 @@ func (p packageJSON) bareName() string { return p.Name[strings.LastIndex(p.Name,
 
 func (p packageJSON) title() string { return cmp.Or(p.ProductName, p.bareName()) }
 
-func (j *job) nodeTool(name string) tool {
+// runNodeTool runs a bundler or a packager. Line is the command as the user would type it.
+func (j *job) runNodeTool(ctx context.Context, cmd *exec.Cmd, line string) (*toolLog, error) {
+	j.report.Stepf("Building %s: %s", j.game.ID, line)
 	t := tool{
-		name: name,
+		name: "`" + line + "`",
 		failures: []failureLine{
 			{`npx canceled due to missing packages|could not determine executable to run`,
 				"Add the packager to devDependencies, and run `npm install`."},
@@ -132,7 +134,7 @@ func (j *job) nodeTool(name string) tool {
 	if !disk.Exists(j.game.Root, "node_modules") {
 		t.remedy = "The project has no node_modules: run `npm install` if it needs any."
 	}
-	return t
+	return j.runTool(ctx, cmd, t)
 }
 
 func buildWeb(ctx context.Context, j *job) error {
@@ -143,7 +145,8 @@ func buildWeb(ctx context.Context, j *job) error {
 	packagerAt := regexp.MustCompile(`electron-(builder|forge)`).FindStringIndex(script)
 	switch {
 	case pkg.err != nil && (electron || !errors.Is(pkg.err, fs.ErrNotExist)):
-		return fault.New(fault.BadProject, "cannot read the package.json in %s: %w", j.game.Root, pkg.err).Fix(`Correct it, or "root" in %s.`, j.game.File)
+		return fault.New(fault.BadProject, "cannot read the package.json in %s: %w", j.game.Root, pkg.err).
+			Fix(`Correct it, or "root" in %s.`, j.game.File)
 	case !electron && script == "": // pages that are written by hand
 		return nil
 	case !electron:
@@ -173,11 +176,10 @@ func (j *job) runBeforePackager(ctx context.Context, before string) error {
 		return nil
 	}
 	line := strings.TrimSpace(before[:end])
-	j.report.Stepf("Building %s: %s", j.game.ID, line)
 	cmd := shellCommand(line)
 	tools := filepath.Join(j.game.Root, "node_modules", ".bin")
 	cmd.Env = append(cmd.Environ(), "PATH="+tools+string(os.PathListSeparator)+os.Getenv("PATH"))
-	_, err := j.runTool(ctx, cmd, j.nodeTool("`"+line+"`"))
+	_, err := j.runNodeTool(ctx, cmd, line)
 	return err
 }
 
@@ -195,14 +197,13 @@ func scriptRunner(root string) string {
 func (j *job) runNode(ctx context.Context, program string, args ...string) (*toolLog, error) {
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return nil, fault.New(fault.MissingTool, "cannot find %s, which builds this game", program).Fix("Install Node.js, and open a new terminal.")
+		return nil, fault.New(fault.MissingTool, "cannot find %s, which builds this game", program).
+			Fix("Install Node.js, and open a new terminal.")
 	}
-	line := program + " " + strings.Join(args, " ")
-	j.report.Stepf("Building %s: %s", j.game.ID, line)
 	cmd := scriptCommand(path, args...)
 	// With no terminal, npx would fetch and run a package that the project never chose.
 	cmd.Env = append(cmd.Environ(), "npm_config_yes=false", "npm_config_update_notifier=false")
-	return j.runTool(ctx, cmd, j.nodeTool("`"+line+"`"))
+	return j.runNodeTool(ctx, cmd, program+" "+strings.Join(args, " "))
 }
 
 // mustWrite fails a build that wrote nothing in the folder.

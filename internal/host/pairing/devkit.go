@@ -18,13 +18,14 @@ import (
 	"deckhand/internal/host/devkit"
 	"deckhand/internal/host/discovery"
 	"deckhand/internal/host/sshconn"
+	"deckhand/internal/pause"
 	"deckhand/internal/progress"
 )
 
 const (
-	pairingModePatience = time.Minute      // for the user to open the pairing screen
-	sshdPatience        = 20 * time.Second // for sshd, which the first pairing switches on
-	retryInterval       = time.Second
+	pairingModeTimeout = time.Minute      // for the user to open the pairing screen
+	sshdTimeout        = 20 * time.Second // for sshd, which the first pairing switches on
+	retryInterval      = time.Second
 )
 
 // throughDevkit pairs as Valve's client does, but asks the Deck only if no key of this computer logs in yet.
@@ -43,22 +44,23 @@ func throughDevkit(ctx context.Context, target string, paired []decks.Deck, repo
 		})
 		deck.Name, deck.Host = named.Name, named.Host
 	}
-	deck.Name, deck.Identity = cmp.Or(deck.Name, deck.Address), decks.OwnKey
+	deck.Name = cmp.Or(deck.Name, deck.Address)
+	deck.Identity = decks.OwnKey
 
 	key, err := ensureOwnKey()
 	if err != nil {
 		return deck, err
 	}
-	if met, err := sshconn.Meet(ctx, deck, spareKeys(paired)...); err == nil {
+	if accepted, err := sshconn.TryLogin(ctx, deck, spareKeys(paired)...); err == nil {
 		report.Stepf("%s already accepts a key of this computer", deck.Name)
-		if filepath.IsAbs(met.Identity) {
-			met.Identity, err = decks.KeepKey(met.Identity)
+		if filepath.IsAbs(accepted.Identity) {
+			accepted.Identity, err = decks.KeepKey(accepted.Identity)
 		}
-		return met, err
+		return accepted, err
 	}
 
 	report.Stepf("Asking %s to pair: approve the request on its screen", deck.Name)
-	if err := register(ctx, deck, key, pairingModePatience, report); err != nil {
+	if err := register(ctx, deck, key, pairingModeTimeout, report); err != nil {
 		return deck, err
 	}
 	return awaitLogin(ctx, deck)
@@ -76,10 +78,11 @@ func spareKeys(paired []decks.Deck) []string {
 }
 
 // register asks again for as long as the only obstacle is that the pairing screen is closed.
-func register(ctx context.Context, deck decks.Deck, key ssh.PublicKey, patience time.Duration, report progress.Func) error {
+func register(ctx context.Context, deck decks.Deck, key ssh.PublicKey, wait time.Duration, report progress.Func) error {
 	service := devkit.Service{Address: deck.Address, Port: deck.DevkitPort}
-	for deadline, first := time.Now().Add(patience), true; ; first = false {
-		err := service.Register(ctx, key, whoAsks())
+	deadline := time.Now().Add(wait)
+	for first := true; ; first = false {
+		err := service.Register(ctx, key, computerName())
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -94,7 +97,7 @@ func register(ctx context.Context, deck decks.Deck, key ssh.PublicKey, patience 
 		if first {
 			report.Stepf("On the Deck, open Settings > Developer > Pair new host, then approve the request")
 		}
-		if err := pause(ctx, retryInterval); err != nil {
+		if err := pause.For(ctx, retryInterval); err != nil {
 			return err
 		}
 	}
@@ -102,49 +105,43 @@ func register(ctx context.Context, deck decks.Deck, key ssh.PublicKey, patience 
 
 func explainRefusal(deck decks.Deck, refusal *devkit.Refusal) error {
 	refused := fault.New(fault.PairingRefused, "%s did not pair: %w", deck.Name, refusal)
+	sshLogin := "an ssh login that you have: `deckhand pair --ssh " + deck.Login + "@" + deck.Address + "`"
 	switch {
 	case refusal.NotInPairingMode():
-		return refused.Fix("Open Settings > Developer > Pair new host and pair again. If it was open, the Steam build may be "+
-			"at fault: update Steam, or use an ssh login that you have: `deckhand pair --ssh %s@%s`.", deck.Login, deck.Address)
+		return refused.Fix("Open Settings > Developer > Pair new host and pair again. If it was open, "+
+			"the Steam build may be at fault: update Steam, or use %s.", sshLogin)
 	case strings.Contains(refusal.Reason, "Steam is not running"):
 		return refused.Fix("Switch the Deck to Gaming Mode and pair again.")
 	default:
 		return refused.Fix("Pair again, and approve the request on the Deck within 30 seconds. "+
-			"Or use an ssh login that you have: `deckhand pair --ssh %s@%s`.", deck.Login, deck.Address)
+			"Or use %s.", sshLogin)
 	}
 }
 
 func awaitLogin(ctx context.Context, deck decks.Deck) (decks.Deck, error) {
-	for deadline := time.Now().Add(sshdPatience); ; {
-		met, err := sshconn.Meet(ctx, deck)
+	deadline := time.Now().Add(sshdTimeout)
+	for {
+		accepted, err := sshconn.TryLogin(ctx, deck)
 		if err == nil || ctx.Err() != nil {
-			return met, err
+			return accepted, err
 		}
 		if !fault.Is(err, fault.Unreachable) || time.Now().After(deadline) {
 			return deck, fault.New(fault.From(err).Code, "the pairing was approved, but %w", err).
-				Fix("Restart the Deck and pair again. If that fails too, check sshd and ~/.ssh/authorized_keys in Desktop Mode.")
+				Fix("Restart the Deck and pair again. " +
+					"If that fails too, check sshd and ~/.ssh/authorized_keys in Desktop Mode.")
 		}
-		if err := pause(ctx, retryInterval/4); err != nil {
+		if err := pause.For(ctx, retryInterval/4); err != nil {
 			return deck, err
 		}
 	}
 }
 
-// whoAsks is how the Deck's prompt and authorized_keys name this computer.
-func whoAsks() string {
+// computerName is how the Deck's prompt and authorized_keys name this computer.
+func computerName() string {
 	name := "deckhand"
 	if me, err := user.Current(); err == nil {
 		name = filepath.Base(me.Username) // without a Windows domain
 	}
 	host, _ := os.Hostname()
 	return name + "@" + host
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

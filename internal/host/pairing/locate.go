@@ -51,7 +51,9 @@ func locate(ctx context.Context, target string, paired []decks.Deck, report prog
 		return theOnlyDeck(ctx, report)
 	}
 	// The name of a paired Deck that mDNS cannot find stands for its address.
-	known := slices.IndexFunc(paired, func(d decks.Deck) bool { return strings.EqualFold(d.Name, target) && d.DevkitPort != 0 })
+	known := slices.IndexFunc(paired, func(d decks.Deck) bool {
+		return strings.EqualFold(d.Name, target) && d.DevkitPort != 0
+	})
 	host, port, isAddress := decks.SplitAddress(target)
 	if known >= 0 && !isIP(target) {
 		host, port, isAddress = paired[known].Address, paired[known].DevkitPort, true
@@ -71,7 +73,8 @@ func locate(ctx context.Context, target string, paired []decks.Deck, report prog
 	defer cancel()
 	addresses, err := net.DefaultResolver.LookupHost(lookup, host)
 	if err != nil {
-		return discovery.Deck{}, cmp.Or[error](ctx.Err(), fault.New(fault.NoDeck, "no Deck called %q answered", target).Fix(findRemedy))
+		return discovery.Deck{}, cmp.Or[error](ctx.Err(), fault.New(fault.NoDeck, "no Deck called %q answered", target).
+			Fix(findRemedy))
 	}
 	found := discovery.Deck{Addresses: addresses, Port: cmp.Or(port, decks.DefaultDevkitPort)}
 	if !isIP(host) {
@@ -100,7 +103,7 @@ func theOnlyDeck(ctx context.Context, report progress.Func) (discovery.Deck, err
 	return found[0], nil
 }
 
-// browseFor is for callers that have another way when mDNS fails.
+// browseFor finds one Deck by mDNS. It gives no error, as its callers can do without mDNS.
 func browseFor(ctx context.Context, wanted func(discovery.Deck) bool) (discovery.Deck, bool) {
 	found, _ := discovery.BrowseUntil(ctx, wanted)
 	if i := slices.IndexFunc(found, wanted); i >= 0 {
@@ -122,25 +125,27 @@ func contact(ctx context.Context, found discovery.Deck) (decks.Deck, error) {
 			}, nil
 		}
 		if !fault.Is(failure, fault.NoDevkitService) {
-			failure = explainSilence(ctx, service, err)
+			failure = explainNoAnswer(ctx, service, err)
 		}
 	}
 	return decks.Deck{}, cmp.Or(ctx.Err(), failure)
 }
 
-// explainSilence tells a machine without the service from no machine at all.
-func explainSilence(ctx context.Context, service devkit.Service, err error) error {
+// explainNoAnswer tells a machine without the service from no machine at all.
+func explainNoAnswer(ctx context.Context, service devkit.Service, err error) error {
 	network, ok := errors.AsType[*net.OpError](err)
 	if ok && network.Op == "dial" && !sshconn.Refused(err) && !answersOnSSHPort(ctx, service.Address) {
 		return fault.New(fault.Unreachable, "nothing answers at %s: %w", service.Address, network.Err).
-			Fix("Wake the Deck, and check its address under Settings > Internet.%s", discovery.PrivacyAdvice(runtime.GOOS, err))
+			Fix("Wake the Deck, and check its address under Settings > Internet.%s",
+				discovery.PrivacyAdvice(runtime.GOOS, err))
 	}
 	if ok {
 		err = network.Err
 	}
 	return fault.New(fault.NoDevkitService, "a machine is at %s, but no devkit service answers on port %d: %w",
 		service.Address, service.Port, err).
-		Fix("On a Deck, switch on Settings > System > Enable Developer Mode, and answer any pairing request that it shows. "+
+		Fix("On a Deck, switch on Settings > System > Enable Developer Mode, "+
+			"and answer any pairing request that it shows. "+
 			"Any other Linux machine pairs with `deckhand pair --ssh USER@%s`.", service.Address)
 }
 

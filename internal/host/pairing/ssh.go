@@ -9,6 +9,7 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/sshconn"
 	"deckhand/internal/progress"
 )
@@ -26,23 +27,23 @@ func overSSH(ctx context.Context, request Request, report progress.Func) (decks.
 		}
 	}
 
-	knownHosts := decks.InHome(".ssh", "known_hosts")
+	knownHosts := disk.InHome(".ssh", "known_hosts")
 	text, _ := os.ReadFile(knownHosts) // without one, this is first contact
 	known, revoked := decks.KnownHostKeys(string(text), deck.SSHAddress())
 	if deck.HostKeys, err = decks.EnvironmentHostKeys(deck.SSHAddress()); err != nil {
 		return deck, err
 	}
-	witness, correction := "DECKHAND_SSH_HOST_KEY", "update DECKHAND_SSH_HOST_KEY"
+	pinnedIn, correction := "DECKHAND_SSH_HOST_KEY", "update DECKHAND_SSH_HOST_KEY"
 	if len(deck.HostKeys) == 0 {
 		deck.HostKeys = known
-		witness, correction = knownHosts, "run `ssh-keygen -R \""+knownhosts.Normalize(deck.SSHAddress())+"\"`"
+		pinnedIn, correction = knownHosts, "run `ssh-keygen -R \""+knownhosts.Normalize(deck.SSHAddress())+"\"`"
 	}
 
 	report.Stepf("Logging in to %s as %s", deck.SSHAddress(), deck.Login)
-	deck, err = sshconn.Meet(ctx, deck)
+	deck, err = sshconn.TryLogin(ctx, deck)
 	switch {
 	case fault.Is(err, fault.HostKeyChanged):
-		return deck, fault.New(fault.HostKeyChanged, "%w in %s", err, witness).
+		return deck, fault.New(fault.HostKeyChanged, "%w in %s", err, pinnedIn).
 			Fix("If the machine was reinstalled, %s and pair again. If not, check the address.", correction)
 	case err == nil && slices.Contains(revoked, deck.HostKeys[0]):
 		return deck, fault.New(fault.HostKeyChanged, "%s revokes the host key of %s", knownHosts, deck.SSHAddress()).

@@ -56,7 +56,8 @@ func Unpair(ctx context.Context, name string, report progress.Func) (UnpairResul
 		result.Left = revokeOwnKey(ctx, deck, report)
 		result.KeyRemoved = result.Left == ""
 	} else {
-		result.Left = "The key that logged in is not one that deckhand installed, so it stays in ~/.ssh/authorized_keys on the Deck."
+		result.Left = "The key that logged in is not one that deckhand installed, " +
+			"so it stays in ~/.ssh/authorized_keys on the Deck."
 	}
 	if !result.KeyRemoved && ctx.Err() != nil {
 		return UnpairResult{}, ctx.Err()
@@ -70,7 +71,8 @@ func revokeOwnKey(ctx context.Context, deck decks.Deck, report progress.Func) (l
 	if err != nil {
 		return fmt.Sprintf("This computer's key may still be in ~/.ssh/authorized_keys on the Deck: %v.", err)
 	}
-	switch err := revoke(ctx, deck, key, report); {
+	err = revoke(ctx, deck, key, report)
+	switch {
 	case err == nil:
 		return ""
 	case fault.Is(err, fault.LoginRefused):

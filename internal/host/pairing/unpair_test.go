@@ -31,7 +31,7 @@ func TestUnpairRemovesOnlyOurLine(t *testing.T) {
 	d.authorize("# caf\xe9\r\n\n")
 	before := d.authorized()
 	mustPair(t, Request{Target: d.service})
-	sameComment := "ssh-rsa AAAA devkit-client:" + whoAsks() + "\n"
+	sameComment := "ssh-rsa AAAA devkit-client:" + computerName() + "\n"
 	d.authorize(sameComment)
 
 	if result := mustUnpair(t); !result.KeyRemoved || result.Left != "" {

@@ -2,8 +2,9 @@ package preflight
 
 import (
 	"bytes"
-	"image/jpeg"
-	"image/png"
+	"image"
+	_ "image/jpeg" // for image.DecodeConfig
+	_ "image/png"
 	"maps"
 	"math"
 	"os"
@@ -26,7 +27,8 @@ func (s shape) fits(other shape) bool {
 	return math.Abs(math.Log(float64(s.width*other.height)/float64(s.height*other.width))) < 0.18
 }
 
-// ReadArtwork returns the game's pictures by kind. It refuses one that Steam would not show, and warns of one that it would distort.
+// ReadArtwork returns the game's pictures by kind.
+// It refuses one that Steam would not show, and warns of one that it would distort.
 func ReadArtwork(game project.Game, report progress.Func) (map[string][]byte, error) {
 	pictures := map[string][]byte{}
 	for _, kind := range slices.Sorted(maps.Keys(game.Artwork)) {
@@ -41,20 +43,18 @@ func ReadArtwork(game project.Game, report progress.Func) (map[string][]byte, er
 		} else if err == nil && info.Mode().IsRegular() {
 			data, err = os.ReadFile(file)
 		}
-		decode := png.DecodeConfig
+		config, format, damage := image.DecodeConfig(bytes.NewReader(data))
 		switch {
 		case err != nil:
-			return nil, fault.New(fault.BadProject, "cannot read the %s artwork: %w", kind, err).Fix(`Correct "artwork" in %s.`, game.File)
+			return nil, fault.New(fault.BadProject, "cannot read the %s artwork: %w", kind, err).
+				Fix(`Correct "artwork" in %s.`, game.File)
 		case bytes.HasPrefix(data, []byte(lfsPointer)):
 			return nil, refuse("is a Git LFS pointer", "Run `git lfs pull`.")
-		case bytes.HasPrefix(data, []byte("\xff\xd8\xff")):
-			decode = jpeg.DecodeConfig
-		case !bytes.HasPrefix(data, []byte("\x89PNG\r\n\x1a\n")):
+		case format != "png" && format != "jpeg":
 			return nil, refuse("is neither PNG nor JPEG", "Export it as PNG or JPEG; changing its name is not enough.")
-		}
-		if config, err := decode(bytes.NewReader(data)); err != nil {
-			report.Warnf("the %s artwork %s may be damaged: %v", kind, file, err)
-		} else {
+		case damage != nil:
+			report.Warnf("the %s artwork %s may be damaged: %v", kind, file, damage)
+		default:
 			warnOfShape(kind, file, shape{config.Width, config.Height}, report)
 		}
 		pictures[kind] = data
@@ -73,5 +73,6 @@ func warnOfShape(kind, file string, has shape, report progress.Func) {
 			advice = `Is it meant as "` + other + `"?`
 		}
 	}
-	report.Warnf("the %s artwork %s is %dx%d, not the shape of %dx%d. %s", kind, file, has.width, has.height, wanted.width, wanted.height, advice)
+	report.Warnf("the %s artwork %s is %dx%d, not the shape of %dx%d. %s", kind, file, has.width, has.height,
+		wanted.width, wanted.height, advice)
 }

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"bytes"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -33,7 +32,8 @@ var credentialPaths = []string{
 var (
 	keyExtensions = []string{".pem", ".key", ".p8", ".ppk", ".asc", ".p12", ".pfx", ".npmrc"}
 	keyPrefixes   = []string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"}
-	secretText    = regexp.MustCompile(`(?m)^(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-|(//\S*:)?_(authToken|auth|password) *= *[^$\s])`)
+	secretText    = regexp.MustCompile(`(?m)^(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-` +
+		`|(//\S*:)?_(authToken|auth|password) *= *[^$\s])`)
 )
 
 // Credentials refuses a build that would put the user's keys or passwords on a Deck.
@@ -43,7 +43,7 @@ type Credentials struct {
 	stateSeen []string // the names under which the build would hold deckhand's state folder
 }
 
-// NewCredentials starts on one listing of the build.
+// NewCredentials returns a checker for one listing of the build.
 func NewCredentials(game project.Game) *Credentials {
 	c := &Credentials{game: game}
 	if state, err := store.Path(); err == nil {
@@ -59,7 +59,8 @@ func (c *Credentials) expectState(name, folder string) {
 	}
 }
 
-// Check judges one entry that would be sent. Target is where it really lies if it is a link that is followed, or else empty.
+// Check judges one entry that would be sent.
+// Target is where it really lies if it is a link that is followed, or else empty.
 func (c *Credentials) Check(e *manifest.Entry, target string) error {
 	var problem string
 	if target != "" {
@@ -72,29 +73,26 @@ func (c *Credentials) Check(e *manifest.Entry, target string) error {
 		problem = "is deckhand's own folder, with the key to your Decks"
 	case target != "" && (amongCredentials(target) || holdsSecret(target)):
 		problem = "links to credentials at " + target
-	case isCredential(e.Path), e.Kind == manifest.File && mayBeKey(e.Path) && holdsSecret(filepath.Join(c.game.Folder, e.Path)):
+	case isCredential(e.Path),
+		e.Kind == manifest.File && mayBeKey(e.Path) && holdsSecret(filepath.Join(c.game.Folder, e.Path)):
 		problem = "holds credentials"
 	default:
 		return nil
 	}
 	return fault.New(fault.BadBuild, "%s in the build %s, so nothing is sent", e.Path, problem).
-		Fix(`Move it out of %s, or add %q to "exclude" in %s: what that leaves out does not count.`, c.game.Folder, "/"+e.Path, c.game.File)
+		Fix(`Move it out of %s, or add %q to "exclude" in %s: what that leaves out does not count.`, c.game.Folder,
+			"/"+e.Path, c.game.File)
 }
 
 func isCredential(name string) bool {
-	name = strings.ToLower(name)
+	name = "/" + strings.ToLower(filepath.ToSlash(name))
 	return slices.Contains(credentialNames, path.Base(name)) ||
-		slices.ContainsFunc(credentialPaths, func(end string) bool { return name == end[1:] || strings.HasSuffix(name, end) })
+		slices.ContainsFunc(credentialPaths, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
 // amongCredentials reports whether a path on this computer is a credential, or lies in a folder of them.
 func amongCredentials(full string) bool {
-	for previous := ""; full != previous; previous, full = full, filepath.Dir(full) {
-		if isCredential(filepath.ToSlash(full)) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(disk.Upward(full), isCredential)
 }
 
 func mayBeKey(name string) bool {
@@ -104,7 +102,7 @@ func mayBeKey(name string) bool {
 }
 
 func holdsSecret(file string) bool {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() { // opening a FIFO would block
+	if !disk.IsFile(file) { // opening a FIFO would block
 		return false
 	}
 	data, _ := disk.Head(file, 32<<10) // the send reports a file that cannot be read

@@ -20,7 +20,8 @@ const ownFolder = `Set "folder" in %s to a folder that holds the build alone, su
 // for credentials. It needs no build, so it can run before anything is written there.
 func CheckFolder(game project.Game) error {
 	var problem string
-	switch state, err := store.Path(); {
+	state, err := store.Path()
+	switch {
 	case holdsHome(game.Folder):
 		problem = "is your home folder, or holds it"
 	case err == nil && holds(game.Folder, state) && holds(state, game.Folder):
@@ -36,8 +37,8 @@ func CheckFolder(game project.Game) error {
 }
 
 func holdsHome(folder string) bool {
-	home, err := os.UserHomeDir()
-	return err == nil && holds(folder, home)
+	home := disk.InHome()
+	return home != "" && holds(folder, home)
 }
 
 // holds reports whether a folder is inner or lies above it. Folders are compared by
@@ -47,11 +48,9 @@ func holds(folder, inner string) bool {
 	if err != nil {
 		return false // the build will make it, or Check will say why it is missing
 	}
-	for _, dir := range []string{inner, project.RealPath(inner)} {
-		for previous := ""; dir != previous; previous, dir = dir, filepath.Dir(dir) {
-			if info, err := os.Stat(dir); err == nil && os.SameFile(info, outer) {
-				return true
-			}
+	for _, dir := range append(disk.Upward(inner), disk.Upward(project.RealPath(inner))...) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, outer) {
+			return true
 		}
 	}
 	return false
@@ -70,7 +69,7 @@ func checkContent(game project.Game) error {
 	case len(names) == 0:
 		return fault.New(fault.BadBuild, "the build folder %s is empty", game.Folder).Fix(buildFirst, game.File)
 	}
-	sets := [][]string{{".git"}}
+	sets := [][]string{{".git"}} // each shows a project if all of its marks are there
 	for _, name := range project.FileNames {
 		sets = append(sets, []string{name})
 	}

@@ -12,6 +12,7 @@ import (
 
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/progress"
 	"deckhand/internal/transfer/manifest"
@@ -23,60 +24,60 @@ type Inspection struct {
 	build    manifest.Manifest
 	start    string
 	programs []*manifest.Entry // and the files that may be Git LFS pointers
-	memo     memo
-	learned  bool
+	facts    map[manifest.Hash]facts
+	learned  bool // something that the cache lacks, and should keep
 }
 
-// memo keeps facts by content, so that a file is examined once.
-type memo struct {
+// factsCache is the cache file. It keeps facts by content, so that a file is examined once.
+type factsCache struct {
 	Version int
 	Facts   map[manifest.Hash]facts
 }
 
-const memoVersion = 1
+const cacheVersion = 1
 
 // Inspect examines the files of a build that the cache does not know.
 func Inspect(ctx context.Context, game project.Game, build manifest.Manifest, cache string) (*Inspection, error) {
-	in := &Inspection{game: game, build: build, memo: memo{memoVersion, map[manifest.Hash]facts{}}}
+	in := &Inspection{game: game, build: build, facts: map[manifest.Hash]facts{}}
 	in.start = in.follow(path.Clean(game.Argv[0]))
-	var last memo
-	if data, err := os.ReadFile(cache); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&last) != nil || last.Version != memoVersion {
-		last = memo{}
+	var last factsCache
+	data, _ := os.ReadFile(cache)
+	if gob.NewDecoder(bytes.NewReader(data)).Decode(&last) != nil || last.Version != cacheVersion {
+		last = factsCache{}
 	}
-	type job struct {
+	type unread struct {
 		*manifest.Entry
 		facts facts
 	}
-	var jobs []*job
+	var unknown []*unread
 	for i := range build {
 		e := &build[i]
-		if pointerSized := e.Size > 120 && e.Size < 160; e.Kind != manifest.File || !e.Program && !pointerSized {
+		pointerSized := e.Size > 120 && e.Size < 160 // as a Git LFS pointer is
+		if e.Kind != manifest.File || !e.Program && !pointerSized {
 			continue
 		}
 		in.programs = append(in.programs, e)
 		if known, ok := last.Facts[e.Sum]; ok {
-			in.memo.Facts[e.Sum] = known
+			in.facts[e.Sum] = known
 		} else {
-			jobs = append(jobs, &job{Entry: e})
+			unknown = append(unknown, &unread{Entry: e})
 		}
 	}
-	err := manifest.Each(ctx, jobs, func(j *job) error {
-		file, err := os.Open(filepath.Join(game.Folder, j.Path))
+	err := manifest.Each(ctx, unknown, func(e *unread) error {
+		file, err := os.Open(filepath.Join(game.Folder, e.Path))
 		if err != nil {
-			return fault.New(fault.BuildChanged, "the build changed while it was being checked: %w", err).Fix("Let whatever is writing the build finish, then send again.")
+			return fault.New(fault.BuildChanged, "the build changed while it was being checked: %w", err).
+				Fix("Let whatever is writing the build finish, then send again.")
 		}
 		defer file.Close()
-		j.facts = examine(file, j.Size)
+		e.facts = examine(file, e.Size)
 		return nil
 	})
-	in.learned = len(jobs) > 0
-	for _, j := range jobs {
-		in.memo.Facts[j.Sum] = j.facts
+	in.learned = len(unknown) > 0
+	for _, e := range unknown {
+		in.facts[e.Sum] = e.facts
 		// What was read of a file that has been written since it was hashed must not be kept under that hash.
-		full := filepath.Join(game.Folder, j.Path)
-		if info, err := os.Stat(full); err != nil {
-			in.learned = false
-		} else if now, _ := manifest.Describe(j.Path, full, info); now.Stamp != j.Stamp {
+		if now := disk.Describe(filepath.Join(game.Folder, e.Path), os.Stat); now == nil || now.Stamp != e.Stamp {
 			in.learned = false
 		}
 	}
@@ -86,7 +87,7 @@ func Inspect(ctx context.Context, game project.Game, build manifest.Manifest, ca
 // Remember saves what was learned. It only saves time, so it cannot fail.
 func (in *Inspection) Remember(cache string) {
 	var data bytes.Buffer
-	if in.learned && gob.NewEncoder(&data).Encode(in.memo) == nil {
+	if in.learned && gob.NewEncoder(&data).Encode(factsCache{cacheVersion, in.facts}) == nil {
 		_ = durable.WriteFile(cache, data.Bytes(), 0o600)
 	}
 }
@@ -105,7 +106,7 @@ func (in *Inspection) has(name string) bool { return in.build.Find(name) != nil 
 
 func (in *Inspection) factsOf(name string) facts {
 	if e := in.build.Find(name); e != nil {
-		return in.memo.Facts[e.Sum]
+		return in.facts[e.Sum]
 	}
 	return facts{}
 }
@@ -127,7 +128,8 @@ func (f *Findings) addf(fatal bool, remedy, format string, args ...any) {
 func (f Findings) Enforce(force bool, report progress.Func) error {
 	for _, finding := range f {
 		if finding.Fatal && !force {
-			return fault.New(fault.BadBuild, "%s", finding.Problem).Fix("%s --force sends it all the same.", finding.Remedy)
+			return fault.New(fault.BadBuild, "%s", finding.Problem).
+				Fix("%s --force sends it all the same.", finding.Remedy)
 		}
 	}
 	for _, finding := range f {

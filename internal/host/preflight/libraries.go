@@ -5,8 +5,9 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"deckhand/internal/api"
 	"deckhand/internal/transfer/manifest"
@@ -19,16 +20,20 @@ type container struct {
 }
 
 var containers = map[string]container{
-	"SteamLinuxRuntime":        {"Steam Linux Runtime 1.0 (scout)", []string{"GLIBC_2.28", "GLIBCXX_3.4.25", "CXXABI_1.3.11"}}, // it runs inside soldier
-	"SteamLinuxRuntime_sniper": {"Steam Linux Runtime 3.0 (sniper)", []string{"GLIBC_2.31", "GLIBCXX_3.4.28", "CXXABI_1.3.12"}},
-	"SteamLinuxRuntime_4":      {"Steam Linux Runtime 4.0", []string{"GLIBC_2.41", "GLIBCXX_3.4.33", "CXXABI_1.3.15"}},
+	"SteamLinuxRuntime": { // it runs inside soldier
+		"Steam Linux Runtime 1.0 (scout)", []string{"GLIBC_2.28", "GLIBCXX_3.4.25", "CXXABI_1.3.11"}},
+	"SteamLinuxRuntime_sniper": {
+		"Steam Linux Runtime 3.0 (sniper)", []string{"GLIBC_2.31", "GLIBCXX_3.4.28", "CXXABI_1.3.12"}},
+	"SteamLinuxRuntime_4": {
+		"Steam Linux Runtime 4.0", []string{"GLIBC_2.41", "GLIBCXX_3.4.33", "CXXABI_1.3.15"}},
 }
 
 // searchPath is where the loader looks for what a file needs: folders of the build, and absolute ones of the Deck.
 func (in *Inspection) searchPath(file string) (folders []string) {
 	add := func(origin string, written []string) {
+		expand := strings.NewReplacer("$ORIGIN", path.Dir(origin), "${ORIGIN}", path.Dir(origin))
 		for _, folder := range written {
-			folders = append(folders, path.Clean(strings.NewReplacer("$ORIGIN", path.Dir(origin), "${ORIGIN}", path.Dir(origin)).Replace(folder)))
+			folders = append(folders, path.Clean(expand.Replace(folder)))
 		}
 	}
 	add(file, in.factsOf(file).Path)
@@ -39,14 +44,14 @@ func (in *Inspection) searchPath(file string) (folders []string) {
 	return folders
 }
 
-// reach returns the file of the build that the loader finds for a library that a file needs, or "".
-func (in *Inspection) reach(file, library string) string {
+// findLibrary returns the file of the build that the loader finds for a library that a file needs, or "".
+func (in *Inspection) findLibrary(file, library string) string {
 	folders := []string{"."}
 	if !strings.Contains(library, "/") {
 		folders = in.searchPath(file)
 	}
 	for _, folder := range folders {
-		if name := in.follow(path.Join(in.follow(folder), library)); !path.IsAbs(library) && in.build.Find(name) != nil {
+		if name := in.follow(path.Join(in.follow(folder), library)); !path.IsAbs(library) && in.has(name) {
 			return name
 		}
 	}
@@ -59,12 +64,15 @@ func (in *Inspection) loadedAtStart() map[string]bool {
 	for queue := []string{in.start}; len(queue) > 0; queue = queue[1:] {
 		f := in.factsOf(queue[0])
 		for _, library := range f.Libraries {
-			found := []string{in.reach(queue[0], library)}
+			found := []string{in.findLibrary(queue[0], library)}
 			if f.Kind == PE {
-				found = slices.DeleteFunc(in.named(library), func(name string) bool { return path.Dir(name) != path.Dir(in.start) })
+				found = slices.DeleteFunc(in.named(library), func(name string) bool {
+					return path.Dir(name) != path.Dir(in.start)
+				})
 			}
 			if len(found) > 0 && found[0] != "" && !loaded[found[0]] {
-				loaded[found[0]], queue = true, append(queue, found[0])
+				loaded[found[0]] = true
+				queue = append(queue, found[0])
 			}
 		}
 	}
@@ -77,7 +85,7 @@ type Needs struct {
 	needs    []need
 }
 
-// need is one file's want of one library.
+// need is a library that a file needs.
 type need struct {
 	file, library string
 	versions      []string
@@ -96,16 +104,17 @@ func (in *Inspection) Needs() (n Needs) {
 			bundled[path.Base(e.Path)] = e.Path
 		}
 	}
-	loaded, names, folders := in.loadedAtStart(), map[string]bool{}, map[string]bool{}
+	loaded := in.loadedAtStart()
+	names, folders := map[string]bool{}, map[string]bool{}
 	for _, e := range in.programs {
-		f := in.memo.Facts[e.Sum]
+		f := in.facts[e.Sum]
 		if f.Kind != ELF {
 			continue
 		}
 		for _, library := range append([]string{f.Loader}, f.Libraries...) {
 			// What loads a plug-in, or a script that starts a program, may well say where the build's libraries are.
-			atHand := bundled[library] != "" && (!loaded[e.Path] || loaded[in.follow(bundled[library])])
-			if library != "" && !atHand && in.reach(e.Path, library) == "" {
+			provided := bundled[library] != "" && (!loaded[e.Path] || loaded[in.follow(bundled[library])])
+			if library != "" && !provided && in.findLibrary(e.Path, library) == "" {
 				names[library] = true
 				n.needs = append(n.needs, need{e.Path, library, f.Versions[library], loaded[e.Path], bundled[library]})
 			}
@@ -116,7 +125,11 @@ func (in *Inspection) Needs() (n Needs) {
 			}
 		}
 	}
-	n.Question = api.LibrariesRequest{Tool: in.game.Settings["compat_tool"], Names: slices.Sorted(maps.Keys(names)), Folders: slices.Sorted(maps.Keys(folders))}
+	n.Question = api.LibrariesRequest{
+		Tool:    in.game.Settings["compat_tool"],
+		Names:   slices.Sorted(maps.Keys(names)),
+		Folders: slices.Sorted(maps.Keys(folders)),
+	}
 	return n
 }
 
@@ -141,60 +154,65 @@ func (n Needs) Against(deck api.Libraries) (found Findings) {
 	return found
 }
 
-func (n need) judge(deck api.Libraries, box container) Finding {
+func (n need) judge(deck api.Libraries, inside container) Finding {
 	const older = "Build on an older system, such as the Steam Runtime's SDK, or link that library statically."
 	library := deck.Found[n.library]
-	switch missing := !library.OnDeck && !library.InContainer; {
+	missing := !library.OnDeck && !library.InContainer
+	switch {
 	case missing && n.stray != "":
 		// Steam may add the game's folder to the path.
 		return Finding{path.Dir(n.stray) != ".", n.library + ", and will not look for it at " + n.stray,
 			`Link with -Wl,-rpath,'$ORIGIN/...', or set "env": {"LD_LIBRARY_PATH": "` + path.Dir(n.stray) + `"}.`}
 	case missing && path.IsAbs(n.library):
-		return Finding{n.atStart, n.library + ", which is not on the Deck", "Build it for glibc's usual loader, /lib64/ld-linux-x86-64.so.2."}
+		return Finding{n.atStart, n.library + ", which is not on the Deck",
+			"Build it for glibc's usual loader, /lib64/ld-linux-x86-64.so.2."}
 	case missing:
-		return Finding{n.atStart && (box.name == "" || deck.ContainerRead), n.library + ", which is neither in the build nor on the Deck",
+		return Finding{n.atStart && (inside.name == "" || deck.ContainerRead),
+			n.library + ", which is neither in the build nor on the Deck",
 			"Ship it in the build and link with -Wl,-rpath,'$ORIGIN', or link it statically."}
 	}
-	lacking := slices.DeleteFunc(slices.Clone(n.versions), func(v string) bool { return len(library.Versions) == 0 || slices.Contains(library.Versions, v) })
+	lacking := slices.DeleteFunc(slices.Clone(n.versions), func(v string) bool {
+		return len(library.Versions) == 0 || slices.Contains(library.Versions, v)
+	})
 	if len(lacking) > 0 {
 		wanted := slices.MaxFunc(lacking, compareVersions)
 		problem := wanted + ", which the Deck's " + n.library + " does not have"
 		if has := newestLike(wanted, library.Versions); has != "" {
 			problem += " (its newest is " + has + ")"
 		}
-		promised := newestLike(wanted, box.newest)
+		promised := newestLike(wanted, inside.newest)
 		core := strings.HasPrefix(wanted, "GLIBC") || strings.HasPrefix(wanted, "CXXABI")
 		return Finding{n.atStart && core && (promised == "" || compareVersions(wanted, promised) > 0), problem, older}
 	}
 	// A container takes glibc, libstdc++ and the graphics drivers from the machine, where those are newer.
-	for _, promised := range box.newest {
+	for _, promised := range inside.newest {
 		if wanted := newestLike(promised, n.versions); compareVersions(wanted, promised) > 0 {
-			return Finding{false, wanted + ", and " + box.name + " has " + promised + ", so it starts only where the system lends a newer one", older}
+			return Finding{false,
+				wanted + ", and " + inside.name + " has " + promised +
+					", so it starts only where the system lends a newer one", older}
 		}
 	}
 	if deck.ContainerRead && !library.InContainer && !path.IsAbs(n.library) {
-		return Finding{false, n.library + ", which the Deck has but " + box.name + " does not", "Ship it in the build, unless it is a part of the graphics driver."}
+		return Finding{false, n.library + ", which the Deck has but " + inside.name + " does not",
+			"Ship it in the build, unless it is a part of the graphics driver."}
 	}
 	return Finding{}
 }
 
-// splitVersion takes GLIBC_2.2.5 apart. A version such as GLIBC_PRIVATE has no numbers.
-func splitVersion(version string) (family string, numbers []int) {
+// splitVersion takes GLIBC_2.2.5 apart, into GLIBC_ and v2.2.5. One such as GLIBC_PRIVATE has no number.
+func splitVersion(version string) (family, number string) {
 	cut := strings.LastIndex(version, "_") + 1
-	for part := range strings.SplitSeq(version[cut:], ".") {
-		number, err := strconv.Atoi(part)
-		if err != nil {
-			return version, nil
-		}
-		numbers = append(numbers, number)
+	number = "v" + version[cut:]
+	if !semver.IsValid(number) {
+		return version, ""
 	}
-	return version[:cut], numbers
+	return version[:cut], number
 }
 
 func compareVersions(a, b string) int {
 	_, first := splitVersion(a)
 	_, second := splitVersion(b)
-	return cmp.Or(slices.Compare(first, second), strings.Compare(a, b))
+	return cmp.Or(semver.Compare(first, second), strings.Compare(a, b))
 }
 
 // newestLike returns the newest of the versions in the same family as one, or "".

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 )
@@ -19,7 +20,7 @@ type facts struct {
 	Loader    string
 	Libraries []string
 	Versions  map[string][]string // of symbols, by library
-	Path      []string            // where it has the loader look
+	Path      []string            // the folders in which it tells the loader to look
 }
 
 const lfsPointer = "version https://git-lfs.github.com/spec/"
@@ -47,7 +48,8 @@ func (f *facts) readELF(file io.ReaderAt, size uint64) {
 		return
 	}
 	// A file of debug symbols describes segments that it does not have.
-	if text := program.Section(".text"); program.Machine != elf.EM_X86_64 || program.Type == elf.ET_REL || text != nil && text.Type == elf.SHT_NOBITS {
+	text := program.Section(".text")
+	if program.Machine != elf.EM_X86_64 || program.Type == elf.ET_REL || text != nil && text.Type == elf.SHT_NOBITS {
 		return
 	}
 	f.Kind = ELF
@@ -59,7 +61,9 @@ func (f *facts) readELF(file io.ReaderAt, size uint64) {
 		}
 	}
 	// Godot appends its pack after the table of sections, as one of them.
-	f.Cut = f.Cut || slices.ContainsFunc(program.Sections, func(s *elf.Section) bool { return s.Type == elf.SHT_PROGBITS && s.Offset+s.FileSize > size })
+	f.Cut = f.Cut || slices.ContainsFunc(program.Sections, func(s *elf.Section) bool {
+		return s.Type == elf.SHT_PROGBITS && s.Offset+s.FileSize > size
+	})
 	f.Libraries, _ = program.ImportedLibraries()
 	for _, tag := range []elf.DynTag{elf.DT_RPATH, elf.DT_RUNPATH} {
 		paths, _ := program.DynString(tag)
@@ -78,22 +82,30 @@ func (f *facts) readELF(file io.ReaderAt, size uint64) {
 	}
 }
 
-func (f *facts) readPE(file io.ReaderAt, size int64) {
-	read := func(offset int64, into any) bool {
-		return binary.Read(io.NewSectionReader(file, offset, size), binary.LittleEndian, into) == nil
-	}
+// readAt decodes a little-endian value, and reports whether all of it was there.
+func readAt(file io.ReaderAt, offset int64, into any) bool {
+	return binary.Read(io.NewSectionReader(file, offset, math.MaxInt32), binary.LittleEndian, into) == nil
+}
+
+// readPEHeader returns the header of a Windows program, and the offset of its table of sections.
+func readPEHeader(file io.ReaderAt) (header pe.FileHeader, sectionsAt int64, ok bool) {
+	const offsetAt = 0x3c // in the DOS header
 	var offset uint32
-	var header struct {
-		Signature [4]byte
-		pe.FileHeader
-	}
-	if !read(peOffset, &offset) || !read(int64(offset), &header) || string(header.Signature[:]) != "PE\x00\x00" {
+	var magic [4]byte
+	ok = readAt(file, offsetAt, &offset) && readAt(file, int64(offset), &magic) &&
+		string(magic[:]) == "PE\x00\x00" && readAt(file, int64(offset)+4, &header)
+	return header, int64(offset) + 4 + int64(binary.Size(header)) + int64(header.SizeOfOptionalHeader), ok
+}
+
+func (f *facts) readPE(file io.ReaderAt, size int64) {
+	header, sectionsAt, ok := readPEHeader(file)
+	if !ok {
 		return
 	}
 	f.Kind = PE
 	const padding = 512 // that some linkers count and do not write
 	sections := make([]pe.SectionHeader32, header.NumberOfSections)
-	f.Cut = !read(int64(offset)+int64(binary.Size(header))+int64(header.SizeOfOptionalHeader), sections) ||
+	f.Cut = !readAt(file, sectionsAt, sections) ||
 		int64(header.PointerToSymbolTable)+int64(header.NumberOfSymbols)*pe.COFFSymbolSize > size ||
 		slices.ContainsFunc(sections, func(s pe.SectionHeader32) bool {
 			return int64(s.PointerToRawData)+int64(s.SizeOfRawData) >= size+padding

@@ -30,7 +30,8 @@ func checkStart(game project.Game) (kind string, err error) {
 	}
 	info, err := os.Stat(file)
 	if err == nil && !info.Mode().IsRegular() {
-		return "", fault.New(fault.BadBuild, "the start file %s is not a file", file).Fix(`Set "run" in %s to the game's program.`, game.File)
+		return "", fault.New(fault.BadBuild, "the start file %s is not a file", file).
+			Fix(`Set "run" in %s to the game's program.`, game.File)
 	}
 	data, err := disk.Head(file, 4096)
 	if err != nil {
@@ -39,7 +40,8 @@ func checkStart(game project.Game) (kind string, err error) {
 	kind, flaw := identify(data)
 	switch {
 	case game.Kiosk() && game.Settings["compat_tool"] != "":
-		return "", fault.New(fault.BadProject, "a web game opens in the Deck's own browser, which %s cannot reach", game.Settings["compat_tool"]).
+		return "", fault.New(fault.BadProject,
+			"a web game opens in the Deck's own browser, which %s cannot reach", game.Settings["compat_tool"]).
 			Fix(`Remove "proton" and "compat_tool" from %s.`, game.File)
 	case game.Kiosk() && flaw == notProgram:
 		return Page, nil
@@ -80,7 +82,7 @@ func findStart(game project.Game) (string, error) {
 	return file, nil
 }
 
-// surelyHas spares listing a large folder: where case counts, finding a name is proof of its spelling.
+// surelyHas saves listing a large folder: where case counts, finding a name is proof of its spelling.
 func surelyHas(dir, name string) bool {
 	otherCase := strings.ToUpper(name)
 	if otherCase == name {
@@ -100,7 +102,8 @@ func missing(game project.Game, part string, names []string) error {
 	case likely:
 		return err.Fix(`Did you mean %q? Correct "run" in %s.`, nearest, game.File)
 	case slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, part+" ") }):
-		return err.Fix(`A name with spaces needs quotes: set "run" in %s to a list, as in ["./My Game.x86_64"].`, game.File)
+		return err.Fix(`A name with spaces needs quotes: set "run" in %s to a list, as in ["./My Game.x86_64"].`,
+			game.File)
 	}
 	return err.Fix(`Build the game, or correct "run" in %s.`, game.File)
 }
@@ -110,11 +113,9 @@ type flaw struct{ what, remedy string }
 
 var (
 	cutShort   = &flaw{"is damaged or cut short", rebuild}
-	notProgram = &flaw{"is neither a program nor a script that begins with #!", `Set "run" to the game's program, or begin the script with #!/bin/sh.`}
+	notProgram = &flaw{"is neither a program nor a script that begins with #!",
+		`Set "run" to the game's program, or begin the script with #!/bin/sh.`}
 )
-
-// peOffset is where the DOS header gives the offset of the PE header.
-const peOffset = 0x3c
 
 // identify tells a program's kind from its first bytes.
 func identify(data []byte) (kind string, _ *flaw) {
@@ -135,7 +136,8 @@ func identify(data []byte) (kind string, _ *flaw) {
 	case !bytes.HasPrefix(data, []byte("#!")):
 		return "", notProgram
 	case bytes.Contains(firstLine, []byte("\r")):
-		return "", &flaw{"is a script with Windows line endings", "Save it with LF line endings; `*.sh text eol=lf` in .gitattributes keeps them."}
+		return "", &flaw{"is a script with Windows line endings",
+			"Save it with LF line endings; `*.sh text eol=lf` in .gitattributes keeps them."}
 	}
 	return Script, nil
 }
@@ -162,14 +164,11 @@ func elfFlaw(data []byte) *flaw {
 }
 
 func peFlaw(data []byte) *flaw {
-	if len(data) < peOffset+4 {
+	header, _, ok := readPEHeader(bytes.NewReader(data))
+	switch {
+	case !ok:
 		return cutShort
-	}
-	header := data[min(uint64(binary.LittleEndian.Uint32(data[peOffset:])), uint64(len(data))):]
-	if len(header) < 6 || !bytes.HasPrefix(header, []byte("PE\x00\x00")) {
-		return cutShort
-	}
-	if machine := binary.LittleEndian.Uint16(header[4:]); machine != pe.IMAGE_FILE_MACHINE_AMD64 && machine != pe.IMAGE_FILE_MACHINE_I386 {
+	case header.Machine != pe.IMAGE_FILE_MACHINE_AMD64 && header.Machine != pe.IMAGE_FILE_MACHINE_I386:
 		return &flaw{"is for Windows on ARM", forLinux}
 	}
 	return nil

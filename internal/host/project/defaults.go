@@ -3,8 +3,6 @@ package project
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
-	"strings"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/disk"
@@ -30,7 +28,7 @@ func (g *Game) fillDefaults(proton *string) error {
 			return err
 		}
 	}
-	g.Exclude = append(g.Exclude, defaults.Exclude...)
+	g.Exclude = append(g.Exclude, g.Engine.Spec().Exclude...)
 
 	var tool string
 	if proton != nil {
@@ -53,21 +51,10 @@ func (g *Game) fillDefaults(proton *string) error {
 		return fault.New(fault.BadProject, `%s has no "run"`, g.ID).
 			Fix(`Set "run" to the command that starts the game in its folder, as in "./%s.x86_64".`, g.ID)
 	}
-	g.Folder = Resolve(g.Root, cmp.Or(g.Folder, defaults.Folder, defaultFolder))
+	g.Folder = disk.Resolve(g.Root, cmp.Or(g.Folder, defaults.Folder, defaultFolder))
 	*g = g.AsBuilt()
 	for kind, name := range g.Artwork {
-		g.Artwork[kind] = Resolve(g.Root, name)
+		g.Artwork[kind] = disk.Resolve(g.Root, name)
 	}
 	return nil
-}
-
-// Resolve makes a path of a project file absolute.
-func Resolve(base, name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		name = cmp.Or(disk.InHome(rest), name)
-	}
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(base, name)
 }

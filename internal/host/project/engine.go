@@ -25,6 +25,8 @@ type EngineSpec struct {
 	Defaults func(*Game) (Defaults, error)
 	// Start is the default "run". It is asked again after each build, so it may look in the build folder.
 	Start func(Game) []string
+	// Exclude is added to the game's "exclude".
+	Exclude []string
 	// Web is set if its games are web pages, to which the project file's "web" object applies.
 	Web bool
 	// UserFolder is where a Linux build keeps its logs, under the home folder.
@@ -51,9 +53,8 @@ type Option struct {
 
 // Defaults are an engine's values for the fields that a project file leaves out.
 type Defaults struct {
-	Folder  string // "build/deck" if empty
-	Proton  bool
-	Exclude []string // added to the file's own
+	Folder string // "build/deck" if empty
+	Proton bool
 }
 
 // engines are in the order in which they are detected.

@@ -88,7 +88,8 @@ func readRun(v value) (argv []string, line string) {
 		var err error
 		line = v.unquoted("")
 		if argv, err = splitWords(line); err != nil {
-			v.fail(`Close the quote, or write a list, as in ["./Bob's Game", "--fast"].`, `"run" has a quote that is not closed`)
+			v.fail(`Close the quote, or write a list, as in ["./Bob's Game", "--fast"].`,
+				`"run" has a quote that is not closed`)
 		}
 	default:
 		v.mustBe(`a command line or a list of words, as in "./game.x86_64 --fast"`)
@@ -139,30 +140,28 @@ func readProton(v value) string {
 var envName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func readEnv(v value, env map[string]string) {
-	names, values := v.members()
-	for _, name := range names {
-		child := values[name]
-		if !envName.MatchString(name) {
-			child.fail("Use letters, digits and _, and do not start with a digit.", "%q cannot name an environment variable", name)
+	for _, child := range v.members() {
+		if !envName.MatchString(child.name) {
+			child.fail("Use letters, digits and _, and do not start with a digit.",
+				"%q cannot name an environment variable", child.name)
 		}
 		if child.kind() == '"' {
-			env[name] = child.unquoted("nt")
+			env[child.name] = child.unquoted("nt")
 		} else {
-			env[name] = child.line()
+			env[child.name] = child.line()
 		}
 	}
 }
 
 func readSettings(v value, settings map[string]string) {
-	names, values := v.members()
-	for _, name := range names {
-		switch child := values[name]; child.kind() { // Steam spells its switches "1" and "0"
+	for _, child := range v.members() {
+		switch child.kind() { // Steam spells its switches "1" and "0"
 		case 't':
-			settings[name] = "1"
+			settings[child.name] = "1"
 		case 'f':
-			settings[name] = "0"
+			settings[child.name] = "0"
 		default:
-			settings[name] = child.line()
+			settings[child.name] = child.line()
 		}
 	}
 }

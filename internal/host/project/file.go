@@ -103,7 +103,7 @@ func readGame(entry value) Game {
 		entry.fail(fmt.Sprintf(`Add "id": %q.`, idFrom(g.Name)), `this game has no "id"`)
 	}
 	g.Name = cmp.Or(g.Name, g.ID)
-	g.Root = Resolve(filepath.Dir(g.File), g.Root)
+	g.Root = disk.Resolve(filepath.Dir(g.File), g.Root)
 	if entry.err != nil { // such as an engine that does not exist
 		return g
 	}

@@ -57,7 +57,8 @@ func Games(dir string, report progress.Func) ([]Game, error) {
 			}
 		}
 		if first := slices.IndexFunc(games, game.sharesID); first < i {
-			report.Warnf("%s and %s both use the id %s, so each replaces the other on the Deck", games[first].File, game.File, game.ID)
+			report.Warnf("%s and %s both use the id %s, so each replaces the other on the Deck", games[first].File,
+				game.File, game.ID)
 		}
 	}
 	return games, nil
@@ -127,7 +128,8 @@ func notFound(dir, name string, games []Game, unread []error) error {
 	const start = "Run `deckhand init` in the game's folder, or `deckhand add` on a project that has its file."
 	if name == "" {
 		dir, _ = filepath.Abs(dir) // Here has shown that this works
-		return fault.New(fault.NoProject, "there is no %s in %s or above it%s", FileNames[0], dir, note.String()).Fix(start)
+		return fault.New(fault.NoProject, "there is no %s in %s or above it%s", FileNames[0], dir, note.String()).
+			Fix(start)
 	}
 	err := fault.New(fault.UnknownGame, "no project has a game called %q%s", name, note.String())
 	if len(games) == 0 {

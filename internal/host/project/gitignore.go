@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"deckhand/internal/host/disk"
+	"deckhand/internal/transfer/manifest"
 )
 
 // gitIgnore appends to dir's .gitignore the folders that it does not cover yet, and returns the new lines.
@@ -21,13 +22,14 @@ func gitIgnore(dir string, folders ...string) (added []string, err error) {
 	if bytes.IndexByte(old, 0) >= 0 {
 		return nil, errors.New("it is not UTF-8 text, so git cannot read it")
 	}
+	patterns, _ := IgnorePatterns(dir)
 	for _, folder := range folders {
 		name, err := filepath.Rel(dir, folder)
 		if err != nil {
 			return nil, err
 		}
 		name = filepath.ToSlash(name)
-		if !ignores(string(old), name) {
+		if !manifest.Patterns(patterns).Cover(name+"/file", false) {
 			added = append(added, "/"+name+"/")
 		}
 	}
@@ -51,19 +53,15 @@ func gitIgnore(dir string, folders ...string) (added []string, err error) {
 	return added, errors.Join(err, file.Close())
 }
 
-// ignores reports whether a line of a .gitignore covers a folder, or one above it.
-func ignores(gitignore, folder string) bool {
-	for line := range strings.Lines(strings.TrimPrefix(gitignore, "\ufeff")) {
-		pattern := strings.TrimSuffix(strings.TrimSpace(line), "/")
-		if pattern == "" {
-			continue
-		}
-		if !strings.Contains(pattern, "/") {
-			pattern = "**/" + pattern
-		}
-		if covered, _ := doublestar.Match(strings.TrimPrefix(pattern, "/")+"/**", folder+"/file"); covered {
-			return true
+// IgnorePatterns returns the patterns of dir's .gitignore, and apart from them its exceptions, without their "!".
+func IgnorePatterns(dir string) (patterns, exceptions []string) {
+	text, _ := disk.ReadText(filepath.Join(dir, ".gitignore"))
+	for line := range strings.Lines(string(text)) {
+		if pattern, negated := strings.CutPrefix(strings.TrimSpace(line), "!"); negated {
+			exceptions = append(exceptions, pattern)
+		} else if pattern != "" && pattern[0] != '#' {
+			patterns = append(patterns, pattern)
 		}
 	}
-	return false
+	return patterns, exceptions
 }

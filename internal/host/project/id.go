@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -44,21 +43,11 @@ func idProblem(id string) string {
 
 // idFrom makes a valid id of any name: "café racer 2" gives "CafeRacer2".
 func idFrom(name string) string {
-	var id strings.Builder
-	inWord := false
-	for _, r := range norm.NFD.String(name) {
-		switch {
-		case unicode.Is(unicode.Mn, r): // an accent, split from its letter
-		case r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r):
-			inWord = false
-		case inWord:
-			id.WriteRune(r)
-		default:
-			id.WriteRune(unicode.ToUpper(r))
-			inWord = true
-		}
+	unaccented := regexp.MustCompile(`\p{Mn}`).ReplaceAllString(norm.NFD.String(name), "")
+	var words string
+	for _, word := range regexp.MustCompile(`[A-Za-z0-9]+`).FindAllString(unaccented, -1) {
+		words += strings.ToUpper(word[:1]) + word[1:]
 	}
-	words := id.String()
 	words = words[:min(len(words), maxID-len("Game"))]
 	switch {
 	case words == "":

@@ -45,7 +45,8 @@ func Init(request InitRequest) (InitResult, error) {
 		return InitResult{}, err
 	}
 	if !disk.IsFolder(dir) {
-		return InitResult{}, fault.New(fault.NoProject, "%s is not a folder", dir).Fix("Run `deckhand init` in the game's folder.")
+		return InitResult{}, fault.New(fault.NoProject, "%s is not a folder", dir).
+			Fix("Run `deckhand init` in the game's folder.")
 	}
 	if file := fileIn(dir); file != "" && !request.Force {
 		return InitResult{}, fault.New(fault.Usage, "%s is already there, and deckhand reads it as it is", file).
@@ -86,7 +87,8 @@ func Init(request InitRequest) (InitResult, error) {
 func compose(dir string, request InitRequest) ([]byte, error) {
 	asked := Engine(strings.ToLower(request.Engine))
 	if asked != asked.Spec().Name {
-		return nil, fault.New(fault.Usage, "there is no engine %q", request.Engine).Fix("%s", choose(request.Engine, EngineNames()))
+		return nil, fault.New(fault.Usage, "there is no engine %q", request.Engine).
+			Fix("%s", choose(request.Engine, EngineNames()))
 	}
 	spec, name := detect(dir, asked)
 	game := Entry{Engine: spec.Name, Name: cmp.Or(request.Name, name, filepath.Base(dir))}

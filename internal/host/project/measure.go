@@ -38,19 +38,19 @@ func (o *MeasureOptions) read(v value) {
 
 // eachKnown refuses any unknown key, since a budget that is ignored is a check that cannot fail.
 func eachKnown(v value, ids []string, read func(id string, v value)) {
-	names, values := v.members()
-	for _, name := range names {
-		if id := strings.ToLower(strings.TrimSpace(name)); slices.Contains(ids, id) {
-			read(id, values[name])
+	for _, child := range v.members() {
+		if id := strings.ToLower(strings.TrimSpace(child.name)); slices.Contains(ids, id) {
+			read(id, child.value)
 		} else {
-			values[name].fail(choose(id, ids), "%s cannot have %q", v.key, name)
+			child.fail(choose(id, ids), "%s cannot have %q", v.key, child.name)
 		}
 	}
 }
 
 func readMargin(v value) (margin verdict.Override) {
 	severity := func(v value) {
-		margin.Severity = metrics.Severity(v.oneOf(string(metrics.Fails), string(metrics.Warns), string(metrics.Ignore)))
+		word := v.oneOf(string(metrics.Fails), string(metrics.Warns), string(metrics.Ignore))
+		margin.Severity = metrics.Severity(word)
 	}
 	if v.kind() == '"' {
 		severity(v)
@@ -81,7 +81,8 @@ func readBudget(id string, v value) verdict.Budget {
 			budget.Max = readAmount(v)
 		}
 	})
-	if budget.Min == nil && budget.Max == nil || budget.Min != nil && budget.Max != nil && *budget.Min > *budget.Max {
+	crossed := budget.Min != nil && budget.Max != nil && *budget.Min > *budget.Max
+	if crossed || budget.Min == nil && budget.Max == nil {
 		v.fail(`Write it as {"min": 60} or {"max": 12}.`, "the budget for %s needs a bound that can be met", v.key)
 	}
 	return budget

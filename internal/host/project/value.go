@@ -126,28 +126,37 @@ func (v value) list() []value {
 	return elements
 }
 
-// members returns an object's values by name, with the names in the file's order. A null is as good as absent.
-func (v value) members() (names []string, values map[string]value) {
+// member is one key of an object, with its value.
+type member struct {
+	name string
+	value
+}
+
+// members returns an object's members in the file's order. A null is as good as absent.
+func (v value) members() (members []member) {
 	object, ok := v.node.Value.(*hujson.Object)
 	if !ok {
 		v.mustBe(`an object, as in {"key": "value"}`)
-		return nil, nil
+		return nil
 	}
-	values = make(map[string]value, len(object.Members))
-	for _, member := range object.Members {
-		name := value{v.source, "a key", member.Name}.unquoted("")
-		child := value{v.source, `"` + name + `"`, member.Value}
+	for _, pair := range object.Members {
+		name := value{v.source, "a key", pair.Name}.unquoted("")
+		child := value{v.source, `"` + name + `"`, pair.Value}
 		if child.kind() == 'n' || isRemark(name) {
 			continue
 		}
-		if first, twice := values[name]; twice {
-			child.fail("Keep one of the two.", "%q is already set on line %d", name, lineAt(v.text, first.node.StartOffset))
+		if first := indexOf(members, name); first >= 0 {
+			child.fail("Keep one of the two.", "%q is already set on line %d", name,
+				lineAt(v.text, members[first].node.StartOffset))
 			continue
 		}
-		names = append(names, name)
-		values[name] = child
+		members = append(members, member{name, child})
 	}
-	return names, values
+	return members
+}
+
+func indexOf(members []member, name string) int {
+	return slices.IndexFunc(members, func(m member) bool { return m.name == name })
 }
 
 // isRemark knows the keys that editors and people use for notes in plain JSON.
@@ -158,20 +167,19 @@ func isRemark(name string) bool {
 // read hands each member of an object to its field. Other tools ignore keys
 // that they do not know, so one is an error only if it looks like a typo.
 func (v value) read(known fields) {
-	names, values := v.members()
-	for _, name := range names {
-		child := values[name]
-		if field, ok := known[name]; ok {
-			field(child)
+	members := v.members()
+	for _, child := range members {
+		if field, ok := known[child.name]; ok {
+			field(child.value)
 			continue
 		}
-		nearest, likely := spelling.Nearest(name, slices.Sorted(maps.Keys(known)))
+		nearest, likely := spelling.Nearest(child.name, slices.Sorted(maps.Keys(known)))
 		// "name" is exempt: keys such as "note" and "game" are near it, and a lost name does no harm.
-		if _, alsoSet := values[nearest]; likely && !alsoSet && nearest != "name" {
+		if likely && indexOf(members, nearest) < 0 && nearest != "name" {
 			child.fail(fmt.Sprintf("Did you mean %q? Correct the key, or remove it.", nearest),
-				"unknown key %q (the nearest is %q)", name, nearest)
+				"unknown key %q (the nearest is %q)", child.name, nearest)
 		} else {
-			child.warn("unknown key %q is ignored (the nearest is %q)", name, nearest)
+			child.warn("unknown key %q is ignored (the nearest is %q)", child.name, nearest)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const delayedAcksReturn = false
+const delayedAcksResume = false
 
 func stopDelayingAcks(socket uintptr) {
 	const setAckFrequency = windows.IOC_IN | windows.IOC_VENDOR | 23 // SIO_TCP_SET_ACK_FREQUENCY

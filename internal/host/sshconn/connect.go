@@ -1,6 +1,7 @@
 package sshconn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -50,7 +51,9 @@ func connect(ctx context.Context, deck decks.Deck, keys *keyring) (login, error)
 	in, err := attempt(ctx, deck, keys, algorithms)
 
 	// A fingerprint does not say which of the server's keys it is of, so each is asked for in turn.
-	byFingerprint := slices.ContainsFunc(deck.HostKeys, func(pin string) bool { return strings.HasPrefix(pin, "SHA256:") })
+	byFingerprint := slices.ContainsFunc(deck.HostKeys, func(pin string) bool {
+		return strings.HasPrefix(pin, "SHA256:")
+	})
 	for byFingerprint && fault.Is(err, fault.HostKeyChanged) {
 		algorithms = slices.DeleteFunc(algorithms, func(a string) bool { return keyType(a) == in.hostKey.Type() })
 		if len(algorithms) == 0 {
@@ -60,7 +63,8 @@ func connect(ctx context.Context, deck decks.Deck, keys *keyring) (login, error)
 		if next.hostKey == nil {
 			break
 		}
-		if in = next; !fault.Is(nextErr, fault.HostKeyChanged) {
+		in = next
+		if !fault.Is(nextErr, fault.HostKeyChanged) {
 			err = nextErr
 		}
 	}
@@ -93,7 +97,7 @@ func attempt(ctx context.Context, deck decks.Deck, keys *keyring, algorithms []s
 	in := login{address: deck.Address}
 	conn, err := dialTCP(ctx, deck.SSHAddress())
 	if err != nil {
-		return in, cancelledOr(ctx, unreachable(runtime.GOOS, deck, err))
+		return in, cmp.Or(ctx.Err(), unreachable(runtime.GOOS, deck, err))
 	}
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
 
@@ -116,7 +120,8 @@ func attempt(ctx context.Context, deck decks.Deck, keys *keyring, algorithms []s
 		// One key at a time, so that the last one offered is the one accepted.
 		Auth: []ssh.AuthMethod{ssh.RetryableAuthMethod(ssh.PublicKeysCallback(func() ([]ssh.Signer, error) {
 			next := keys.keys[offered]
-			offered, in.identity = offered+1, next.identity
+			offered++
+			in.identity = next.identity
 			return []ssh.Signer{next.signer}, nil
 		}), len(keys.keys))},
 	}
@@ -147,11 +152,4 @@ func handshakeFailure(deck decks.Deck, keys *keyring, pastKeyExchange bool, err 
 		return loginRefused(deck, keys, err)
 	}
 	return unreachable(runtime.GOOS, deck, err)
-}
-
-func cancelledOr(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
 }

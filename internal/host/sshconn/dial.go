@@ -20,7 +20,7 @@ func Dial(ctx context.Context, deck decks.Deck, report progress.Func) (*ssh.Clie
 	defer keys.close()
 
 	reach := connect
-	if deck.Roams() {
+	if deck.Searchable() {
 		reach = connectOrSearch
 	}
 	in, err := reach(ctx, deck, keys)
@@ -32,10 +32,10 @@ func Dial(ctx context.Context, deck decks.Deck, report progress.Func) (*ssh.Clie
 	switch {
 	case len(deck.HostKeys) == 0:
 		report.Stepf("Pinning the host key of %s: %s", deck.Name, ssh.FingerprintSHA256(in.hostKey))
-		unsaved = decks.Amend(deck.Name, func(d *decks.Deck) { d.HostKeys = []string{decks.Pin(in.hostKey)} })
+		unsaved = decks.Update(deck.Name, func(d *decks.Deck) { d.HostKeys = []string{decks.Pin(in.hostKey)} })
 	case in.address != deck.Address:
 		report.Stepf("%s is at %s now", deck.Name, in.address)
-		unsaved = decks.Amend(deck.Name, func(d *decks.Deck) { d.Address = in.address })
+		unsaved = decks.Update(deck.Name, func(d *decks.Deck) { d.Address = in.address })
 	}
 	if unsaved != nil {
 		report.Warnf("Cannot remember that: %v", unsaved)
@@ -43,11 +43,11 @@ func Dial(ctx context.Context, deck decks.Deck, report progress.Func) (*ssh.Clie
 	return in.client, nil
 }
 
-// Meet logs in to a machine that is being paired, and returns deck with the host
+// TryLogin logs in to a machine that is being paired, and returns deck with the host
 // key pinned and the Identity that was accepted. Any host key will do unless deck has pins.
 // The usable ones among spare identities are offered after the Deck's own, all in one
 // connection, because sshd shuts out an address after a few failed connections.
-func Meet(ctx context.Context, deck decks.Deck, spare ...string) (decks.Deck, error) {
+func TryLogin(ctx context.Context, deck decks.Deck, spare ...string) (decks.Deck, error) {
 	keys, err := loadKeys(ctx, deck)
 	if err != nil {
 		return deck, err

@@ -52,18 +52,21 @@ func hostKeyChanged(deck decks.Deck, shown ssh.PublicKey) error {
 	}
 	return fault.New(fault.HostKeyChanged, "%s shows the host key %s, which is not the pinned one",
 		describe(deck), ssh.FingerprintSHA256(shown)).
-		Fix("If the Deck was re-imaged, %s. If not, another machine has its address: wake the Deck and try again.", action)
+		Fix("If the Deck was re-imaged, %s. If not, another machine has its address: wake the Deck and try again.",
+			action)
 }
 
 func loginRefused(deck decks.Deck, keys *keyring, err error) error {
 	refusal := fault.New(fault.LoginRefused, "%s does not let %s log in with %s", describe(deck), deck.Login, keys)
 	switch {
 	case strings.Contains(err.Error(), "Too many authentication failures"):
-		return refusal.Fix("It stopped before every key was tried. Name the right one: `deckhand pair --ssh USER@HOST --identity FILE`.")
+		return refusal.Fix("It stopped before every key was tried. " +
+			"Name the right one: `deckhand pair --ssh USER@HOST --identity FILE`.")
 	case deck.DevkitPort != 0:
 		return refusal.Fix("Pair again: `%s`.", deck.PairCommand())
 	default:
 		return refusal.Fix("%s", cmp.Or(keys.lockedRemedy,
-			"Check the user name, and add the public key to that user's ~/.ssh/authorized_keys there (ssh-copy-id does)."))
+			"Check the user name, and add the public key "+
+				"to that user's ~/.ssh/authorized_keys there (ssh-copy-id does)."))
 	}
 }

@@ -13,11 +13,10 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
+	"deckhand/internal/host/disk"
 )
 
 var defaultKeyFiles = []string{"id_ed25519", "id_ecdsa", "id_rsa"}
@@ -45,7 +44,8 @@ func loadKeys(ctx context.Context, deck decks.Deck) (*keyring, error) {
 	case deck.Key != nil:
 		err = ring.addText(ctx, deck.Key, key{source: "DECKHAND_SSH_KEY"}, nil)
 	case deck.Identity != "":
-		if err = ring.addFile(ctx, deck.Identity); err != nil && deck.DevkitPort != 0 {
+		err = ring.addFile(ctx, deck.Identity)
+		if err != nil && deck.DevkitPort != 0 {
 			err = fault.From(err).Fix("Restore the key, or delete what is left of it and run `%s`.", deck.PairCommand())
 		}
 	default:
@@ -53,7 +53,7 @@ func loadKeys(ctx context.Context, deck decks.Deck) (*keyring, error) {
 	}
 	if err != nil {
 		ring.close()
-		return nil, cancelledOr(ctx, err)
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return ring, nil
 }
@@ -63,11 +63,12 @@ func (r *keyring) addDefaults(ctx context.Context) error {
 		r.add(key{signer: signer, source: "the keys of ssh-agent"})
 	}
 	for _, name := range defaultKeyFiles {
-		_ = r.addFile(ctx, decks.InHome(".ssh", name)) // few users have them all
+		_ = r.addFile(ctx, disk.InHome(".ssh", name)) // few users have them all
 	}
 	if len(r.keys) == 0 {
 		return fault.New(fault.LoginRefused, "there is no usable key in ssh-agent or ~/.ssh").
-			Fix("%s", cmp.Or(r.lockedRemedy, "Add one with ssh-add, or name one with `pair --identity FILE` or DECKHAND_SSH_KEY."))
+			Fix("%s", cmp.Or(r.lockedRemedy,
+				"Add one with ssh-add, or name one with `pair --identity FILE` or DECKHAND_SSH_KEY."))
 	}
 	return nil
 }
@@ -77,12 +78,10 @@ func (r *keyring) addFile(ctx context.Context, identity string) error {
 	if err != nil {
 		return err
 	}
-	text, err := os.ReadFile(path)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
+	text, err := disk.ReadText(path)
 	if err != nil {
-		return fault.New(fault.LoginRefused, "cannot read the ssh key: %w", err).Fix("Check the path of the private key.")
+		return fault.New(fault.LoginRefused, "cannot read the ssh key: %w", err).
+			Fix("Check the path of the private key.")
 	}
 	public, _ := os.ReadFile(path + ".pub")
 	return r.addText(ctx, text, key{identity: identity, source: path}, public)
@@ -102,8 +101,9 @@ func (r *keyring) addText(ctx context.Context, text []byte, k key, publicText []
 		public = locked.PublicKey
 	}
 	if public != nil {
-		for _, k.signer = range r.askAgent(ctx) {
-			if sameKey(k.signer.PublicKey(), public) {
+		for _, signer := range r.askAgent(ctx) {
+			if sameKey(signer.PublicKey(), public) {
+				k.signer = signer
 				r.add(k)
 				return nil
 			}
@@ -113,13 +113,16 @@ func (r *keyring) addText(ctx context.Context, text []byte, k key, publicText []
 		return fault.New(fault.LoginRefused, "%s is not a private key that deckhand can read: %w", k.source, err).
 			Fix("Give the private key in OpenSSH or PEM format, or load it into ssh-agent.")
 	}
-	r.lockedRemedy = fmt.Sprintf("Unlock the key with `ssh-add \"%s\"`, or use one without a passphrase.", cmp.Or(k.identity, "FILE"))
-	return fault.New(fault.LoginRefused, "%s has a passphrase and is not in ssh-agent", k.source).Fix("%s", r.lockedRemedy)
+	r.lockedRemedy = fmt.Sprintf("Unlock the key with `ssh-add \"%s\"`, or use one without a passphrase.",
+		cmp.Or(k.identity, "FILE"))
+	return fault.New(fault.LoginRefused, "%s has a passphrase and is not in ssh-agent", k.source).
+		Fix("%s", r.lockedRemedy)
 }
 
 // add skips a repeat, which would use up one of the few tries that sshd allows.
 func (r *keyring) add(k key) {
-	if !slices.ContainsFunc(r.keys, func(old key) bool { return sameKey(old.signer.PublicKey(), k.signer.PublicKey()) }) {
+	same := func(old key) bool { return sameKey(old.signer.PublicKey(), k.signer.PublicKey()) }
+	if !slices.ContainsFunc(r.keys, same) {
 		r.keys = append(r.keys, k)
 	}
 }

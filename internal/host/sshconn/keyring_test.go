@@ -54,7 +54,7 @@ func TestKeysInEveryForm(t *testing.T) {
 	deck.Key = nil
 	lab.WriteFiles(t, home, map[string]string{".ssh/id_rsa": string(clean)})
 	lab.NewKey(t, filepath.Join(home, ".ssh/id_ed25519"))
-	if met, err := Meet(t.Context(), deck); err != nil || met.Identity != filepath.Join(home, ".ssh/id_rsa") {
+	if met, err := TryLogin(t.Context(), deck); err != nil || met.Identity != filepath.Join(home, ".ssh/id_rsa") {
 		t.Errorf("among the default keys: %+v, %v", met, err)
 	}
 }

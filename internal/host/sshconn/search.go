@@ -1,6 +1,7 @@
 package sshconn
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	headStart     = 400 * time.Millisecond // a Deck that has stayed put costs the network no question
+	headStart     = 400 * time.Millisecond // so that a Deck which has not moved is not searched for
 	lookupTimeout = 3 * time.Second
 )
 
@@ -25,7 +26,6 @@ func connectOrSearch(parent context.Context, deck decks.Deck, keys *keyring) (lo
 	var (
 		racers    sync.WaitGroup
 		tried     sync.Map
-		decided   = make(chan struct{})
 		decide    sync.Once
 		winner    login
 		winnerErr error
@@ -38,7 +38,10 @@ func connectOrSearch(parent context.Context, deck decks.Deck, keys *keyring) (lo
 		if err != nil && !fault.Is(err, fault.LoginRefused) {
 			return err
 		}
-		decide.Do(func() { winner, winnerErr = in, err; close(decided); cancel() })
+		decide.Do(func() {
+			winner, winnerErr = in, err
+			cancel()
+		})
 		if in.client != nil && in.client != winner.client {
 			in.client.Close()
 		}
@@ -53,8 +56,12 @@ func connectOrSearch(parent context.Context, deck decks.Deck, keys *keyring) (lo
 	var storedErr error
 	waiting, stopWaiting := context.WithTimeout(ctx, headStart)
 	defer stopWaiting()
-	racers.Go(func() { storedErr = try(deck.Address); stopWaiting() })
-	if <-waiting.Done(); ctx.Err() == nil {
+	racers.Go(func() {
+		storedErr = try(deck.Address)
+		stopWaiting()
+	})
+	<-waiting.Done()
+	if ctx.Err() == nil {
 		racers.Go(func() { browse(ctx, tryOnce) })
 		for _, name := range hostNames(deck) {
 			racers.Go(func() { lookUp(ctx, name, tryOnce) })
@@ -62,12 +69,10 @@ func connectOrSearch(parent context.Context, deck decks.Deck, keys *keyring) (lo
 	}
 	racers.Wait()
 
-	select {
-	case <-decided:
-		return winner, winnerErr
-	default:
-		return login{}, cancelledOr(parent, storedErr)
+	if winner.client == nil && winnerErr == nil {
+		return login{}, cmp.Or(parent.Err(), storedErr)
 	}
+	return winner, winnerErr
 }
 
 func browse(ctx context.Context, try func(address string)) {

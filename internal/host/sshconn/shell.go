@@ -10,23 +10,26 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 const (
 	keepaliveInterval = 2 * time.Second
 	keepaliveTimeout  = 15 * time.Second
-	farewellTimeout   = time.Second
+	closeDelay        = time.Second
 )
 
 // Shell runs a command on the Deck, or a login shell if there is none, and returns
 // its exit status. As with ssh, the words are joined by spaces for the Deck's shell to read.
 // When the context ends or the Deck stops answering, Shell closes the client.
-func Shell(ctx context.Context, client *ssh.Client, command []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
+func Shell(
+	ctx context.Context, client *ssh.Client, command []string, stdin io.Reader, stdout, stderr io.Writer,
+) (int, error) {
 	ctx, lost := context.WithCancelCause(ctx)
 	defer lost(nil)
 	go keepAlive(ctx, client, lost)
 	// Closing the connection is what frees a call that waits on a silent Deck.
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewellTimeout, func() { client.Close() }) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(closeDelay, func() { client.Close() }) })()
 
 	err := runSession(ctx, client, command, stdin, stdout, stderr)
 	if ctx.Err() != nil {
@@ -41,7 +44,9 @@ func Shell(ctx context.Context, client *ssh.Client, command []string, stdin io.R
 	return 0, err
 }
 
-func runSession(ctx context.Context, client *ssh.Client, command []string, stdin io.Reader, stdout, stderr io.Writer) error {
+func runSession(
+	ctx context.Context, client *ssh.Client, command []string, stdin io.Reader, stdout, stderr io.Writer,
+) error {
 	session, err := client.NewSession()
 	if err != nil {
 		return err
@@ -50,7 +55,8 @@ func runSession(ctx context.Context, client *ssh.Client, command []string, stdin
 	session.Stdin, session.Stdout, session.Stderr = stdin, stdout, stderr
 
 	// A pty would turn LF into CRLF in a command's redirected output.
-	if keyboard, screen := terminal(stdin), terminal(stdout); keyboard != nil && (screen != nil || len(command) == 0) {
+	keyboard, screen := terminal(stdin), terminal(stdout)
+	if keyboard != nil && (screen != nil || len(command) == 0) {
 		restore, err := attachTerminal(ctx, session, keyboard, screen)
 		if err != nil {
 			return err
@@ -71,15 +77,11 @@ func runSession(ctx context.Context, client *ssh.Client, command []string, stdin
 
 // keepAlive notices a Deck that went to sleep, which TCP alone takes many minutes to do.
 func keepAlive(ctx context.Context, client *ssh.Client, lost context.CancelCauseFunc) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(keepaliveInterval):
-		}
+	for pause.For(ctx, keepaliveInterval) == nil {
 		silent := time.AfterFunc(keepaliveTimeout, func() { lost(connectionLost()) })
 		_, _, err := client.SendRequest("keepalive@openssh.com", true, nil)
-		if silent.Stop(); err != nil {
+		silent.Stop()
+		if err != nil {
 			return
 		}
 	}

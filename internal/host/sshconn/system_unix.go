@@ -15,5 +15,5 @@ func dialAgent(ctx context.Context) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "unix", os.Getenv("SSH_AUTH_SOCK"))
 }
 
-// obeyEscapes has nothing to do: a Unix terminal always does.
-func obeyEscapes(*os.File) (restore func()) { return func() {} }
+// enableEscapes has nothing to do: a Unix terminal always acts on them.
+func enableEscapes(*os.File) (restore func()) { return func() {} }

@@ -20,13 +20,14 @@ func dialAgent(ctx context.Context) (net.Conn, error) {
 	return winio.DialPipeContext(ctx, pipe)
 }
 
-// obeyEscapes makes the console act on the remote terminal's escape sequences.
-func obeyEscapes(screen *os.File) (restore func()) {
+// enableEscapes makes the console act on the remote terminal's escape sequences.
+func enableEscapes(screen *os.File) (restore func()) {
 	console := windows.Handle(screen.Fd())
 	var mode uint32
 	if windows.GetConsoleMode(console, &mode) != nil {
 		return func() {}
 	}
-	_ = windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING|windows.DISABLE_NEWLINE_AUTO_RETURN)
+	_ = windows.SetConsoleMode(console,
+		mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING|windows.DISABLE_NEWLINE_AUTO_RETURN)
 	return func() { _ = windows.SetConsoleMode(console, mode) }
 }

@@ -9,10 +9,10 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// promptConn acknowledges what it reads at once. sshd leaves Nagle's algorithm
+// quickAckConn acknowledges what it reads at once. sshd leaves Nagle's algorithm
 // on until a session starts, so it holds back a small packet until the one
 // before is acknowledged, and a delayed ACK then costs 40 ms or more.
-type promptConn struct {
+type quickAckConn struct {
 	net.Conn
 	socket   syscall.RawConn
 	answered bool
@@ -34,15 +34,15 @@ func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 		return nil, err
 	}
 	_ = socket.Control(stopDelayingAcks) // only speed depends on it
-	return &promptConn{Conn: conn, socket: socket}, nil
+	return &quickAckConn{Conn: conn, socket: socket}, nil
 }
 
-func (c *promptConn) Read(p []byte) (int, error) {
+func (c *quickAckConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if err != nil {
 		return n, err
 	}
-	if delayedAcksReturn {
+	if delayedAcksResume {
 		_ = c.socket.Control(stopDelayingAcks)
 	}
 	if !c.answered {

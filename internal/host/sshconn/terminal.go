@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/term"
+
+	"deckhand/internal/pause"
 )
 
 // The size is polled because Windows has no signal for it.
@@ -37,10 +39,10 @@ func attachTerminal(ctx context.Context, session *ssh.Session, keyboard, screen 
 	if err != nil {
 		return nil, err
 	}
-	restoreScreen := obeyEscapes(screen)
+	restoreScreen := enableEscapes(screen)
 
 	go func() {
-		for ; ctx.Err() == nil; time.Sleep(resizeInterval) {
+		for pause.For(ctx, resizeInterval) == nil {
 			if w, h := size(); w != width || h != height {
 				width, height = w, h
 				_ = session.WindowChange(height, width) // a lost connection ends the session anyway

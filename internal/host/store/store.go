@@ -14,6 +14,7 @@ import (
 
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 )
 
 // Path joins names to the state folder.
@@ -48,18 +49,15 @@ func (f File[T]) Read() (T, error) {
 	if err != nil {
 		return stored.Data, err
 	}
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return stored.Data, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(text, &stored)
-	}
+	err = disk.ReadJSON(path, &stored)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = nil
 	case stored.Version > f.Version:
 		err = fault.New(fault.BadState, "%s was written by a newer deckhand", path).Fix("Update deckhand.")
 	case err != nil:
-		err = fault.New(fault.BadState, "cannot read %s: %w", path, err).Fix("Repair the file, or move it away to start afresh.")
+		err = fault.New(fault.BadState, "cannot read %s: %w", path, err).
+			Fix("Repair the file, or move it away to start afresh.")
 	}
 	return stored.Data, err
 }

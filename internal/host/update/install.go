@@ -20,6 +20,7 @@ import (
 
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/store"
 	"deckhand/internal/progress"
 )
@@ -50,8 +51,9 @@ func Binary(ctx context.Context, installed, self string, report progress.Func) (
 	if err != nil {
 		return Result{}, err
 	}
-	if _, err := os.Stat(filepath.Join(self, "../../plugin.json")); err == nil {
-		return Result{}, fault.New(fault.Usage, "this deckhand is part of the Decky plugin").Fix("Update it from the plugin's panel.")
+	if disk.Exists(self, "../../plugin.json") {
+		return Result{}, fault.New(fault.Usage, "this deckhand is part of the Decky plugin").
+			Fix("Update it from the plugin's panel.")
 	}
 	kind, suffix, unpack := ".tar.gz", "", fromTar
 	if runtime.GOOS == "windows" {
@@ -69,13 +71,16 @@ func Binary(ctx context.Context, installed, self string, report progress.Func) (
 	fresh := fmt.Sprintf("%s.%d.new%s", self, os.Getpid(), suffix)
 	defer os.Remove(fresh)
 	if err := durable.WriteFile(fresh, program, 0o755); err != nil {
-		return result, fault.New(fault.Failed, "cannot replace %s: %w", self, err).Fix("Run this as the user who installed it, with some space free.")
+		return result, fault.New(fault.Failed, "cannot replace %s: %w", self, err).
+			Fix("Run this as the user who installed it, with some space free.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	if says, err := exec.CommandContext(ctx, fresh, "--version").Output(); err != nil {
+	says, err := exec.CommandContext(ctx, fresh, "--version").Output()
+	if err != nil {
 		return result, badRelease("deckhand %s does not run here: %w", result.Latest, err)
-	} else if version := strings.TrimPrefix(strings.TrimSpace(string(says)), "v"); version != result.Latest {
+	}
+	if version := strings.TrimPrefix(strings.TrimSpace(string(says)), "v"); version != result.Latest {
 		return result, badRelease("release %s holds deckhand %.40q", result.Latest, version)
 	}
 	result.File = self
@@ -115,8 +120,10 @@ func fromTar(archive []byte, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for files := tar.NewReader(plain); ; {
-		switch file, err := files.Next(); {
+	files := tar.NewReader(plain)
+	for {
+		file, err := files.Next()
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil, fs.ErrNotExist
 		case err != nil:

@@ -17,6 +17,7 @@ import (
 	"deckhand/internal/download"
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/store"
 	"deckhand/internal/progress"
 )
@@ -25,7 +26,7 @@ import (
 var source string
 
 const (
-	// Interval is how long a check holds for those that nobody asked for.
+	// Interval is how long the automatic checks reuse an answer.
 	Interval = 6 * time.Hour
 	// A Deck that has just woken is often not online yet.
 	retryInterval = 15 * time.Minute
@@ -54,7 +55,7 @@ type manifest struct {
 	} `json:"assets"`
 }
 
-// check is one look at a source. The last is kept, and only saves time.
+// check is what a source answered. The last one is cached.
 type check struct {
 	Source   string       `json:"source"`
 	At       time.Time    `json:"at"`
@@ -64,37 +65,40 @@ type check struct {
 
 // Check compares the installed version with the latest. It asks the source unless it did so within maxAge.
 func Check(ctx context.Context, installed string, maxAge time.Duration) (Result, error) {
-	latest, err := look(ctx, maxAge)
+	latest, err := latestCheck(ctx, maxAge)
 	return latest.against(installed), err
 }
 
 func (c check) against(installed string) Result {
 	latest := strings.TrimPrefix(c.Manifest.Version, "v")
-	return Result{Installed: installed, Latest: latest, Checked: c.At, Available: semver.Compare("v"+latest, "v"+strings.TrimPrefix(installed, "v")) > 0}
+	newer := semver.Compare("v"+latest, "v"+strings.TrimPrefix(installed, "v")) > 0
+	return Result{Installed: installed, Latest: latest, Checked: c.At, Available: newer}
 }
 
-func look(ctx context.Context, maxAge time.Duration) (last check, err error) {
+func latestCheck(ctx context.Context, maxAge time.Duration) (last check, err error) {
 	from := strings.TrimSuffix(cmp.Or(os.Getenv("DECKHAND_RELEASES"), source), "/")
 	if from == "" {
-		return last, fault.New(fault.NoReleaseSource, "this build of deckhand has no release source, so it cannot update itself").
+		return last, fault.New(fault.NoReleaseSource,
+			"this build of deckhand has no release source, so it cannot update itself").
 			Fix("Install a release, or build it again from newer source.")
 	}
 	path, err := store.Path("cache", "release-1.json")
 	if err != nil {
 		return last, err
 	}
-	text, _ := os.ReadFile(path)
-	if json.Unmarshal(text, &last) == nil && last.Problem != nil {
+	if disk.ReadJSON(path, &last) == nil && last.Problem != nil {
 		maxAge = min(maxAge, retryInterval)
 	}
 	if age := time.Since(last.At); last.Source != from || age < 0 || age >= maxAge {
 		last = check{Source: from, At: time.Now()}
-		if last.Manifest, err = fetchManifest(ctx, from); ctx.Err() != nil {
+		last.Manifest, err = fetchManifest(ctx, from)
+		if ctx.Err() != nil {
 			return last, ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			last.Problem = fault.From(err)
 		}
-		text, _ = json.Marshal(last)
+		text, _ := json.Marshal(last)
 		_ = durable.WriteFile(path, text, 0o600)
 	}
 	if last.Problem != nil {
@@ -111,7 +115,8 @@ func fetchManifest(ctx context.Context, from string) (m manifest, err error) {
 	err = json.Unmarshal(text.Bytes(), &m)
 	switch {
 	case m.Format > manifestFormat:
-		return m, fault.New(fault.BadRelease, "the latest release is described in a newer format").Fix("Download it from %s yourself.", from)
+		return m, fault.New(fault.BadRelease, "the latest release is described in a newer format").
+			Fix("Download it from %s yourself.", from)
 	case err != nil || !semver.IsValid("v"+strings.TrimPrefix(m.Version, "v")):
 		return m, badRelease("%s/%s does not describe a release", from, manifestName)
 	}
@@ -123,9 +128,10 @@ func badRelease(format string, args ...any) error {
 }
 
 // fetchNewer returns an asset of the latest release, verified, if that is newer than the installed one.
-func fetchNewer(ctx context.Context, installed, name string, report progress.Func) (result Result, content []byte, err error) {
-	latest, err := look(ctx, 0) // the assets are the latest too
-	if result = latest.against(installed); err != nil || !result.Available {
+func fetchNewer(ctx context.Context, installed, name string, report progress.Func) (Result, []byte, error) {
+	latest, err := latestCheck(ctx, 0) // a cached answer might not match the files
+	result := latest.against(installed)
+	if err != nil || !result.Available {
 		return result, nil, err
 	}
 	asset := latest.Manifest.Assets[name]
@@ -133,24 +139,25 @@ func fetchNewer(ctx context.Context, installed, name string, report progress.Fun
 		return result, nil, badRelease("release %s lists no %s with a hash and a size", result.Latest, name)
 	}
 	report.Stepf("Downloading %s %s", name, result.Latest)
-	arrived := &counted{make([]byte, 0, asset.Size), asset.Size, report}
+	arrived := &progressBuffer{make([]byte, 0, asset.Size), asset.Size, report}
 	if err := download.To(ctx, arrived, latest.Source+"/"+name, asset.Size); err != nil {
 		return result, nil, err
 	}
 	sum := sha256.Sum256(arrived.data)
-	if result.SHA256 = hex.EncodeToString(sum[:]); !strings.EqualFold(result.SHA256, asset.SHA256) {
+	result.SHA256 = hex.EncodeToString(sum[:])
+	if !strings.EqualFold(result.SHA256, asset.SHA256) {
 		return result, nil, badRelease("the download of %s does not have the SHA-256 hash that the release lists", name)
 	}
 	return result, arrived.data, nil
 }
 
-type counted struct {
+type progressBuffer struct {
 	data   []byte
 	total  int64
 	report progress.Func
 }
 
-func (c *counted) Write(data []byte) (int, error) {
+func (c *progressBuffer) Write(data []byte) (int, error) {
 	c.data = append(c.data, data...)
 	c.report(progress.Event{Kind: progress.Bytes, Done: min(int64(len(c.data)), c.total), Total: c.total})
 	return len(data), nil

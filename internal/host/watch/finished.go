@@ -10,16 +10,18 @@ import (
 
 // An exporter does not say when it has finished. These are the silences that count as its end.
 const (
-	shortestQuiet = 150 * time.Millisecond
+	minQuiet      = 150 * time.Millisecond
 	maxQuiet      = 5 * time.Second
 	doubtfulQuiet = 3 * time.Second // files have gone, or look temporary
 	packQuiet     = time.Minute     // an engine copies its program first, and may take long over the pack
 )
 
-// buildQuiet is how long the build must stay as it is. A large export pauses for longer, as does one that has paused already.
+// buildQuiet is how long the build must stay as it is.
+// A large export pauses for longer, as does one that has paused already.
 func (f *Files) buildQuiet(now listing, changed []string, maxGap time.Duration) (quiet time.Duration, why string) {
-	const bytesPerSecond, perFile = 500e6, 200 * time.Microsecond
-	quiet = shortestQuiet
+	const bytesPerSecond = 500e6
+	const perFile = 200 * time.Microsecond
+	quiet = minQuiet
 	if f.handled == nil { // nothing says that it is being made
 		return quiet, ""
 	}
@@ -40,7 +42,8 @@ func (f *Files) buildQuiet(now listing, changed []string, maxGap time.Duration) 
 	for _, path := range changed {
 		_, was := f.handled[path]
 		_, is := now[path]
-		switch kind := filepath.Ext(path); {
+		kind := filepath.Ext(path)
+		switch {
 		case was && !is:
 			missing[kind]++
 		case is && !was && slices.Contains([]string{".tmp", ".part", ".partial", ".previous"}, kind):

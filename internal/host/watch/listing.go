@@ -2,7 +2,6 @@ package watch
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +9,8 @@ import (
 	"time"
 
 	"deckhand/internal/host/disk"
+	"deckhand/internal/host/project"
 	"deckhand/internal/transfer/manifest"
-	"deckhand/internal/transfer/sender"
 )
 
 // listing is files by their full paths.
@@ -33,52 +32,50 @@ var notSources = []string{
 	"*~", ".*.sw?", "4913", ".#*", "#*#", "*___jb_*", // of Vim, Emacs and JetBrains' editors
 }
 
-func (f *Files) leftOut() sender.Source {
+func (f *Files) leftOut() manifest.Patterns {
 	if !f.sources {
-		return sender.Source{Exclude: append([]string{"/" + manifest.OwnFolder + "/", ".DS_Store"}, f.game.Exclude...)}
+		return append([]string{"/" + manifest.OwnFolder + "/", ".DS_Store"}, f.game.Exclude...)
 	}
 	patterns := slices.Concat(notSources, f.game.Engine.Spec().Generated)
-	text, _ := disk.ReadText(filepath.Join(f.game.Root, ".gitignore"))
-	var ignored, kept []string
-	for line := range strings.Lines(string(text)) {
-		if pattern, negated := strings.CutPrefix(strings.TrimSpace(line), "!"); negated {
-			kept = append(kept, strings.Trim(pattern, "/*")+"/file")
-		} else if pattern != "" && pattern[0] != '#' {
-			ignored = append(ignored, pattern)
-		}
-	}
+	ignored, exceptions := project.IgnorePatterns(f.game.Root)
 	// A pattern with exceptions is dropped: a needless build is better than a missed one.
 	for _, pattern := range ignored {
-		if !slices.ContainsFunc(kept, sender.Source{Exclude: []string{pattern}}.Excludes) {
+		covers := func(name string) bool {
+			return manifest.Patterns{pattern}.Cover(strings.Trim(name, "/*")+"/file", false)
+		}
+		if !slices.ContainsFunc(exceptions, covers) {
 			patterns = append(patterns, pattern)
 		}
 	}
-	return sender.Source{Exclude: patterns}
+	return patterns
 }
 
 // list passes over whatever it cannot read, as that may be just about to go.
 func (f *Files) list() listing {
 	start := time.Now()
-	found, leftOut, root := make(listing, len(f.handled)), f.leftOut(), f.Folder()
-	if !slices.Equal(leftOut.Exclude, f.patterns) {
-		f.patterns, f.skips = leftOut.Exclude, map[entryName]bool{}
+	found := make(listing, len(f.handled))
+	leftOut := f.leftOut()
+	root := f.Folder()
+	if !slices.Equal(leftOut, f.patterns) {
+		f.patterns = leftOut
+		f.skips = map[entryName]bool{}
 	}
 	skips := func(e entryName) bool { // matching costs more than listing
 		skip, known := f.skips[e]
 		if !known {
-			skip = leftOut.Skips(e.name, e.folder)
+			skip = leftOut.Match(e.name, e.folder)
 			f.skips[e] = skip
 		}
 		return skip
 	}
 	add := func(full string) {
-		if info, err := os.Stat(full); err == nil && info.Mode().IsRegular() {
-			entry, _ := manifest.Describe("", full, info)
+		if entry := disk.Describe(full, os.Stat); entry != nil && entry.Kind == manifest.File {
 			found[full] = stamp{entry.Stamp, entry.Size}
 		}
 	}
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch full := filepath.Join(root, name); {
+		full := filepath.Join(root, name)
+		switch {
 		case err != nil || name == ".":
 		case entry.IsDir() && (skips(entryName{name, true}) || f.sources && full == f.game.Folder):
 			return fs.SkipDir
@@ -88,9 +85,10 @@ func (f *Files) list() listing {
 		return nil
 	})
 	add(f.game.File)
-	for picture := range maps.Values(f.game.Artwork) {
+	for _, picture := range f.game.Artwork {
 		add(picture)
 	}
-	f.pause = min(10*time.Since(start), 5*time.Second)
+	// This keeps the listing of a large folder to a small share of one core.
+	f.interval = min(max(10*time.Since(start), minInterval), 5*time.Second)
 	return found
 }

@@ -17,12 +17,14 @@ import (
 
 	"deckhand/internal/host/preflight"
 	"deckhand/internal/host/project"
+	"deckhand/internal/pause"
 	"deckhand/internal/progress"
+	"deckhand/internal/transfer/manifest"
 )
 
 const (
-	shortestPause = 25 * time.Millisecond
-	sourcesQuiet  = 100 * time.Millisecond // for an editor's "save all"
+	minInterval  = 25 * time.Millisecond
+	sourcesQuiet = 100 * time.Millisecond // for an editor's "save all"
 	// A file that differs after this many builds in a row, and at no other time, is the build's own.
 	outputAfter = 3
 )
@@ -33,12 +35,12 @@ type Files struct {
 	sources bool // rather than the build
 	report  progress.Func
 
-	handled listing // as the last round found them
-	changed []string
-	pause   time.Duration
+	handled  listing // as the last round found them
+	changed  []string
+	interval time.Duration // between two listings
 
-	patterns []string
-	skips    map[entryName]bool // what those say of each name
+	patterns manifest.Patterns
+	skips    map[entryName]bool // whether the patterns leave out each name
 
 	edited  map[string]bool // changed while nothing was building
 	outputs map[string]output
@@ -52,7 +54,7 @@ type output struct {
 
 // New watches the game's sources, or its build if deckhand is not to make that.
 func New(game project.Game, noBuild bool, report progress.Func) *Files {
-	return &Files{game: game, sources: !noBuild && game.Builds(), report: report, edited: map[string]bool{}, outputs: map[string]output{}}
+	return &Files{game: game, sources: !noBuild && game.Builds(), report: report, edited: map[string]bool{}}
 }
 
 // Folder is the one that is watched.
@@ -81,7 +83,8 @@ func (f *Files) During(round func()) (again bool) {
 	}
 	round()
 	now := f.list()
-	if f.changed = now.since(f.handled); f.sources {
+	f.changed = now.since(f.handled)
+	if f.sources {
 		f.changed = f.withoutOutputs(f.changed)
 	}
 	if len(f.changed) == 0 {
@@ -90,25 +93,28 @@ func (f *Files) During(round func()) (again bool) {
 	return len(f.changed) > 0
 }
 
-// withoutOutputs tells an edit made during a build from what the build writes among the sources, which would have it run for ever.
+// withoutOutputs keeps the edits made during a build, and drops what the build itself writes among the sources.
+// Those files would start one build after another, for ever.
 func (f *Files) withoutOutputs(changed []string) (edits []string) {
 	last := f.outputs
 	f.outputs = map[string]output{}
-	var given []string
+	var generated []string
 	for _, path := range changed {
 		content, _ := os.ReadFile(path)
 		before := last[path]
 		now := output{xxh3.Hash(content), before.streak + 1}
-		switch f.outputs[path] = now; {
+		f.outputs[path] = now
+		switch {
 		case before.streak > 0 && before.sum == now.sum:
 		case f.edited[path] || now.streak < outputAfter:
 			edits = append(edits, path)
 		case now.streak == outputAfter:
-			given = append(given, path)
+			generated = append(generated, path)
 		}
 	}
-	if len(given) > 0 {
-		f.report.Warnf("Every build changes %s, so a change there during a build starts no other. Add it to .gitignore.", preflight.ListOf(given))
+	if len(generated) > 0 {
+		f.report.Warnf("Every build changes %s, so a change there during a build starts no other. "+
+			"Add it to .gitignore.", preflight.ListOf(generated))
 	}
 	return edits
 }
@@ -116,7 +122,7 @@ func (f *Files) withoutOutputs(changed []string) (edits []string) {
 // Await returns once files have changed and settled, or with false when nothing has within the limit, unless that is 0.
 func (f *Files) Await(ctx context.Context, limit time.Duration) (changed bool, err error) {
 	for start := time.Now(); limit == 0 || time.Since(start) < limit; {
-		if err := f.rest(ctx); err != nil {
+		if err := pause.For(ctx, f.interval); err != nil {
 			return false, err
 		}
 		if changed := f.list().since(f.handled); len(changed) > 0 {
@@ -133,18 +139,23 @@ func (f *Files) Await(ctx context.Context, limit time.Duration) (changed bool, e
 
 // Settle returns once nothing seems to be writing the files any more.
 func (f *Files) Settle(ctx context.Context) error {
-	seen, lastChange, told := f.list(), time.Now(), ""
+	seen := f.list()
+	lastChange := time.Now()
+	var told string
 	var maxGap time.Duration
 	for {
-		if err := f.rest(ctx); err != nil {
+		if err := pause.For(ctx, f.interval); err != nil {
 			return err
 		}
 		looked := time.Now()
 		if now := f.list(); !maps.Equal(now, seen) {
-			seen, maxGap, lastChange = now, max(maxGap, looked.Sub(lastChange)), time.Now()
+			seen = now
+			maxGap = max(maxGap, looked.Sub(lastChange))
+			lastChange = time.Now()
 			continue
 		}
-		changed, quiet, why := seen.since(f.handled), sourcesQuiet, ""
+		changed := seen.since(f.handled)
+		quiet, why := sourcesQuiet, ""
 		if !f.sources {
 			quiet, why = f.buildQuiet(seen, changed, maxGap)
 		}
@@ -161,16 +172,6 @@ func (f *Files) Settle(ctx context.Context) error {
 			told = why
 			f.report.Stepf("Waiting for the build to be finished: %s", why)
 		}
-	}
-}
-
-// rest keeps the listing of a large folder to a small share of one core.
-func (f *Files) rest(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(max(shortestPause, f.pause)):
-		return nil
 	}
 }
 

@@ -16,9 +16,11 @@ func openForWriting(_ string, paths []string) string {
 		}
 		_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
 		var disk unix.Statfs_t
-		_, _ = unix.Fstatfs(int(file.Fd()), &disk), file.Close()
+		_ = unix.Fstatfs(int(file.Fd()), &disk)
+		file.Close()
 		// A network drive gives the same answer when its server has merely granted us nothing.
-		remote := disk.Type == unix.NFS_SUPER_MAGIC || disk.Type == unix.CIFS_SUPER_MAGIC || disk.Type == unix.SMB2_SUPER_MAGIC
+		remote := disk.Type == unix.NFS_SUPER_MAGIC || disk.Type == unix.CIFS_SUPER_MAGIC ||
+			disk.Type == unix.SMB2_SUPER_MAGIC
 		if errors.Is(err, unix.EAGAIN) && !remote {
 			return path
 		}
