@@ -17,6 +17,7 @@ var (
 	Stop          = Call[Claim, progress.Event, StopResult]{"stop"}
 	Logs          = Call[LogsRequest, Log, None]{"logs"}
 	Remove        = Call[Claim, progress.Event, RemoveResult]{"remove"}
+	Owner         = Call[string, None, Origin]{"owner"}       // takes a game's id
 	Crashes       = Call[string, CrashPiece, None]{"crashes"} // takes a game's id
 	FindLibraries = Call[LibrariesRequest, None, Libraries]{"libraries"}
 	ReachIntake   = Call[string, None, None]{"intake"} // takes a Glitchless server's URL
@@ -76,9 +77,10 @@ type Title struct {
 	Env        map[string]string
 	Settings   map[string]string // Steam's
 	Proton     bool
-	OwnPad     bool   // plug our pad in before it starts
-	Page       *Page  // for a web game, whose Argv[0] is the page to open
-	UserFolder string // where its engine may keep logs, under the home folder
+	OwnPad     bool          // plug our pad in before it starts
+	Page       *Page         // for a web game, whose Argv[0] is the page to open
+	QuitTime   time.Duration // how long it has to quit, if more than the usual
+	UserFolder string        // where its engine may keep logs, under the home folder
 }
 
 // Page is how a web game is shown.
@@ -124,6 +126,7 @@ type Origin struct {
 	Name       string `json:"name"` // the game's
 	Folder     string `json:"folder"`
 	Repository string `json:"repository"`
+	Remote     string `json:"remote"` // the repository's owner, where it has one
 	Computer   string `json:"computer"`
 	State      string `json:"state"` // a hash that tells apart the users and CI runners of one computer
 }
@@ -179,8 +182,9 @@ type LaunchResult struct {
 
 // SaveLimit is how long a game that is still writing has to quit. Closing one takes CloseLimit at most.
 const (
-	SaveLimit  = 30 * time.Second
-	CloseLimit = SaveLimit + 20*time.Second
+	SaveLimit   = 30 * time.Second
+	MaxQuitTime = time.Minute // that a project can ask for
+	CloseLimit  = 2*MaxQuitTime + SaveLimit
 )
 
 // ClosedBy is what it took to end a game.
@@ -198,6 +202,7 @@ type StopResult struct {
 	Stopped int      `json:"stopped"`
 	Forced  int      `json:"forced"` // those that had to be killed
 	By      ClosedBy `json:"by,omitempty"`
+	Crash   string   `json:"crash,omitempty"` // the signal of which it died as it quit
 }
 
 // LogsRequest asks for what a game printed.

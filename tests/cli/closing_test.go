@@ -61,6 +61,7 @@ func _notification(what):
 func TestAGameThatIsSavingGetsTime(t *testing.T) {
 	for way, shown := range map[string]string{
 		"writes": "still writing slot1.sav, and gets up to 30s", "computes": "busy", "waits": "busy", "vanishes": "Stopped",
+		"buffers": "still writing slot1.sav", "journals": "still writing captains_log.txt",
 	} {
 		t.Run(way, func(t *testing.T) {
 			u := onVirtualDeck(t)
@@ -78,12 +79,25 @@ func TestAGameThatIsSavingGetsTime(t *testing.T) {
 
 func TestAScriptMayFinishSaving(t *testing.T) {
 	u := onVirtualDeck(t)
-	u.script(lab.QuitterProgram(t) + "; sleep 0.3; printf ', copied' >>~/save")
+	u.script(lab.QuitterProgram(t) + "; sleep 2.5; printf ', copied' >>~/save")
 	u.says("send", "--launch")
 	u.says("stop")
 	if save := u.takeSave(); save != "quits, copied" {
 		t.Errorf("a launcher saved %q", save)
 	}
+	u.script(lab.QuitterProgram(t) + "; sleep 600")
+	u.says("send", "--launch")
+	wantText(t, u.says("stop"), "Warning: Bench did not quit")
+}
+
+func TestACrashOnQuittingIsReported(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.withQuitter()
+	u.says("send", "--launch", "--", "crashes")
+	wantText(t, u.says("stop"), "Warning: Bench crashed as it quit (SIGSEGV)")
+	lab.WriteFiles(t, u.Project, map[string]string{"flows/quit.flow": "launch crashes\nstop\n"})
+	out, _ := u.Try("play")
+	wantText(t, string(out), `"verdict":"fail"`, "crashed as it quit")
 }
 
 func TestAGameWithNoWindowGetsTimeAfterSIGTERM(t *testing.T) {

@@ -84,6 +84,12 @@ func TestNothingStartsAfterCtrlCOrStop(t *testing.T) {
 	u.awaitSteamLetsGo(2)
 	u.wantLaunches(2, 0)
 
+	u.interruptLaunch(ctrlC)
+	u.says("remove")
+	u.send()
+	u.awaitSteamLetsGo(3)
+	u.wantLaunches(3, 0)
+
 	// The owner's own start is not taken for a cancelled one.
 	lab.Must(t, steam.Client{Home: u.deckHome}.RunGame(t.Context(), "Bench"))
 	lab.Eventually(t, "it starts from the library", func() bool { return u.count("starts", "started") == 1 })
@@ -104,7 +110,7 @@ func TestALaunchStraightAfterACancelledOne(t *testing.T) {
 func TestACancelledProtonGameIsEndedAsItAppears(t *testing.T) {
 	u := withSlowSteam(t, "4s")
 	u.game(map[string]any{"run": "./game.exe", "proton": true})
-	lab.WriteFiles(t, u.Build, map[string]string{"game.exe": windowsProgram(), "game.exe.sh": "sleep 2; exec " + lab.QuitterProgram(t)})
+	lab.WriteFiles(t, u.Build, map[string]string{"game.exe": windowsProgram(), "game.exe.sh": "exec " + lab.QuitterProgram(t)})
 	u.send()
 	u.interruptLaunch(ctrlC)
 	u.awaitSteamLetsGo(1)

@@ -36,8 +36,10 @@ func TestAnotherProjectsGameIsNotReplacedUnasked(t *testing.T) {
 	if read(t, u.onDeck("second"))+read(t, u.onDeck("save")) != "secondprogress" {
 		t.Error("--replace did not send the build and keep the save")
 	}
-	first.fails(fault.OtherProject, "send")
-	first.says("remove")
+	for _, command := range []string{"send", "launch", "measure", "remove"} {
+		first.fails(fault.OtherProject, command)
+	}
+	first.says("remove", "--yes")
 	first.send()
 }
 
@@ -51,7 +53,7 @@ func TestAProjectMayBeRenamedMovedOrCloned(t *testing.T) {
 	moved := u.inProject("moved")
 	moved.game(map[string]any{"name": "A better name"})
 	lab.Must(t, os.RemoveAll(first.Project))
-	moved.send()
+	wantText(t, moved.says("send"), "Warning: Bench was last sent from")
 
 	for name, remote := range map[string]string{"mine": "git@example.invalid:studio/Hopper.git", "fork": "https://example.invalid/me/hopper/"} {
 		clone := u.inProject(name)
@@ -63,4 +65,9 @@ func TestAProjectMayBeRenamedMovedOrCloned(t *testing.T) {
 		}
 		clone.send()
 	}
+	stranger := u.inProject("stranger")
+	stranger.game(map[string]any{"name": "Another game"})
+	lab.Run(t, stranger.Project, "git", "init", "-q")
+	lab.Run(t, stranger.Project, "git", "remote", "add", "origin", "https://example.invalid/stranger/hopper")
+	stranger.fails(fault.OtherProject, "send")
 }

@@ -54,6 +54,9 @@ func handleGames(server api.Server, id identity, games *game.Library, player *se
 	api.Crashes.Handle(server, func(ctx context.Context, gameID string, stream api.Stream[api.CrashPiece]) (api.None, error) {
 		return api.None{}, games.Crashes(ctx, gameID, stream.Emit)
 	})
+	api.Owner.Handle(server, func(_ context.Context, gameID string, _ api.Stream[api.None]) (api.Origin, error) {
+		return games.Owner(gameID), nil
+	})
 	api.FindLibraries.Handle(server, func(_ context.Context, request api.LibrariesRequest, _ api.Stream[api.None]) (api.Libraries, error) {
 		return games.Libraries(request), nil
 	})

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"deckhand/internal/api"
 	"deckhand/internal/device/session"
 	"deckhand/internal/fault"
@@ -37,6 +39,7 @@ type closing struct {
 
 func (g game) close(ctx context.Context, processes []session.Process, report progress.Func) (result api.StopResult, err error) {
 	c := closing{game: g, report: report, first: processes, seen: map[int]bool{}, saving: g.watchSaving(processes)}
+	hadEnded := g.hasStatus()
 	c.update(processes)
 	_ = os.WriteFile(g.state(closedFile), []byte{'\n'}, 0o600)
 	for _, p := range processes {
@@ -49,23 +52,29 @@ func (g game) close(ctx context.Context, processes []session.Process, report pro
 	if err == nil {
 		result.Forced, err = c.kill(ctx)
 	}
-	result.Stopped = len(c.seen)
+	result.Stopped, result.By = len(c.seen), api.BySignal
+	status, _ := g.exitStatus()
 	switch {
 	case result.Forced > 0:
 		result.By = api.ByKill
-		report.Warnf("%s had to be killed: %s. What it had not saved is lost.", g.id, c.whyKilled(stayed))
-	case stayed && err == nil:
-		result.By = api.BySignal
-		report.Warnf("%s did not quit when its window was closed, so a signal ended it. What it had not saved is lost.", g.id)
+		report.Warnf("%s had to be killed: %s. What it had not saved is lost.%s", g.id, c.whyKilled(stayed), moreTime)
+	case err != nil:
+	case stayed:
+		report.Warnf("%s did not quit when its window was closed, so a signal ended it. What it had not saved is lost.%s", g.id, moreTime)
+	case !hadEnded && slices.Contains(crashSignals, syscall.Signal(status-128)):
+		result.Crash = unix.SignalName(syscall.Signal(status - 128))
+		report.Warnf("%s crashed as it quit (%s), which may have damaged its save.", g.id, result.Crash)
 	case c.windows > 0:
 		result.By = api.ByWindow
-	case result.Stopped > 0:
-		result.By = api.BySignal
 	}
 	return result, err
 }
 
-// closeWindows reports whether the game stayed although its window was closed.
+const moreTime = ` If it needs longer, set "quit_seconds" in the project file.`
+
+var crashSignals = []syscall.Signal{syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGILL, syscall.SIGFPE}
+
+// closeWindows reports whether the game, or what works for it, stayed although its window was closed.
 func (c *closing) closeWindows(ctx context.Context) (stayed bool, err error) {
 	owners := session.CloseWindows(c.own(), c.left)
 	if c.windows = len(owners); c.windows == 0 {
@@ -80,16 +89,22 @@ func (c *closing) closeWindows(ctx context.Context) (stayed bool, err error) {
 	}
 	ended := func() bool { return !slices.ContainsFunc(c.own(), involved) }
 
-	err = c.await(ctx, windowPatience, ended)
-	if err == nil && slices.ContainsFunc(c.left, isOwner) && c.openWindows() == 0 {
+	err = c.await(ctx, max(windowPatience, c.quitTime()), ended)
+	if err == nil && !ended() && c.openWindows() == 0 {
 		err = c.await(ctx, quietPatience-windowPatience, ended)
 	}
-	return slices.ContainsFunc(c.left, isOwner), err
+	return !ended(), err
+}
+
+// quitTime is what the game's project asks for, if anything.
+func (g game) quitTime() time.Duration {
+	record, _ := g.readRecord()
+	return record.QuitTime
 }
 
 // terminate sends SIGTERM to all that is left, and to whatever appears meanwhile.
 func (c *closing) terminate(ctx context.Context, stayed bool) error {
-	patience := quietPatience
+	patience := max(quietPatience, c.quitTime())
 	if stayed && c.openWindows() > 0 {
 		patience = askingPatience
 	}
@@ -198,8 +213,10 @@ func (c *closing) doing() string {
 
 func (c *closing) whyKilled(stayed bool) string {
 	switch {
-	case c.saving.wroteLately():
+	case c.saving.wroteLately() && time.Since(c.saving.asked) > api.SaveLimit:
 		return "it was still writing after " + api.SaveLimit.String()
+	case stayed && slices.ContainsFunc(c.first, isKioskBrowser):
+		return "its page asks before it is left"
 	case stayed:
 		return "it quit neither when its window was closed nor at SIGTERM"
 	}

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"deckhand/internal/api"
 	"deckhand/internal/durable"
@@ -35,7 +36,8 @@ func (g game) install(ctx context.Context, title api.Title, intake string) (api.
 	if found != record.Entry || entry != record.Entry {
 		record.Entry = ""
 	}
-	record.Proton, record.UserFolder, record.Intake = title.Proton, title.UserFolder, intake
+	record.Proton, record.UserFolder, record.QuitTime = title.Proton, title.UserFolder, title.QuitTime
+	record.Intake = intake
 	if err = errors.Join(err, g.writeRecord(record)); err != nil || !g.steam.Installed() {
 		return api.NoSteam, err
 	}
@@ -104,9 +106,10 @@ type record struct {
 	Entry   string            `json:"entry"` // a hash of the files as Steam last read them
 	Art     map[string]string `json:"art"`   // hashes of the pictures that we wrote, by kind
 
-	Proton     bool   `json:"proton"`
-	UserFolder string `json:"user_folder"`
-	Intake     string `json:"intake"`
+	Proton     bool          `json:"proton"`
+	UserFolder string        `json:"user_folder"`
+	Intake     string        `json:"intake"`
+	QuitTime   time.Duration `json:"quit_ns,omitempty"`
 
 	Origin api.Origin `json:"origin,omitzero"`
 

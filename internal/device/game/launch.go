@@ -50,21 +50,21 @@ func (l *Library) Launch(ctx context.Context, request api.LaunchRequest, report 
 		return result, err
 	}
 
-	watch := g.newWatch(request.Proton, report)
+	launching := g.newLaunching(request.Proton, report)
 	defer func() {
 		if err != nil {
-			watch.giveUp(ctx)
+			launching.giveUp(ctx)
 		}
 	}()
 	if result.BySteam = g.steam.Installed(); result.BySteam {
-		err = watch.startBySteam(ctx)
+		err = launching.startBySteam(ctx)
 	} else {
-		err = watch.startDirectly(ctx)
+		err = launching.startDirectly(ctx)
 	}
 	if err != nil {
 		return result, err
 	}
-	running, window, err := watch.untilRunning(ctx)
+	running, window, err := launching.untilRunning(ctx)
 	if err != nil {
 		return result, err
 	}
@@ -77,9 +77,9 @@ func (l *Library) Launch(ctx context.Context, request api.LaunchRequest, report 
 
 // giveUp sees to it that nothing starts later, and closes what a cancelled launch has started.
 // A game that has failed to come up stays, so that its screen can be read.
-func (w *watch) giveUp(ctx context.Context) {
-	if _, err := os.Stat(w.state(requestedFile)); err == nil || ctx.Err() != nil {
-		_, _ = w.stop(context.WithoutCancel(ctx), w.request, w.report)
+func (l *launching) giveUp(ctx context.Context) {
+	if _, err := os.Stat(l.state(requestedFile)); err == nil || ctx.Err() != nil {
+		_, _ = l.stop(context.WithoutCancel(ctx), l.request, l.report)
 	}
 }
 

@@ -25,3 +25,13 @@ func (g game) setOwner(origin api.Origin) error {
 	record.Origin = origin
 	return g.writeRecord(record)
 }
+
+// Owner is where a game came from, as far as that is known.
+func (l *Library) Owner(id string) api.Origin {
+	g, err := l.game(id)
+	if err != nil || g.mustBeSent() != nil {
+		return api.Origin{}
+	}
+	record, _ := g.readRecord()
+	return record.Origin
+}

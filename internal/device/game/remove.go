@@ -39,6 +39,9 @@ func (g game) remove(ctx context.Context, result *api.RemoveResult, report progr
 	if err := g.closeRunningCopy(ctx, report); err != nil {
 		return err
 	}
+	if err := g.awaitCancelled(ctx, report); err != nil { // or it would start the game of the next send
+		return err
+	}
 	if err := g.removeEntry(ctx, from.Aside, result); err != nil {
 		return err
 	}

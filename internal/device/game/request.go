@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 )
 
 // Steam starts a game seconds after it is asked to, and a request cannot be taken back. So each is noted in a file,
-// which cancelling renames. A native game's wrapper then exits at once, and a Proton game is ended as it appears.
+// which cancelling renames. A native game's wrapper then exits at once, and Proton is held up and ended.
 const (
 	startLimit  = time.Minute      // from a request to the game's process
 	cancelLimit = 3 * time.Minute  // after which a start is taken for the owner's, and not for a cancelled request
@@ -27,15 +28,15 @@ const (
 
 // startBySteam asks Steam to start the game, and returns when it has a process. Only a request that
 // has itself failed is made again: one that is merely slow would start the game a second time.
-func (w *watch) startBySteam(ctx context.Context) error {
-	state, err := w.ask(ctx)
+func (l *launching) startBySteam(ctx context.Context) error {
+	state, err := l.ask(ctx)
 	if err == nil && state.Busy {
-		state, err = w.ask(ctx)
+		state, err = l.ask(ctx)
 	}
 	if err != nil || !state.Failed {
 		return err
 	}
-	failure := fault.New(fault.LaunchFailed, "Steam did not start %s: %s", w.id, state.Line)
+	failure := fault.New(fault.LaunchFailed, "Steam did not start %s: %s", l.id, state.Line)
 	if state.Busy {
 		return failure.Fix("Steam takes the game for running. Exit it from Steam's menu on the Deck, or restart Steam.")
 	}
@@ -43,39 +44,39 @@ func (w *watch) startBySteam(ctx context.Context) error {
 }
 
 // ask makes one request, and follows it until the game has a process or Steam has given up.
-func (w *watch) ask(ctx context.Context) (state steam.LaunchState, err error) {
-	if err := w.awaitLetGo(ctx); err != nil {
+func (l *launching) ask(ctx context.Context) (state steam.LaunchState, err error) {
+	if err := l.awaitLetGo(ctx); err != nil {
 		return state, err
 	}
-	w.request = w.steam.FollowLaunch(w.id)
+	l.request = l.steam.FollowLaunch(l.id)
 	expiry := fmt.Appendln(nil, time.Now().Add(cancelLimit).Unix())
-	if err := os.WriteFile(w.state(requestedFile), expiry, 0o600); err != nil {
+	if err := os.WriteFile(l.state(requestedFile), expiry, 0o600); err != nil {
 		return state, err
 	}
-	err = w.steam.RunGame(ctx, w.id)
+	err = l.steam.RunGame(ctx, l.id)
 	if err == nil {
-		state, err = w.followRequest(ctx)
+		state, err = l.followRequest(ctx)
 	}
 	if err == nil || fault.Is(err, fault.SteamRefused) || fault.Is(err, fault.SteamNotRunning) {
-		_ = os.Remove(w.state(requestedFile))
+		_ = os.Remove(l.state(requestedFile))
 	}
 	return state, err
 }
 
-func (w *watch) followRequest(ctx context.Context) (steam.LaunchState, error) {
-	tell := w.afterAWhile("Waiting for Steam to start %s", w.id)
+func (l *launching) followRequest(ctx context.Context) (steam.LaunchState, error) {
+	tell := l.afterAWhile("Waiting for Steam to start %s", l.id)
 	for start := time.Now(); ; {
 		// A request that is queued would start the game again after this copy, which the owner must have started.
-		switch state := w.request.State(); {
-		case !state.Queued && w.started():
+		switch state := l.request.State(); {
+		case !state.Queued && l.started():
 			return steam.LaunchState{}, nil
 		case state.Failed:
 			return state, nil
-		case !w.steam.Running():
-			return state, fault.New(fault.SteamNotRunning, "Steam quit before it had started %s", w.id).
+		case !l.steam.Running():
+			return state, fault.New(fault.SteamNotRunning, "Steam quit before it had started %s", l.id).
 				Fix("Wait until Steam is back on the Deck, and try again.")
 		case time.Since(start) > startLimit:
-			return state, fault.New(fault.LaunchFailed, "Steam did not start %s within %.0f s%s", w.id, startLimit.Seconds(), afterColon(w.request.Explanation())).
+			return state, fault.New(fault.LaunchFailed, "Steam did not start %s within %.0f s%s", l.id, startLimit.Seconds(), afterColon(l.request.Explanation())).
 				Fix("Look at the Deck's screen: Steam may be asking something, or be busy with another game.")
 		}
 		tell()
@@ -86,9 +87,9 @@ func (w *watch) followRequest(ctx context.Context) (steam.LaunchState, error) {
 }
 
 // awaitLetGo spares the request Steam's queue, and the owner the dialog in which that can end.
-func (w *watch) awaitLetGo(ctx context.Context) error {
-	tell := w.afterAWhile("Waiting for Steam to notice that %s has ended", w.id)
-	for start := time.Now(); w.steam.Tracks(w.id) && time.Since(start) < letGoLimit; {
+func (l *launching) awaitLetGo(ctx context.Context) error {
+	tell := l.afterAWhile("Waiting for Steam to notice that %s has ended", l.id)
+	for start := time.Now(); l.steam.Tracks(l.id) && time.Since(start) < letGoLimit; {
 		tell()
 		if err := pause.Growing(ctx, start); err != nil {
 			return err
@@ -115,6 +116,9 @@ func (g game) cancelledAgo() (age time.Duration, open bool) {
 // turnAway sees a cancelled request to its end, or until it is of some age.
 func (g game) turnAway(ctx context.Context, request *steam.Launch, maxAge time.Duration) error {
 	record, _ := g.readRecord()
+	if record.Proton {
+		defer g.steam.HoldUpProton(g.id)()
+	}
 	var arrived bool
 	for {
 		var processes []session.Process
@@ -126,8 +130,8 @@ func (g game) turnAway(ctx context.Context, request *steam.Launch, maxAge time.D
 			_ = os.Remove(g.state(cancelledFile))
 			return nil
 		}
-		for _, p := range processes { // Proton takes far longer than this to reach the game
-			arrived = true
+		arrived = arrived || len(processes) > 0
+		for _, p := range slices.DeleteFunc(processes, isHelper) { // the reaper keeps orphans in sight, and ends by itself
 			_ = syscall.Kill(p.PID, syscall.SIGKILL)
 		}
 		if err := pause.For(ctx, 20*time.Millisecond); err != nil {

@@ -3,6 +3,7 @@
 package game
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -22,22 +23,33 @@ const (
 	writeGap    = 3 * time.Second        // the longest pause that is taken for a part of one save
 	workingFrom = 450 * time.Millisecond // away from its event loop for this long, a game is not merely slow
 	workLimit   = 10 * time.Second       // a game that hangs looks the same, so this is less than api.SaveLimit
+	clockTick   = 10 * time.Millisecond  // by which a file's time may lag
 	scanLimit   = 5000                   // files, in each look through the game's folders
 )
 
-// notSaves matches the files that a game writes whatever it is doing.
-var notSaves = regexp.MustCompile(`(?i)\.log$|log\.txt$|(^|/)logs?(/|$)|(^|[/._])caches?(/|$)|shader_?cache`)
+// logName matches the files that a game may write whatever it is doing. LevelDB keeps its data in 000003.log.
+var logName = regexp.MustCompile(`(?i)[^\d]\d{0,5}\.log$|log\.txt$|\.(csv|jsonl)$|telemetry|(^|/)logs?/|(^|[/._])caches?/|shader_?cache`)
 
 // saving looks for signs that a game which has been asked to quit is still saving.
 type saving struct {
 	game
 	asked, sampled time.Time
-	threads        map[int]*mainThread // of the processes that there were when it was asked
+	threads        map[int]*mainThread // by process
 
+	files   map[string]*gameFile
 	wrote   time.Time
-	file    string           // that it wrote then, if that is known
-	written map[int]uint64   // the bytes that each process had sent to a disk
-	logs    map[string]int64 // their sizes
+	file    string         // that it wrote then, if that is known
+	written map[int]uint64 // the bytes that each process had sent to a disk
+}
+
+// gameFile is one that the game has open for writing, or that lies in its folders.
+type gameFile struct {
+	fs.FileInfo
+	open bool
+
+	wasOpen bool // when the game was asked
+	routine bool // a log that was being written before then
+	changes int  // the samples that have found it changed
 }
 
 // mainThread tells a thread that is at one long job from one that sleeps after each frame.
@@ -53,6 +65,11 @@ func (g game) watchSaving(processes []session.Process) *saving {
 	for _, p := range processes {
 		status, _ := p.NewStatus()
 		s.threads[p.PID] = &mainThread{sleeps: status.VoluntaryCtxtSwitches, since: s.asked}
+	}
+	s.files = s.listFiles(processes)
+	for path, file := range s.files {
+		file.wasOpen = file.open
+		file.routine = s.isLog(path) && (file.open || time.Since(file.ModTime()) < writeGap)
 	}
 	return s
 }
@@ -88,22 +105,36 @@ func (s *saving) sample(processes []session.Process, now bool) {
 	}
 	s.sampled = time.Now()
 	s.sampleThreads(processes)
+	s.sampleBytes(processes, s.sampleFiles(processes))
+}
 
-	logs := map[string]int64{}
-	for _, path := range s.engineLogs() {
-		logs[path] = sizeOf(path)
-	}
-	for _, p := range processes {
-		for path, info := range openForWriting(p) {
-			if s.isLog(path) {
-				logs[path] = info.Size()
-			} else {
-				s.noteFile(path, info)
-			}
+// sampleFiles notes the latest write to a save. It returns how many bytes the logs can account for.
+func (s *saving) sampleFiles(processes []session.Process) (logged int64) {
+	for path, now := range s.listFiles(processes) {
+		file := cmp.Or(s.files[path], &gameFile{})
+		s.files[path] = file
+		added := now.Size()
+		changed := now.ModTime().After(s.asked.Add(-clockTick)) && now.ModTime().Before(time.Now())
+		if file.FileInfo != nil {
+			added, changed = now.Size()-file.Size(), !now.ModTime().Equal(file.ModTime())
+		}
+		file.FileInfo = now.FileInfo
+		if changed {
+			file.changes++
+		}
+
+		// One line in a log is no save, but a file of such a name that is written again and again only now is one.
+		isSave := !s.isLog(path) || !file.routine && file.changes > 1
+		switch {
+		case isSave && now.open && !file.wasOpen && file.changes > 0: // its data may still be in a buffer
+			s.wrote, s.file = s.sampled, path
+		case isSave && changed && now.ModTime().After(s.wrote):
+			s.wrote, s.file = now.ModTime(), path
+		case changed && !isSave:
+			logged += max(0, added) + 16*int64(os.Getpagesize()) // the kernel counts whole runs of pages
 		}
 	}
-	s.scanFolders()
-	s.sampleBytes(processes, logs)
+	return logged
 }
 
 func (s *saving) sampleThreads(processes []session.Process) {
@@ -111,11 +142,12 @@ func (s *saving) sampleThreads(processes []session.Process) {
 		thread.atWork = false
 	}
 	for _, p := range processes {
-		thread := s.threads[p.PID]
 		status, err := p.NewStatus()
-		if thread == nil || err != nil {
+		if err != nil {
 			continue
 		}
+		thread := cmp.Or(s.threads[p.PID], &mainThread{sleeps: status.VoluntaryCtxtSwitches, since: s.sampled})
+		s.threads[p.PID] = thread
 		running := p.Stat.State == "R" || p.Stat.State == "D"
 		if status.VoluntaryCtxtSwitches != thread.sleeps {
 			thread.sleeps, thread.since, thread.woke = status.VoluntaryCtxtSwitches, s.sampled, true
@@ -128,8 +160,8 @@ func (s *saving) sampleThreads(processes []session.Process) {
 }
 
 // sampleBytes notices writes to files that are closed again at once, wherever they are.
-func (s *saving) sampleBytes(processes []session.Process, logs map[string]int64) {
-	var grown int64
+func (s *saving) sampleBytes(processes []session.Process, logged int64) {
+	grown := -logged
 	written := map[int]uint64{}
 	for _, p := range processes {
 		if io, err := p.IO(); err == nil {
@@ -137,43 +169,32 @@ func (s *saving) sampleBytes(processes []session.Process, logs map[string]int64)
 			grown += int64(io.WriteBytes - s.written[p.PID])
 		}
 	}
-	for path, size := range logs {
-		if added := size - s.logs[path]; added > 0 {
-			grown -= added + 16*int64(os.Getpagesize()) // the kernel counts whole runs of pages
-		}
-	}
 	if s.written != nil && grown > 0 && time.Since(s.wrote) > sampleEvery {
 		s.wrote = s.sampled
 	}
-	s.written, s.logs = written, logs
+	s.written = written
 }
 
-// scanFolders goes through the game's own places, the shallowest files first.
-func (s *saving) scanFolders() {
-	folders := s.userFolders()
-	for seen := 0; len(folders) > 0 && seen < scanLimit; folders = folders[1:] {
+// listFiles goes through the game's own places, the shallowest files first, and then through what it has open.
+func (s *saving) listFiles(processes []session.Process) map[string]*gameFile {
+	files := map[string]*gameFile{}
+	for folders := s.userFolders(); len(folders) > 0 && len(files) < scanLimit; folders = folders[1:] {
 		entries, _ := os.ReadDir(folders[0])
 		for _, entry := range entries[:min(len(entries), scanLimit)] {
-			seen++
 			path := filepath.Join(folders[0], entry.Name())
-			info, err := entry.Info()
-			switch {
-			case err != nil || s.isLog(path):
-			case info.IsDir():
+			if entry.IsDir() {
 				folders = append(folders, path)
-			default:
-				s.noteFile(path, info)
+			} else if info, err := entry.Info(); err == nil {
+				files[path] = &gameFile{FileInfo: info}
 			}
 		}
 	}
-}
-
-func (s *saving) noteFile(path string, info fs.FileInfo) {
-	const clockTick = 10 * time.Millisecond // by which a file's time may lag
-	at := info.ModTime()
-	if at.After(s.asked.Add(-clockTick)) && at.After(s.wrote) && !at.After(time.Now()) {
-		s.wrote, s.file = at, path
+	for _, p := range processes {
+		for path, info := range openForWriting(p) {
+			files[path] = &gameFile{FileInfo: info, open: true}
+		}
 	}
+	return files
 }
 
 // isLog judges a path by its part below the home folder, whose own name says nothing.
@@ -181,7 +202,7 @@ func (s *saving) isLog(path string) bool {
 	for _, folder := range []string{s.folder, s.real, s.home} {
 		path = strings.TrimPrefix(path, folder+"/")
 	}
-	return notSaves.MatchString(path)
+	return logName.MatchString(path)
 }
 
 // openForWriting lists the files on a disk that a process can write to.

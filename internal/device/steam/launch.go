@@ -6,10 +6,13 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // Launch follows one request to start a title through Steam's logs, which are all that Steam says of it.
@@ -151,4 +154,17 @@ func mentions(line string, numbers []string) bool {
 	return slices.ContainsFunc(numbers, func(number string) bool {
 		return strings.Contains(line, number) && slices.Contains(strings.FieldsFunc(line, notDigit), number)
 	})
+}
+
+// HoldUpProton takes the lock that Proton needs before it touches the title's prefix or starts anything in it.
+func (c Client) HoldUpProton(id string) (release func()) {
+	numbers := c.numbersOf(id)
+	if numbers == nil {
+		return func() {}
+	}
+	folder := c.path("steamapps", "compatdata", numbers[0])
+	_ = os.MkdirAll(folder, 0o755)
+	lock := flock.New(filepath.Join(folder, "pfx.lock"))
+	_, _ = lock.TryLock() // whoever has it holds Proton up too
+	return func() { _ = lock.Close() }
 }

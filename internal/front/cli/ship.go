@@ -105,7 +105,7 @@ func (a *app) artCommand() *cobra.Command {
 func (a *app) removeCommand() *cobra.Command {
 	command := &cobra.Command{Use: "remove [GAME]", Short: "Take the game off the Deck, keeping its saves"}
 	caller := takeGame(command, nil)
-	command.Flags().BoolVar(&caller.Unlisted, "yes", false, "remove a game that no project lists, by its id")
+	command.Flags().BoolVar(&caller.Unlisted, "yes", false, "remove a game that no project lists, or that another project sent, by its id")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		err := performOnOne(command.Context(), a, ops.Remove, *caller)
 		if caller.Game != "" && (fault.Is(err, fault.UnknownGame) || fault.Is(err, fault.NoProject)) {

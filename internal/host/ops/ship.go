@@ -92,6 +92,11 @@ var Art = Op[None, api.ArtResult]{
 // Remove takes the game off the Deck.
 var Remove = Op[None, api.RemoveResult]{
 	prepare: onEach(func(ctx context.Context, deck *session.Session, c call[None]) (api.RemoveResult, error) {
+		if !c.Unlisted { // which is for a game of any project
+			if err := deck.CheckOwner(ctx, c.game, c.report); err != nil {
+				return api.RemoveResult{}, err
+			}
+		}
 		return ship.Remove(ctx, deck, c.game.ID, c.report)
 	}),
 	summary: func(game project.Game, result api.RemoveResult) Summary {

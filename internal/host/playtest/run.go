@@ -151,7 +151,10 @@ func (r *run) stop(ctx context.Context) error {
 	if err := r.letGo(ctx); err != nil {
 		return err
 	}
-	_, err := r.deck.Stop(ctx, r.Game.ID, r.report)
+	stopped, err := r.deck.Stop(ctx, r.Game.ID, r.report)
+	if stopped.Crash != "" {
+		return unmet("%s crashed as it quit (%s)", r.Game.ID, stopped.Crash).Fix(logRemedy)
+	}
 	return err
 }
 

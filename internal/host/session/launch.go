@@ -39,7 +39,7 @@ func (s *Session) Launch(ctx context.Context, game project.Game, request LaunchR
 		return result, err
 	}
 	report.Stepf("Launching %s", game.ID)
-	if _, err := s.Agent(ctx, report); err != nil {
+	if err := s.CheckOwner(ctx, game, report); err != nil {
 		return result, err
 	}
 	call := api.LaunchRequest{

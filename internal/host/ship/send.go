@@ -120,7 +120,7 @@ func (p *PreparedBuild) transfer(ctx context.Context, deck *session.Session, int
 		call.Art[kind] = xxh3.Hash128(picture)
 	}
 	origin := make(chan api.Origin, 1)
-	go func() { origin <- originOf(ctx, p.Game) }()
+	go func() { origin <- session.OriginOf(ctx, p.Game) }()
 	client, err := deck.Agent(ctx, report)
 	if err != nil {
 		return result, err
@@ -141,8 +141,12 @@ func (p *PreparedBuild) transfer(ctx context.Context, deck *session.Session, int
 	}
 	result, err = try()
 	if fault.Is(err, fault.OtherProject) {
-		if err := checkOrigin(ctx, p.Game, call.Origin, result.Owner); err != nil {
+		if err := session.CheckOrigin(ctx, p.Game, result.Owner); err != nil {
 			return result, err
+		}
+		if from := result.Owner; from.Folder != "" && from.Repository == "" && from.Folder != call.Origin.Folder {
+			report.Warnf("%s was last sent from %s on %s. It has this game's name, so this build takes over its saves.",
+				p.Game.ID, from.Folder, from.Computer)
 		}
 		call.Replace = true
 		result, err = try()

@@ -42,6 +42,7 @@ int main(int argc, char **argv) {
 		fputs("a frame has been drawn, as the one before was, and the one before that\n", log);
 		fflush(log);
 		puts("frame");
+		append("telemetry.csv", "16,");
 		if (!strcmp(way, "scribbles")) append("replay.bin", "x");
 		if (!XPending(display)) continue;
 		XNextEvent(display, &event);
@@ -54,6 +55,14 @@ int main(int argc, char **argv) {
 
 		if (!strcmp(way, "asks") || !strcmp(way, "insists") || !strcmp(way, "scribbles")) continue;
 		if (!strcmp(way, "computes")) compute(3);
+		if (!strcmp(way, "crashes")) raise(SIGSEGV);
+		if (!strcmp(way, "buffers")) {
+			FILE *file = fopen("slot1.sav", "w");
+			for (int i = 0; i < 60; i++, usleep(100000)) fputs("x", file);
+			fclose(file);
+		}
+		for (int i = 0; !strcmp(way, "journals") && i < 10; i++, usleep(300000)) append("captains_log.txt", "x");
+		for (int i = 0; !strcmp(way, "fades") && i < 150; i++, usleep(16000)) XSync(display, False);
 		if (!strcmp(way, "waits")) sleep(3);
 		if (!strcmp(way, "vanishes")) {
 			XCloseDisplay(display);

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 )
 
@@ -49,6 +50,10 @@ func Proton(args []string) int {
 	}
 	prefix := filepath.Join(compatData, "pfx")
 	if err := os.MkdirAll(filepath.Join(prefix, "drive_c/users/steamuser"), 0o755); err != nil {
+		return complain(ProtonName, err)
+	}
+	lock := flock.New(filepath.Join(compatData, "pfx.lock")) // which it holds while it sets the prefix up
+	if err := errors.Join(lock.Lock(), lock.Close()); err != nil {
 		return complain(ProtonName, err)
 	}
 	wine, err := os.Readlink(filepath.Join(filepath.Dir(os.Args[0]), "wine"))

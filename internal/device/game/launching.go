@@ -39,36 +39,35 @@ const (
 // Engines run one of these to say why they cannot start, and wait for its button.
 var dialogPrograms = []string{"zenity", "kdialog", "xmessage", "Xdialog", wineDebugger}
 
-// watch follows a launch until the game runs or has failed.
-type watch struct {
+// launching follows a launch until the game runs or has failed.
+type launching struct {
 	game
 	proton  bool
 	report  progress.Func
 	request *steam.Launch // if Steam has been asked
 
-	output      string // where the game's output goes
-	outputStart int64
+	output logSource // where the game prints
 }
 
-func (g game) newWatch(proton bool, report progress.Func) *watch {
-	w := &watch{game: g, proton: proton, report: report, output: g.state(logFile)}
+func (g game) newLaunching(proton bool, report progress.Func) *launching {
+	l := &launching{game: g, proton: proton, report: report, output: logSource{path: g.state(logFile)}}
 	if proton {
-		w.output, w.outputStart = g.steam.GameOutput(), g.lastLaunch().Output
+		l.output = logSource{g.steam.GameOutput(), g.lastLaunch().Output}
 	}
-	return w
+	return l
 }
 
-func (w *watch) untilRunning(ctx context.Context) (running session.Process, window bool, err error) {
-	tell := w.afterAWhile("%s has started; waiting for its window", w.id)
+func (l *launching) untilRunning(ctx context.Context) (running session.Process, window bool, err error) {
+	tell := l.afterAWhile("%s has started; waiting for its window", l.id)
 	limit := windowLimit
-	if w.proton {
+	if l.proton {
 		limit = protonWindowLimit
 	}
 	var shown time.Time
 	for start := time.Now(); ; {
-		processes := w.processes()
-		if _, ended := w.exitStatus(); ended || len(processes) == 0 {
-			return running, false, w.died()
+		processes := l.processes()
+		if _, ended := l.exitStatus(); ended || len(processes) == 0 {
+			return running, false, l.died()
 		}
 		gamingMode := slices.ContainsFunc(processes, func(p session.Process) bool { return p.Env.Get("XDG_CURRENT_DESKTOP") == "gamescope" })
 		if shown.IsZero() {
@@ -78,12 +77,12 @@ func (w *watch) untilRunning(ctx context.Context) (running session.Process, wind
 		}
 		switch waited := time.Since(start); {
 		case window && slices.Contains(dialogPrograms, running.Stat.Comm):
-			return running, false, fault.New(fault.LaunchFailed, "%s stopped at a message box as it started%s", w.id, w.explanation()).
+			return running, false, fault.New(fault.LaunchFailed, "%s stopped at a message box as it started%s", l.id, l.explanation()).
 				Fix("Read it on the Deck's screen or in `deckhand logs`, and close it with `deckhand stop`.")
 		case window && time.Since(shown) > settleWithWindow, !window && !gamingMode && waited > settleWithout:
 			return running, window, nil
 		case !window && waited > limit:
-			return running, false, fault.New(fault.LaunchFailed, "%s runs, but has shown no window for %s%s", w.id, limit, w.explanation()).
+			return running, false, fault.New(fault.LaunchFailed, "%s runs, but has shown no window for %s%s", l.id, limit, l.explanation()).
 				Fix("See `deckhand logs`, and close it with `deckhand stop`. An Electron game needs --no-sandbox.")
 		case !window:
 			tell()
@@ -94,18 +93,18 @@ func (w *watch) untilRunning(ctx context.Context) (running session.Process, wind
 	}
 }
 
-func (w *watch) started() bool {
-	_, ended := w.exitStatus()
-	return ended || len(w.processes()) > 0
+func (l *launching) started() bool {
+	_, ended := l.exitStatus()
+	return ended || len(l.processes()) > 0
 }
 
 // startDirectly is for a machine with no Steam.
-func (w *watch) startDirectly(ctx context.Context) error {
-	err := service.Start(ctx, "game-"+w.id, []string{filepath.Join(w.folder, wrapperPath)}, session.Find(w.home))
+func (l *launching) startDirectly(ctx context.Context) error {
+	err := service.Start(ctx, "game-"+l.id, []string{filepath.Join(l.folder, wrapperPath)}, session.Find(l.home))
 	// It is on its way now, and a launch that is cancelled has to find it to end it.
-	for start := time.Now(); err == nil && !w.started(); err = pause.Growing(context.WithoutCancel(ctx), start) {
+	for start := time.Now(); err == nil && !l.started(); err = pause.Growing(context.WithoutCancel(ctx), start) {
 		if time.Since(start) > directLimit {
-			return fault.New(fault.LaunchFailed, "%s was not seen running within %s%s", w.id, directLimit, w.explanation()).
+			return fault.New(fault.LaunchFailed, "%s was not seen running within %s%s", l.id, directLimit, l.explanation()).
 				Fix("See what `journalctl --user` says on that machine.")
 		}
 	}
@@ -113,12 +112,12 @@ func (w *watch) startDirectly(ctx context.Context) error {
 }
 
 // afterAWhile gives a function that announces a wait once, when that has grown long.
-func (w *watch) afterAWhile(format string, args ...any) (tell func()) {
+func (l *launching) afterAWhile(format string, args ...any) (tell func()) {
 	start, told := time.Now(), false
 	return func() {
 		if !told && time.Since(start) > noticeAfter {
 			told = true
-			w.report.Stepf(format, args...)
+			l.report.Stepf(format, args...)
 		}
 	}
 }
@@ -143,16 +142,16 @@ func (g game) exitStatus() (status int, ended bool) {
 	return status, err == nil
 }
 
-func (w *watch) died() error {
+func (l *launching) died() error {
 	how := "ended"
-	if status, known := w.exitStatus(); known && status > 128 && status < 128+32 {
+	if status, known := l.exitStatus(); known && status > 128 && status < 128+32 {
 		how = fmt.Sprintf("died with status %d (%s)", status, syscall.Signal(status-128))
 	} else if known {
 		how = fmt.Sprintf("exited with status %d", status)
 	}
-	failure := fault.New(fault.LaunchFailed, "%s %s as it started%s", w.id, how, w.explanation())
-	if w.proton {
-		return failure.Fix("What Proton printed is in %s on the Deck.", w.output)
+	failure := fault.New(fault.LaunchFailed, "%s %s as it started%s", l.id, how, l.explanation())
+	if l.proton {
+		return failure.Fix("What Proton printed is in %s on the Deck.", l.output.path)
 	}
 	return failure.Fix("`deckhand logs` shows all that it printed.")
 }
@@ -166,10 +165,11 @@ var (
 
 // explanation picks the line of output that best says what went wrong: the
 // first fatal one, else the last error, else the last. It is "" or starts with ": ".
-func (w *watch) explanation() string {
+func (l *launching) explanation() string {
 	var lastError, last string
-	for line := range strings.Lines(stripansi.Strip(readTail(w.output, w.outputStart, 200))) {
-		switch line = strings.TrimSpace(line); {
+	for line := range strings.Lines(stripansi.Strip(readTail(l.output, 200))) {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "" || noiseLine.MatchString(line):
 		case fatalLine.MatchString(line):
 			return afterColon(line)

@@ -1,4 +1,4 @@
-package ship
+package session
 
 import (
 	"cmp"
@@ -21,20 +21,21 @@ import (
 	"deckhand/internal/progress"
 )
 
-// originOf says which project a game belongs to.
-func originOf(ctx context.Context, game project.Game) api.Origin {
+// OriginOf says which project a game belongs to.
+func OriginOf(ctx context.Context, game project.Game) api.Origin {
 	computer, _ := os.Hostname()
 	state, _ := store.Path()
 	folder := project.RealPath(filepath.Dir(game.File))
+	repository, remote := repositoryOf(ctx, folder)
 	return api.Origin{
-		Name: game.Name, Folder: folder, Repository: repositoryOf(ctx, folder),
+		Name: game.Name, Folder: folder, Repository: repository, Remote: remote,
 		Computer: computer, State: fmt.Sprintf("%x", xxh3.HashString(state)),
 	}
 }
 
 // repositoryOf names a folder by its repository and its place there, which clones, forks and worktrees share.
-// It is "" outside git.
-func repositoryOf(ctx context.Context, folder string) string {
+// It also gives the account or folder that holds the repository. Both are "" outside git.
+func repositoryOf(ctx context.Context, folder string) (repository, holder string) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	git := func(args ...string) string {
@@ -43,24 +44,36 @@ func repositoryOf(ctx context.Context, folder string) string {
 	}
 	common, inside, _ := strings.Cut(git("rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix"), "\n")
 	if common == "" {
-		return ""
+		return "", ""
 	}
 	address := filepath.ToSlash(cmp.Or(git("config", "remote.origin.url"), common))
 	address = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(address, "/"), ".git"), "/")
-	name := address[strings.LastIndexAny(address, "/:")+1:]
-	return path.Join(strings.ToLower(name), inside)
+	parts := strings.FieldsFunc("?/?/"+strings.ToLower(address), func(r rune) bool { return r == '/' || r == ':' })
+	return path.Join(parts[len(parts)-1], inside), fmt.Sprintf("%x", xxh3.HashString(parts[len(parts)-2])) // it may hold a password
 }
 
-// checkOrigin refuses to replace a game that came from another project.
-func checkOrigin(ctx context.Context, game project.Game, ours, theirs api.Origin) error {
-	owners := []api.Origin{theirs}
+// CheckOwner refuses to act on a game that another project has sent.
+func (s *Session) CheckOwner(ctx context.Context, game project.Game, report progress.Func) error {
+	if game.File == "" {
+		return nil
+	}
+	owner, err := Do(ctx, s, api.Owner, game.ID, nil, report)
+	if err != nil || owner == (api.Origin{}) {
+		return err
+	}
+	return CheckOrigin(ctx, game, owner)
+}
+
+// CheckOrigin refuses an origin that is not the game's own project.
+func CheckOrigin(ctx context.Context, game project.Game, theirs api.Origin) error {
+	ours, owners := OriginOf(ctx, game), []api.Origin{theirs}
 	if theirs == (api.Origin{}) { // another tool sent it, perhaps from a project that is listed here
 		owners = listedWithID(ctx, game)
 	}
 	for _, owner := range owners {
 		if !sameProject(game.ID, ours, owner) {
 			return fault.New(fault.OtherProject, "the id %s belongs to another project: %q, in %s on %s", game.ID, owner.Name, owner.Folder, owner.Computer).
-				Fix("Give this game its own id in %s. If it is the same game, send with --replace, and it keeps the saves.", game.File)
+				Fix("Give this game its own id in %s. If it is the same game, send it with --replace, and it keeps the saves.", game.File)
 		}
 	}
 	return nil
@@ -70,7 +83,7 @@ func listedWithID(ctx context.Context, game project.Game) (origins []api.Origin)
 	games, _ := project.Games(filepath.Dir(game.File), progress.Discard)
 	for _, other := range games {
 		if other.ID == game.ID {
-			origins = append(origins, originOf(ctx, other))
+			origins = append(origins, OriginOf(ctx, other))
 		}
 	}
 	return origins
@@ -82,8 +95,8 @@ func sameProject(id string, ours, theirs api.Origin) bool {
 	switch {
 	case sameComputer && ours.Folder == theirs.Folder:
 		return true
-	case ours.Repository != "" && ours.Repository == theirs.Repository:
-		return true
+	case ours.Repository != "" && ours.Repository == theirs.Repository: // a fork has another holder, as has anybody's "game"
+		return ours.Remote == theirs.Remote || ours.Name == theirs.Name
 	case ours.Name != theirs.Name:
 		return false
 	case sameComputer:
