@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -33,13 +32,6 @@ var builders = map[project.Engine]builder{}
 func register(spec project.EngineSpec, build builder) {
 	project.Register(spec)
 	builders[spec.Name] = build
-}
-
-// Choices names the engines for a help text, as in "godot, unity or web".
-func Choices() string {
-	names := project.EngineNames()
-	last := len(names) - 1
-	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
 // hostOS decides where tools are looked for.

@@ -60,7 +60,7 @@ func TestANewEngineNeedsOnlyItsSpecAndOneLine(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", what, got, want)
 		}
 	}
-	expect("help", Choices(), "web or tiny")
+	expect("names", strings.Join(project.EngineNames(), " "), "web tiny")
 
 	_, err := project.Init(project.InitRequest{Dir: root})
 	lab.Must(t, err)
