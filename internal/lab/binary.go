@@ -35,6 +35,7 @@ func cacheDir(name string) (string, error) {
 // Deckhand returns the static product binary: $DECKHAND_BINARY, or one built once for this test process.
 func Deckhand(tb testing.TB) string {
 	tb.Helper()
+	Needs(tb, "the deckhand binary")
 	if given := os.Getenv("DECKHAND_BINARY"); given != "" {
 		return given
 	}

@@ -16,6 +16,7 @@ import (
 // It appears whole or not at all, however many test processes ask at once.
 func Cached(tb testing.TB, name string, fill func(dir string)) string {
 	tb.Helper()
+	Needs(tb, name)
 	parent, err := cacheDir("data")
 	Must(tb, err)
 	dir := filepath.Join(parent, name)

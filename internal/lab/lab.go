@@ -1,7 +1,6 @@
-//go:build linux
-
 // Package lab starts the real counterparts that tests and benchmarks run
 // against. Everything lives in temporary folders and on loopback ports.
+// The counterparts need Linux; the helpers that need only Go are for every system.
 package lab
 
 import (
@@ -12,9 +11,19 @@ import (
 	"time"
 )
 
+// Needs marks a test that needs more than Go, which `make unit` leaves out with -short. Nothing else skips it.
+// The lab calls this for whatever it finds, builds or starts.
+func Needs(tb testing.TB, what string) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skipf("needs %s: run `make test`", what)
+	}
+}
+
 // Tool finds an installed program. A missing counterpart fails the test, so that CI cannot pass by skipping.
 func Tool(tb testing.TB, name string) string {
 	tb.Helper()
+	Needs(tb, name)
 	for _, candidate := range []string{name, "/usr/sbin/" + name, "/sbin/" + name, "/usr/games/" + name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path

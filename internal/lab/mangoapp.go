@@ -17,6 +17,7 @@ import (
 // They take its key from a file there, so a test never shares a queue with a real one, or with another test.
 func MangoappQueue(tb testing.TB, dir string) int {
 	tb.Helper()
+	Needs(tb, "a System V message queue")
 	for try := 0; ; try++ {
 		path := filepath.Join(dir, fmt.Sprint("key", try))
 		Must(tb, os.WriteFile(path, nil, 0o600))

@@ -3,13 +3,10 @@
 package lab
 
 import (
-	"crypto"
 	"crypto/ecdsa"
-	"crypto/ed25519"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
-	"encoding/pem"
 	"fmt"
 	"net"
 	"os"
@@ -67,6 +64,7 @@ exec /bin/sh -c "${SSH_ORIGINAL_COMMAND:-exec /bin/sh}"
 // StartSSHD serves until the test ends. Extra configuration lines override ours.
 func StartSSHD(tb testing.TB, extraConfigLines ...string) *SSHD {
 	tb.Helper()
+	program := Tool(tb, "sshd")
 	account, err := user.Current()
 	Must(tb, err)
 	if os.Geteuid() == 0 {
@@ -78,7 +76,7 @@ func StartSSHD(tb testing.TB, extraConfigLines ...string) *SSHD {
 
 	s := &SSHD{
 		User: account.Username, Home: filepath.Join(dir, "home"), KeyFile: filepath.Join(dir, "client_key"),
-		tb: tb, dir: dir, program: Tool(tb, "sshd"), servers: map[int]bool{},
+		tb: tb, dir: dir, program: program, servers: map[int]bool{},
 	}
 	Must(tb, os.Mkdir(filepath.Join(dir, "run"), 0o700))
 	WriteFiles(tb, dir, map[string]string{
@@ -213,21 +211,4 @@ func (s *SSHD) makeHostKeys() {
 	writeKey(s.tb, filepath.Join(s.dir, "host_ecdsa"), ecdsaKey)
 	writeKey(s.tb, filepath.Join(s.dir, "host_rsa"), rsaKey)
 	s.HostKey = NewKey(s.tb, filepath.Join(s.dir, "host_ed25519"))
-}
-
-// NewKey writes a new private ed25519 key in OpenSSH's format and returns its public half.
-func NewKey(tb testing.TB, path string) ssh.PublicKey {
-	tb.Helper()
-	_, key, err := ed25519.GenerateKey(rand.Reader)
-	Must(tb, err)
-	return writeKey(tb, path, key)
-}
-
-func writeKey(tb testing.TB, path string, key crypto.Signer) ssh.PublicKey {
-	block, err := ssh.MarshalPrivateKey(key, "")
-	Must(tb, err)
-	Must(tb, os.WriteFile(path, pem.EncodeToMemory(block), 0o600))
-	public, err := ssh.NewPublicKey(key.Public())
-	Must(tb, err)
-	return public
 }
