@@ -19,7 +19,7 @@ NPM := node_modules/.package-lock.json decky/node_modules/.package-lock.json
 # Every build but linux/amd64 carries that one, as its agent.
 tags = $(if $(filter-out linux-amd64,$1),-tags embedagent)
 
-.PHONY: build agent install cross plugin dist demo test race lint docs bench deps lint-deps clean
+.PHONY: build agent install cross plugin dist demo unit test race lint docs bench deps lint-deps clean
 
 build: agent
 	$(BUILD) $(call tags,$(NATIVE)) -o bin/ ./cmd/deckhand
@@ -47,6 +47,10 @@ dist: build cross plugin
 demo: build
 	scripts/deps.sh demo
 	examples/demo.sh
+
+# The tests that need only Go, on any system. The GitHub workflow has the same command.
+unit:
+	go test -short -vet=off ./internal/... ./tests/layers
 
 # The linter runs vet. The slowest package goes first.
 test: deps build plugin

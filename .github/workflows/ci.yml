@@ -24,9 +24,28 @@ jobs:
           node-version: 20
       - run: git config --global safe.directory "$PWD" && .ci/run
 
+  unit:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 15
+    steps:
+      # Tests compare files byte for byte, so Windows must not change their line endings.
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      # This is `make unit`, for runners that have no make.
+      - run: go test -short -vet=off ./internal/... ./tests/layers
+        env:
+          CGO_ENABLED: "0"
+
   release:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: test
+    needs: [test, unit]
     runs-on: ubuntu-latest
     permissions:
       contents: write

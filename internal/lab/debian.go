@@ -4,9 +4,7 @@ package lab
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -44,18 +42,4 @@ func Unpack(tb testing.TB, dir string, packages ...string) {
 		Run(tb, downloads, "dpkg-deb", "--extract", archive.Name(), dir)
 	}
 	Must(tb, os.RemoveAll(downloads))
-}
-
-// Run runs an installed program in dir and returns what it printed. It must succeed.
-func Run(tb testing.TB, dir, program string, args ...string) string {
-	tb.Helper()
-	command := exec.CommandContext(tb.Context(), Tool(tb, program), args...)
-	command.Dir = dir
-	var problems strings.Builder
-	command.Stderr = &problems
-	out, err := command.Output()
-	if err != nil {
-		tb.Fatalf("%s: %v\n%s%s", command, err, out, &problems)
-	}
-	return string(out)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -31,6 +32,20 @@ func Tool(tb testing.TB, name string) string {
 	}
 	tb.Fatalf("%s is not installed: run `make deps`", name)
 	return ""
+}
+
+// Run runs an installed program in dir and returns what it printed. It must succeed.
+func Run(tb testing.TB, dir, program string, args ...string) string {
+	tb.Helper()
+	command := exec.CommandContext(tb.Context(), Tool(tb, program), args...)
+	command.Dir = dir
+	var problems strings.Builder
+	command.Stderr = &problems
+	out, err := command.Output()
+	if err != nil {
+		tb.Fatalf("%s: %v\n%s%s", command, err, out, &problems)
+	}
+	return string(out)
 }
 
 // Must fails the test on an error.

@@ -46,6 +46,7 @@ func TestSSHDKeepsToItsOwnHome(t *testing.T) {
 }
 
 func TestSSHDEndsItsDaemons(t *testing.T) {
+	lab.Needs(t, "sshd")
 	pid := 0
 	t.Run("a test that leaves one", func(t *testing.T) {
 		server := lab.StartSSHD(t)

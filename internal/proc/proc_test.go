@@ -9,9 +9,12 @@ import (
 	"testing"
 
 	"deckhand/internal/proc"
+
+	"deckhand/internal/lab"
 )
 
 func TestAChildIsNewOnceAndDescendsFromUs(t *testing.T) {
+	lab.Needs(t, "coreutils")
 	var scanner proc.Scanner
 	if !slices.Contains(scanner.New(), os.Getpid()) {
 		t.Error("the first scan lacks this process")

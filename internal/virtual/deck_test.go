@@ -46,6 +46,7 @@ func TestCloseEndsEverythingInsideAndNothingElse(t *testing.T) {
 }
 
 func TestDeckGoesWithAKilledCaller(t *testing.T) {
+	lab.Needs(t, "Xvfb")
 	if os.Getenv("BE_THE_CALLER") != "" {
 		deck, err := virtual.Start(t.Context(), virtual.Options{})
 		lab.Must(t, err)
@@ -72,6 +73,7 @@ func TestDeckGoesWithAKilledCaller(t *testing.T) {
 }
 
 func TestLosingTheScreenStopsTheDeck(t *testing.T) {
+	lab.Needs(t, "Xvfb")
 	t.Parallel()
 	deck, err := virtual.Start(t.Context(), virtual.Options{})
 	lab.Must(t, err)
@@ -119,6 +121,7 @@ func TestRestartKeepsPairingAndLibrary(t *testing.T) {
 }
 
 func TestRefusesRealHomes(t *testing.T) {
+	lab.Needs(t, "Xvfb")
 	own, link, withSteam := t.TempDir(), filepath.Join(t.TempDir(), "link"), t.TempDir()
 	t.Setenv("HOME", own)
 	lab.Must(t, os.Symlink(own, link))

@@ -21,6 +21,7 @@ func TestMain(m *testing.M) {
 
 // Each start of the virtual Deck is a new gamescope and a new Steam, as after a mode switch.
 func TestTheCountRisesInEachGamescopeAndNoGameSeesInput(t *testing.T) {
+	lab.Needs(t, "Xvfb")
 	home := t.TempDir()
 	for i := range 2 {
 		deck, err := virtual.Start(t.Context(), virtual.Options{Home: home, SleepAfter: 20 * time.Second})

@@ -28,6 +28,7 @@ type shell struct {
 }
 
 func startShell(t *testing.T, dir string) *shell {
+	lab.Needs(t, "a shell")
 	s := &shell{Cmd: exec.Command("sh")}
 	s.Dir = dir
 	var err error

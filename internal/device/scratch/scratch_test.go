@@ -12,6 +12,7 @@ import (
 )
 
 func TestOnlyTheFoldersOfTheDeadGo(t *testing.T) {
+	lab.Needs(t, "coreutils")
 	gone, parent := exec.Command("true"), t.TempDir()
 	lab.Must(t, gone.Run())
 	stays := map[string]bool{fmt.Sprintf(prefix+"1", gone.Process.Pid): false, fmt.Sprintf(prefix+"1", os.Getppid()): true, "deckhand-notes": true}

@@ -25,6 +25,7 @@ import (
 var black = color.RGBA{A: 0xff}
 
 func TestModeChangesBetweenCalls(t *testing.T) {
+	lab.Needs(t, "Xvfb")
 	home := t.TempDir()
 	s := open(t, home)
 	expect := func(source string, size image.Point) {

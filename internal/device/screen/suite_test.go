@@ -65,6 +65,7 @@ func TestGamescope(t *testing.T) {
 }
 
 func startDeck(t *testing.T) *virtual.Deck {
+	lab.Needs(t, "Xvfb")
 	deck, err := virtual.Start(t.Context(), virtual.Options{})
 	lab.Must(t, err)
 	t.Cleanup(func() { lab.Must(t, deck.Close()) })

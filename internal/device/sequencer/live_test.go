@@ -21,6 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestLiveControlKeepsTheDeckAwake(t *testing.T) {
+	lab.Needs(t, "Xvfb")
 	const limit = 4 * time.Second
 	deck, err := virtual.Start(t.Context(), virtual.Options{SleepAfter: limit})
 	lab.Must(t, err)

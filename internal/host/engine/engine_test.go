@@ -60,6 +60,7 @@ func TestWhatIsNotBuilt(t *testing.T) {
 }
 
 func TestCommandOutputIsShownAndKept(t *testing.T) {
+	lab.Needs(t, "a shell")
 	game := newGame(t, "unity")
 	game.Build.Command = `pwd; cat; printf '\033[31mred\033[0m\r\n50%%\rcaf\351\n' >&2; printf end`
 	var lines []string
@@ -78,6 +79,7 @@ func TestCommandOutputIsShownAndKept(t *testing.T) {
 }
 
 func TestAFailureShowsTheLineThatMatters(t *testing.T) {
+	lab.Needs(t, "a shell")
 	for command, want := range map[string]string{
 		`echo cc -Werror error.c; echo 'a.c:1:1: warning: undefined thing'; echo 'Build failed'; echo 'a.c:3:9: error: no semicolon'; echo 'make: *** [Makefile:2: all] Error 1'; exit 2`: "(exit status 2): a.c:3:9: error: no semicolon",
 		`echo '0 errors'; echo 'npm error Missing script'; echo 'npm error see the log'; false`:                                                                                           "): npm error Missing script",
@@ -106,6 +108,7 @@ func awaitEnd(t *testing.T, pid string) {
 }
 
 func TestCancellingEndsTheTreeAndASecondBuildIsRefused(t *testing.T) {
+	lab.Needs(t, "a shell")
 	game := newGame(t, "")
 	game.Build.Command = stubborn
 	ctx, cancel := context.WithCancel(t.Context())
@@ -125,6 +128,7 @@ func TestCancellingEndsTheTreeAndASecondBuildIsRefused(t *testing.T) {
 }
 
 func TestSilenceEndsTheTree(t *testing.T) {
+	lab.Needs(t, "a shell")
 	game := newGame(t, "")
 	log, err := os.Create(filepath.Join(game.Root, "log"))
 	lab.Must(t, err)
@@ -137,6 +141,7 @@ func TestSilenceEndsTheTree(t *testing.T) {
 }
 
 func TestADaemonOutlivesAGoodBuild(t *testing.T) {
+	lab.Needs(t, "a shell")
 	game := newGame(t, "")
 	game.Build.Command = "sleep 600 & printf $! > pid"
 	lab.Must(t, Build(t.Context(), game, progress.Discard))

@@ -32,6 +32,7 @@ func described(t *testing.T, fields string, files map[string]string) project.Gam
 }
 
 func install(t *testing.T, standIn string, path ...string) string {
+	lab.Needs(t, "a shell")
 	to := filepath.Join(path...)
 	lab.Must(t, os.MkdirAll(filepath.Dir(to), 0o755))
 	lab.Must(t, os.WriteFile(to, []byte(read(t, "testdata", standIn)), 0o755))

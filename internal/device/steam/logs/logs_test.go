@@ -134,6 +134,7 @@ func TestTimesAsTheyAreTyped(t *testing.T) {
 }
 
 func TestFollowingARotationAndTheJournal(t *testing.T) {
+	lab.Needs(t, "a shell")
 	home := t.TempDir()
 	path := home + "/" + folder + "content_log.txt"
 	lab.WriteFiles(t, home, map[string]string{folder + "content_log.txt": "keep 1\nkeep ", "journalctl": `#!/bin/sh
