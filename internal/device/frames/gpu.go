@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"deckhand/internal/proc"
 )
 
@@ -62,20 +64,9 @@ func (g *gpuClients) read() {
 				g.engines[client+engine] = now
 			}
 		}
-		g.memory += bytesOf(fields["drm-memory-vram"]) + bytesOf(fields["drm-memory-gtt"])
+		for _, kind := range []string{"vram", "gtt"} {
+			size, _ := humanize.ParseBytes(fields["drm-memory-"+kind]) // as in "2048 KiB"
+			g.memory += int64(size)
+		}
 	}
-}
-
-// bytesOf reads a size such as "2048 KiB".
-func bytesOf(text string) int64 {
-	size := numbers(text)
-	switch {
-	case len(size) == 0:
-		return 0
-	case strings.HasSuffix(text, "KiB"):
-		return size[0] << 10
-	case strings.HasSuffix(text, "MiB"):
-		return size[0] << 20
-	}
-	return size[0]
 }

@@ -30,10 +30,7 @@ const logLead = 700 * time.Millisecond
 
 // openMangoapp makes the Deck's overlay write a log, hidden or not. It has one log at a time,
 // so one that the owner has started is read as it grows, and left running.
-func (m *Meter) openMangoapp(_ context.Context, s *subject) (*feed, error) {
-	if s.screen.compositor == nil {
-		return nil, errNoGamescope
-	}
+func (m *Meter) openMangoapp(context.Context, *subject) (*feed, error) {
 	pid := m.process(mangoappName)
 	if pid == 0 {
 		return nil, errors.New("mangoapp is not running")

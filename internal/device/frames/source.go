@@ -57,14 +57,15 @@ func (f *feed) awaitFrames(ctx context.Context) {
 
 // sources are listed with the best first. One that cannot be used says why.
 var sources = []struct {
-	name string
-	open func(*Meter, context.Context, *subject) (*feed, error)
+	name           string
+	needsGamescope bool
+	open           func(*Meter, context.Context, *subject) (*feed, error)
 }{
-	{api.SourceGamescope, (*Meter).openQuery},
-	{api.SourceMangoapp, (*Meter).openMangoapp},
-	{api.SourceQueue, (*Meter).openQueue},
-	{api.SourceMangoHud, (*Meter).openHUD},
-	{api.SourceX11, (*Meter).openX11},
+	{api.SourceGamescope, true, (*Meter).openQuery},
+	{api.SourceMangoapp, true, (*Meter).openMangoapp},
+	{api.SourceQueue, true, (*Meter).openQueue},
+	{api.SourceMangoHud, false, (*Meter).openHUD},
+	{api.SourceX11, false, (*Meter).openX11},
 }
 
 // open starts the source with a name or, for "", the best that can be used.
@@ -74,13 +75,15 @@ func (m *Meter) open(ctx context.Context, name string, s *subject) (*feed, error
 		if name != "" && name != source.name {
 			continue
 		}
+		if source.needsGamescope && s.screen.compositor == nil {
+			reasons = []string{"the game does not run in gamescope"}
+			continue
+		}
 		f, err := source.open(m, ctx, s)
 		if err == nil || ctx.Err() != nil {
 			return f, err
 		}
-		if !slices.Contains(reasons, err.Error()) {
-			reasons = append(reasons, err.Error())
-		}
+		reasons = append(reasons, err.Error())
 	}
 	failure := fault.New(fault.NoFrames, "nothing can tell the frame times of %s: %s", s.name,
 		strings.Join(reasons, "; "))
@@ -128,13 +131,8 @@ func poll(ctx context.Context, read func() ([]time.Duration, error), each func(f
 	}
 }
 
-var errNoGamescope = errors.New("the game does not run in gamescope")
-
 func (m *Meter) openQuery(ctx context.Context, s *subject) (*feed, error) {
 	compositor := s.screen.compositor
-	if compositor == nil {
-		return nil, errNoGamescope
-	}
 	info, err := compositor.Info(ctx)
 	v, viewErr := s.screen.view()
 	switch err := errors.Join(err, viewErr); {
@@ -156,10 +154,7 @@ func (m *Meter) openQuery(ctx context.Context, s *subject) (*feed, error) {
 	}), nil
 }
 
-func (m *Meter) openQueue(ctx context.Context, s *subject) (*feed, error) {
-	if s.screen.compositor == nil {
-		return nil, errNoGamescope
-	}
+func (m *Meter) openQueue(ctx context.Context, _ *subject) (*feed, error) {
 	// Any mangoapp may be this queue's reader, whichever session it belongs to.
 	if slices.ContainsFunc(session.Processes(), func(p session.Process) bool { return p.Stat.Comm == mangoappName }) {
 		return nil, errors.New("mangoapp reads gamescope's queue")

@@ -4,7 +4,6 @@ package frames
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"deckhand/internal/api"
@@ -74,20 +73,18 @@ func (r *recorder) checkConditions() error {
 	if err != nil {
 		return err
 	}
-	describe := func(c api.Conditions) [4][2]string {
-		return [4][2]string{
-			{"refresh rate", fmt.Sprint(c.RefreshHz, " Hz")},
-			{"frame limit", cmp.Or(string(c.FrameLimiter), "unknown")},
-			{"power limit", fmt.Sprint(c.PowerLimit, " W")},
-			{"power supply", c.Power},
+	was, is := r.conditions, r.conditionsIn(v)
+	changed := func(what string, from, to any, unit string) error {
+		if from == to {
+			return nil
 		}
+		return invalid("the %s changed from %v%s to %v%s during the measurement", what, from, unit, to, unit).
+			Fix("Leave it as it is, and measure again.")
 	}
-	after := describe(r.conditionsIn(v))
-	for i, before := range describe(r.conditions) {
-		if before != after[i] {
-			return invalid("the %s changed from %s to %s during the measurement", before[0], before[1], after[i][1]).
-				Fix("Leave it as it is, and measure again.")
-		}
-	}
-	return nil
+	return cmp.Or(
+		changed("refresh rate", was.RefreshHz, is.RefreshHz, " Hz"),
+		changed("frame limit", cmp.Or(was.FrameLimiter, "unknown"), cmp.Or(is.FrameLimiter, "unknown"), ""),
+		changed("power limit", was.PowerLimit, is.PowerLimit, " W"),
+		changed("power supply", was.Power, is.Power, ""),
+	)
 }

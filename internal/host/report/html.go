@@ -73,13 +73,13 @@ func newPage(result verdict.Result, zoom Zoom) page {
 		return p
 	}
 	p.Tiles = tiles(p.Rows)
-	p.Plots = zoomedPlots(result, zoom)
+	p.Plots = p.plots(result, zoom)
 	p.Conditions = conditionRows(result.Baseline, run)
-	for _, hitch := range worstHitches(run.Measure.Hitches, shownHitches) {
+	for _, hitch := range runs.WorstHitches(run.Measure.Hitches, shownHitches) {
 		p.WorstHitches = append(p.WorstHitches, hitchWords(hitch))
 	}
 	if all := hitchCount(run); all > shownHitches && len(run.Measure.Hitches) > shownHitches {
-		for _, hitch := range worstHitches(run.Measure.Hitches, runs.MaxHitches) {
+		for _, hitch := range runs.WorstHitches(run.Measure.Hitches, runs.MaxHitches) {
 			p.Hitches = append(p.Hitches, hitchWords(hitch))
 		}
 		p.HitchTitle = "All " + count(all, "hitch", "hitches")

@@ -32,17 +32,8 @@ func Markdown(result verdict.Result) string {
 		// No line starts with a run's name, so a name cannot end the block.
 		blocks = append(blocks, "```\n"+sparklines+"```\n")
 	}
-	var facts, errors []string
-	if line := hitchLine(result.Run); line != "" {
-		facts = append(facts, line)
-	}
-	for _, budget := range v.Budgets {
-		facts = append(facts, fmt.Sprintf("Budget %s: %s", budget.Status, budget.budgetSentence()))
-	}
-	for _, problem := range v.Errors {
-		errors = append(errors, problem.State+": "+problem.Text)
-	}
-	return paragraphs(append(blocks, list(facts)+list(errors)+list(v.Notes))...)
+	facts := append(hitchLines(result.Run), v.budgetLines()...)
+	return paragraphs(append(blocks, list(facts)+list(v.errorLines())+list(v.Notes))...)
 }
 
 func markdownTable(v view) string {

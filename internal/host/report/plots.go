@@ -39,16 +39,17 @@ func (z Zoom) axis(length float64) plot.Axis {
 	return axis
 }
 
-// zoomedPlots draws the run, and the baseline if there is one.
-func zoomedPlots(result verdict.Result, zoom Zoom) (plots Plots) {
-	v := newView(result)
-	sides := slices.DeleteFunc([]side{{result.Baseline, v.Before, "before", nil}, {result.Run, v.After, "after", nil}},
-		func(s side) bool { return s.Run == nil || len(s.Traces) == 0 })
-	if len(sides) == 0 {
-		return plots
+// plots draws the run, and the baseline if there is one.
+func (v view) plots(result verdict.Result, zoom Zoom) (plots Plots) {
+	var sides []side
+	for _, s := range []side{{result.Baseline, v.Before, "before", nil}, {result.Run, v.After, "after", nil}} {
+		if s.Run != nil && len(s.Traces) > 0 {
+			s.sorted = runs.Sorted(allFrames(s.Run))
+			sides = append(sides, s)
+		}
 	}
-	for i := range sides {
-		sides[i].sorted = runs.Sorted(allFrames(sides[i].Run))
+	if sides == nil {
+		return plots
 	}
 	plots.Frames, plots.Percentiles = framePlots(sides, zoom), percentilePlot(sides)
 	timeAxis := zoom.axis
@@ -66,22 +67,18 @@ func zoomedPlots(result verdict.Result, zoom Zoom) (plots Plots) {
 }
 
 func framePlots(sides []side, zoom Zoom) (figures []template.HTML) {
-	var length, top float64
+	var length, top, least float64
 	for _, s := range sides {
-		var total float64
-		for _, frame := range s.sorted {
-			total += float64(frame) / 1e6
-		}
+		length = max(length, runs.Seconds(s.sorted))
+		least = max(least, s.Measure.Figures["frame_budget_ms"]*1.2)
 		// One frame of seconds must not flatten the rest; its marker stays at the top.
 		room := max(100, 4*runs.Percentile(s.sorted, 0.5), runs.Percentile(s.sorted, 0.95))
-		length = max(length, total)
-		top = max(top, min(runs.Percentile(s.sorted, 1), room), s.Measure.Figures["frame_budget_ms"]*1.2)
+		top = max(top, least, min(runs.Percentile(s.sorted, 1), room))
 	}
 	across := zoom.axis(length)
 	if zoom != (Zoom{}) {
-		top = 0
+		top = least
 		for _, s := range sides {
-			top = max(top, s.Measure.Figures["frame_budget_ms"]*1.2)
 			for at, ms := range s.frames {
 				if across.Holds(at) {
 					top = max(top, ms)
@@ -105,9 +102,7 @@ func framePlots(sides []side, zoom Zoom) (figures []template.HTML) {
 					chart.Marks = append(chart.Marks, plot.Mark{X: at, Y: hitch.MS})
 				}
 			}
-			for _, frame := range trace.Frames {
-				start += float64(frame) / 1e6
-			}
+			start += runs.Seconds(trace.Frames)
 		}
 		chart.Aside = count(len(chart.Marks), "hitch", "hitches")
 		chart.Describe = func(worst plot.Mark, n int) string {

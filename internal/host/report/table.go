@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,20 +74,6 @@ func peaksOf(frames []uint32) []uint32 {
 	return peaks
 }
 
-// worstHitches returns up to n, in the order in which they came.
-func worstHitches(hitches []runs.Hitch, n int) []runs.Hitch {
-	order := make([]int, len(hitches))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(hitches[b].MS, hitches[a].MS) })
-	var worst []runs.Hitch
-	for _, i := range slices.Sorted(slices.Values(order[:min(n, len(order))])) {
-		worst = append(worst, hitches[i])
-	}
-	return worst
-}
-
 func hitchCount(run *runs.Run) int {
 	return max(int(run.Measure.Figures["hitch_count"]), len(run.Measure.Hitches))
 }
@@ -110,18 +95,32 @@ func hitchWords(hitch runs.Hitch) string {
 	return clean(text)
 }
 
-// hitchLine is "" for a run with none.
-func hitchLine(run *runs.Run) string {
+// hitchLines has one line, or none for a run without hitches.
+func hitchLines(run *runs.Run) []string {
 	var words []string
-	for _, hitch := range worstHitches(run.Measure.Hitches, 3) {
+	for _, hitch := range runs.WorstHitches(run.Measure.Hitches, 3) {
 		words = append(words, hitchWords(hitch))
 	}
-	switch all := hitchCount(run); {
-	case words == nil:
-		return ""
-	case all > len(words):
-		return count(all, "hitch", "hitches") + ", the worst: " + strings.Join(words, ", ")
-	default:
-		return count(all, "hitch", "hitches") + ": " + strings.Join(words, ", ")
+	if words == nil {
+		return nil
 	}
+	line := count(hitchCount(run), "hitch", "hitches")
+	if hitchCount(run) > len(words) {
+		line += ", the worst"
+	}
+	return []string{line + ": " + strings.Join(words, ", ")}
+}
+
+func (v view) budgetLines() (lines []string) {
+	for _, budget := range v.Budgets {
+		lines = append(lines, fmt.Sprintf("Budget %s: %s", budget.Status, budget.budgetSentence()))
+	}
+	return lines
+}
+
+func (v view) errorLines() (lines []string) {
+	for _, problem := range v.Errors {
+		lines = append(lines, problem.State+": "+problem.Text)
+	}
+	return lines
 }

@@ -16,14 +16,8 @@ func Text(result verdict.Result) string {
 	var blocks []string
 	if result.Run != nil {
 		var facts strings.Builder
-		if line := hitchLine(result.Run); line != "" {
+		for _, line := range slices.Concat(hitchLines(result.Run), v.errorLines(), v.budgetLines()) {
 			fmt.Fprintln(&facts, line)
-		}
-		for _, problem := range v.Errors {
-			fmt.Fprintf(&facts, "%s: %s\n", problem.State, problem.Text)
-		}
-		for _, budget := range v.Budgets {
-			fmt.Fprintf(&facts, "Budget %s: %s\n", budget.Status, budget.budgetSentence())
 		}
 		for _, note := range v.Notes {
 			fmt.Fprintln(&facts, "Note:", note)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"deckhand/internal/api"
 	"deckhand/internal/host/runs"
@@ -140,12 +140,8 @@ func (v *view) addErrors(state string, errors []runs.Error) {
 	}
 }
 
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return humanize.Comma(int64(n)) + " " + many
-}
+// count words an amount, as in "1,200 hitches".
+var count = english.Plural
 
 // clean keeps a name or a log's text from moving a terminal's cursor or breaking a line.
 func clean(text string) string {

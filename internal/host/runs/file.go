@@ -131,7 +131,7 @@ func explain(err error, text []byte) error {
 			return damaged("it is empty")
 		case bytes.HasPrefix(text, []byte("version https://git-lfs")):
 			return damaged("it is a Git LFS pointer").Fix("Run `git lfs pull`.")
-		case strings.Contains(err.Error(), "unexpected end"):
+		case errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(new(any)), io.ErrUnexpectedEOF):
 			return damaged("it is cut short after %d bytes", len(text))
 		}
 		return damaged("line %d: %v", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)

@@ -46,11 +46,7 @@ func summariseFrames(frames []uint32, budgetMS float64) Measure {
 
 	m.Hitches = FindHitches(frames)
 	m.set("hitch_count", float64(len(m.Hitches)))
-	if len(m.Hitches) > MaxHitches {
-		slices.SortStableFunc(m.Hitches, func(a, b Hitch) int { return cmp.Compare(b.MS, a.MS) })
-		m.Hitches = slices.Clone(m.Hitches[:MaxHitches])
-		slices.SortFunc(m.Hitches, func(a, b Hitch) int { return cmp.Compare(*a.At, *b.At) })
-	}
+	m.Hitches = WorstHitches(m.Hitches, MaxHitches)
 	return m
 }
 
@@ -75,6 +71,9 @@ func Sorted(frames []uint32) []uint32 {
 	}
 	return from
 }
+
+// Seconds adds up a trace's frames.
+func Seconds(frames []uint32) float64 { return sum(frames) / 1e6 }
 
 // Percentile returns the time, in milliseconds, that a share of the frames stay within. It is always a real frame's.
 func Percentile(sorted []uint32, share float64) float64 {
@@ -128,4 +127,18 @@ func FindHitches(frames []uint32) []Hitch {
 		clock += float64(frame)
 	}
 	return hitches
+}
+
+// WorstHitches returns up to n, in the order in which they came.
+func WorstHitches(hitches []Hitch, n int) []Hitch {
+	order := make([]int, len(hitches))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(hitches[b].MS, hitches[a].MS) })
+	worst := []Hitch{}
+	for _, i := range slices.Sorted(slices.Values(order[:min(n, len(order))])) {
+		worst = append(worst, hitches[i])
+	}
+	return worst
 }

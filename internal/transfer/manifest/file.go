@@ -25,38 +25,16 @@ var (
 	ErrNewer   = errors.New("the manifest was written by a newer deckhand")
 )
 
-// encode writes the entries in batches, which bounds the memory that gob needs.
-func (m Manifest) encode(encoder *gob.Encoder) error {
-	err := encoder.Encode(len(m))
-	for batch := range slices.Chunk(m, 1024) {
-		if err == nil {
-			err = encoder.Encode(batch)
-		}
-	}
-	return err
-}
-
-func decode(decoder *gob.Decoder) (Manifest, error) {
-	var count int
-	if err := decoder.Decode(&count); err != nil {
-		return nil, err
-	}
-	m := make(Manifest, 0, count)
-	for len(m) < count {
-		var batch Manifest
-		if err := decoder.Decode(&batch); err != nil {
-			return nil, err
-		}
-		m = append(m, batch...)
-	}
-	return m, nil
-}
-
 // Save stores the manifest durably.
 func (m Manifest) Save(path string) error {
 	var data bytes.Buffer
 	fmt.Fprintf(&data, header, version)
-	if err := m.encode(gob.NewEncoder(&data)); err != nil {
+	encoder := gob.NewEncoder(&data)
+	err := encoder.Encode(len(m))
+	for batch := range slices.Chunk(m, 1024) { // batches bound the memory that gob needs
+		err = errors.Join(err, encoder.Encode(batch))
+	}
+	if err != nil {
 		return err
 	}
 	return durable.WriteFile(path, appendHash(data.Bytes(), xxh3.Hash128(data.Bytes())), 0o644)
@@ -78,5 +56,17 @@ func Load(path string) (Manifest, error) {
 	case err != nil || !bytes.Equal(data[len(body):], appendHash(nil, xxh3.Hash128(body))):
 		return nil, ErrDamaged
 	}
-	return decode(gob.NewDecoder(reader))
+	decoder := gob.NewDecoder(reader)
+	var count int
+	err = decoder.Decode(&count)
+	m := make(Manifest, 0, count)
+	for err == nil && len(m) < count {
+		var batch Manifest
+		err = decoder.Decode(&batch)
+		m = append(m, batch...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
 }

@@ -127,7 +127,7 @@ func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 	if p.fromCache {
 		_ = os.Rename(old, t.unfinishedCache()) // if this fails, it goes to the trash
 	}
-	return errors.Join(err, t.discard(t.Stage))
+	return errors.Join(err, Discard(t.Stage, t.Trash))
 }
 
 // restamp records a file's present stamp as trusted, unless the file was written since it was hashed.

@@ -64,7 +64,7 @@ func (t *transfer) adoptLinkCache(ctx context.Context, p *plan) (has []bool, err
 	}
 	p.fromCache = has != nil && os.Rename(t.LinkCache, t.next()) == nil
 	if !p.fromCache {
-		return make([]bool, len(t.wanted)), errors.Join(t.discard(t.LinkCache), os.Mkdir(t.next(), 0o755))
+		return make([]bool, len(t.wanted)), errors.Join(Discard(t.LinkCache, t.Trash), os.Mkdir(t.next(), 0o755))
 	}
 	p.links = slices.DeleteFunc(p.links, func(l link) bool { return has[l.index] })
 	return has, nil

@@ -109,7 +109,7 @@ func (t *transfer) run(ctx context.Context) error {
 		if reread > 0 || len(held) != len(t.sent) {
 			err = held.Save(manifestIn(t.Live))
 		}
-		return errors.Join(err, t.discard(t.Stage))
+		return errors.Join(err, Discard(t.Stage, t.Trash))
 	}
 
 	if err := t.surveyLeftovers(ctx); err != nil {
@@ -137,14 +137,6 @@ func (t *transfer) next() string { return filepath.Join(t.Stage, "next") }
 
 // manifestIn names a folder's manifest. It lies inside, so that it is exchanged with the files.
 func manifestIn(folder string) string { return filepath.Join(folder, manifest.OwnFolder, "manifest") }
-
-// discard moves a folder to the trash, as deleting a build takes longer than sending a change to it.
-func (t *transfer) discard(folder string) error {
-	if _, err := os.Lstat(folder); err != nil {
-		return nil
-	}
-	return Discard(folder, t.Trash)
-}
 
 type countingReader struct {
 	io.Reader

@@ -38,7 +38,9 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	if _, err := t.pruneLinkCache(ctx, t.live); err != nil {
 		return nil, err
 	}
-	err = errors.Join(t.discard(d.Live), t.discard(d.Stage), t.discard(d.LinkCache), t.discard(d.unfinishedCache()))
+	for _, folder := range []string{d.Live, d.Stage, d.LinkCache, d.unfinishedCache()} {
+		err = errors.Join(err, Discard(folder, d.Trash))
+	}
 	EmptyTrash(d.Trash) // MergeKept passes over a file that has a name there
 	MergeKept(ctx, keptIn(d.work()), d.Aside)
 	return append(aside, t.summary.Aside...), err

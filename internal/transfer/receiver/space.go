@@ -58,8 +58,11 @@ func (t *transfer) checkSpace(ctx context.Context, p *plan) error {
 		humanize.Bytes(uint64(need)), humanize.Bytes(reserve), humanize.Bytes(uint64(free))).Fix(freeSpaceRemedy)
 }
 
-// Discard takes a folder out of its place at once, and leaves the deleting to EmptyTrash.
+// Discard moves a folder, if it exists, to the trash: deleting a build takes longer than sending a change to it.
 func Discard(folder, trash string) error {
+	if _, err := os.Lstat(folder); err != nil {
+		return nil
+	}
 	if err := os.MkdirAll(trash, 0o700); err != nil {
 		return err
 	}

@@ -72,13 +72,14 @@ func (c *Comparison) compareMetrics(before, after *runs.Run, rules Rules) {
 	anyShared := false
 	for _, m := range MetricsOf(before, after) {
 		m = overridden(rules, m)
-		has := valuesOf(m, before) != nil && valuesOf(m, after) != nil
+		had := valuesOf(m, before) != nil
+		has := had && valuesOf(m, after) != nil
 		anyShared = anyShared || has
 		switch {
 		case m.Severity == metrics.Ignore:
 		case has:
 			shared = append(shared, m)
-		case m.Severity == metrics.Fails && valuesOf(m, before) != nil:
+		case m.Severity == metrics.Fails && had:
 			gone = append(gone, m.Label)
 		}
 	}
