@@ -29,24 +29,14 @@ import (
 	"deckhand/internal/virtual/steam"
 )
 
-// Pairing is what the Deck's owner does when a computer asks to pair.
-type Pairing = steam.Pairing
-
-// The pairing modes.
-const (
-	Approve = steam.Approve
-	Decline = steam.Decline
-	Closed  = steam.Closed // "Pair new host" is not open
-)
-
 // Options all have working defaults.
 type Options struct {
-	Home    string  // kept between runs; by default a temporary folder
-	Listen  string  // a loopback HOST:PORT; by default Home's last port, or else any free one
-	Name    string  // what the Deck calls itself; by default "virtual"
-	Pairing Pairing // by default Approve
-	SteamOS string  // whose gamescope to speak as; by default the newest
-	NoSteam bool    // Steam is installed but not running
+	Home    string // kept between runs; by default a temporary folder
+	Listen  string // a loopback HOST:PORT; by default Home's last port, or else any free one
+	Name    string // what the Deck calls itself; by default "virtual"
+	Pairing string // what its owner does when a computer asks to pair; by default steam.Approve
+	SteamOS string // whose gamescope to speak as; by default the newest
+	NoSteam bool   // Steam is installed but not running
 
 	FrameLimiter bool // its gamescope says that it limits the frame rate
 
@@ -54,13 +44,18 @@ type Options struct {
 	SleepAfter time.Duration // without input; by default never
 }
 
+// Location is where a virtual Deck is found.
+type Location struct {
+	Address string `json:"address"` // HOST:PORT of the devkit service, and of ssh too
+	Home    string `json:"home"`
+	Display string `json:"display"` // opened with the cookie in Home/.Xauthority
+}
+
 // Deck is a running virtual Deck.
 type Deck struct {
-	Address string // HOST:PORT of the devkit service, and of ssh too
-	Home    string
-	Display string // opened with the cookie in Home/.Xauthority
+	Location
 
-	power io.Closer
+	stdin io.Closer // of the machine's process
 	done  chan struct{}
 	err   error
 }
@@ -76,11 +71,11 @@ func Start(ctx context.Context, options Options) (*Deck, error) {
 	machine := roleCommand(roleMachine, options)
 	// Its own session keeps Ctrl-C away from it: the caller decides when it ends.
 	machine.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	var complaints bytes.Buffer
-	machine.Stderr = &complaints
+	var stderr bytes.Buffer
+	machine.Stderr = &stderr
 	machine.WaitDelay = time.Second
 	// The kernel closes this pipe however the caller dies, and the machine then shuts down.
-	power, err := machine.StdinPipe()
+	stdin, err := machine.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -89,14 +84,14 @@ func Start(ctx context.Context, options Options) (*Deck, error) {
 		return nil, err
 	}
 
-	deck := &Deck{Address: booted.Address, Home: booted.Home, Display: booted.Display, power: power, done: make(chan struct{})}
+	deck := &Deck{Location: booted.Location, stdin: stdin, done: make(chan struct{})}
 	go func() {
 		defer close(deck.done)
 		if err := machine.Wait(); err != nil {
 			// A machine that was killed has not tidied up.
 			_ = removeFolders(booted.Temporary)
-			deck.err = fault.New(fault.Failed, "the virtual Deck failed: %s", cmp.Or(strings.TrimSpace(complaints.String()), err.Error())).
-				Fix("Start it again.")
+			reason := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
+			deck.err = fault.New(fault.Failed, "the virtual Deck failed: %s", reason).Fix("Start it again.")
 		}
 	}()
 	if err != nil {
@@ -111,23 +106,25 @@ func (d *Deck) Done() <-chan struct{} { return d.done }
 
 // Close ends everything that runs inside the Deck and removes its temporary folders. It may be called again.
 func (d *Deck) Close() error {
-	_ = d.power.Close()
+	_ = d.stdin.Close()
 	<-d.done
 	return d.err
 }
 
 func (o *Options) complete() (err error) {
 	o.Name = cmp.Or(o.Name, "virtual")
-	o.Pairing = cmp.Or(o.Pairing, Approve)
-	if o.Pairing != Approve && o.Pairing != Decline && o.Pairing != Closed {
-		return fault.New(fault.Usage, "%q is not a pairing mode", o.Pairing).Fix("Choose %s, %s or %s.", Approve, Decline, Closed)
+	o.Pairing = cmp.Or(o.Pairing, steam.Approve)
+	o.SteamOS = cmp.Or(o.SteamOS, gamescope.Newest)
+	if !slices.Contains([]string{steam.Approve, steam.Decline, steam.Closed}, o.Pairing) {
+		return fault.New(fault.Usage, "%q is not a pairing mode", o.Pairing).Fix("Choose approve, decline or closed.")
 	}
-	releases := gamescope.Releases()
-	if o.SteamOS = cmp.Or(o.SteamOS, gamescope.Newest); !slices.Contains(releases, o.SteamOS) {
-		return fault.New(fault.Usage, "the virtual Deck cannot be SteamOS %q", o.SteamOS).Fix("Choose one of %s.", strings.Join(releases, ", "))
+	if releases := gamescope.Releases(); !slices.Contains(releases, o.SteamOS) {
+		return fault.New(fault.Usage, "the virtual Deck cannot be SteamOS %q", o.SteamOS).
+			Fix("Choose one of %s.", strings.Join(releases, ", "))
 	}
 	if o.SleepAfter != 0 && o.SleepAfter < time.Second {
-		return fault.New(fault.Usage, "the virtual Deck cannot sleep after %v", o.SleepAfter).Fix("Give 1s or more, or 0 for never.")
+		return fault.New(fault.Usage, "the virtual Deck cannot sleep after %v", o.SleepAfter).
+			Fix("Give 1s or more, or 0 for never.")
 	}
 	if o.Listen != "" {
 		if o.Listen, err = loopbackAddress(o.Listen); err != nil {

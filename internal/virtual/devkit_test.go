@@ -67,9 +67,9 @@ func TestRegisterIsAsPickyAsValves(t *testing.T) {
 func TestRehearsedRefusals(t *testing.T) {
 	t.Parallel()
 	for options, text := range map[virtual.Options]string{
-		{Pairing: virtual.Decline}: "declined",
-		{Pairing: virtual.Closed}:  "please put the Steam client in pairing mode",
-		{NoSteam: true}:            "Steam is not running",
+		{Pairing: "decline"}: "declined",
+		{Pairing: "closed"}:  "please put the Steam client in pairing mode",
+		{NoSteam: true}:      "Steam is not running",
 	} {
 		deck := start(t, options)
 		wantText(t, deck.register(keyLine(t)), "HTTP/1.0 403", text)

@@ -15,10 +15,11 @@ import (
 // stateFolder marks a home as a virtual Deck's, and holds what a real Deck keeps in /etc.
 const stateFolder = ".virtual-deck"
 
-// realFiles give away a real Steam, or somebody's real home.
+// realFiles are signs of a real Steam, or of somebody's real home.
 var realFiles = []string{".steam", ".local/share/Steam", ".var/app/com.valvesoftware.Steam", "steamapps", ".Xauthority"}
 
-// claimHome makes the folder a virtual Deck's home and locks it. It returns the path with links resolved, as /proc shows it.
+// claimHome makes the folder a virtual Deck's home and locks it. It returns the path with links resolved,
+// as /proc shows it.
 func claimHome(folder string) (home string, unlock func() error, err error) {
 	if err := checkNotReal(folder); err != nil {
 		return "", nil, err

@@ -13,7 +13,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -26,8 +25,8 @@ import (
 const login = "deck"
 
 type machineInfo struct {
-	Address, Home, Display string
-	Temporary              []string
+	Location
+	Temporary []string // folders to remove at the end
 }
 
 // machine is the Deck's init. It has a process to itself because it waits for
@@ -41,13 +40,13 @@ type machine struct {
 
 func runMachine(options Options, ready func(machineInfo)) (err error) {
 	// SIGPIPE comes from reporting to a caller that has gone.
-	ctx, powerOff := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, powerOff := signal.NotifyContext(context.Background(), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGPIPE)
 	defer powerOff()
-	ctx, unplug := context.WithCancel(ctx)
-	defer unplug()
+	ctx, callerGone := context.WithCancel(ctx)
+	defer callerGone()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		unplug()
+		callerGone()
 	}()
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return err
@@ -55,7 +54,7 @@ func runMachine(options Options, ready func(machineInfo)) (err error) {
 	// Descriptors that the caller inherited, such as make's job pipe, must not reach sessions and games.
 	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	deaths := make(chan os.Signal, 1)
-	signal.Notify(deaths, syscall.SIGCHLD)
+	signal.Notify(deaths, unix.SIGCHLD)
 
 	m := machine{vital: map[int]string{}, unlock: func() error { return nil }}
 	defer func() { err = errors.Join(err, endDescendants(), removeFolders(m.Temporary), m.unlock()) }()
@@ -99,7 +98,8 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	m.Home, m.unlock = home, unlock
+	m.Home, options.Home = home, home
+	m.unlock = unlock
 	_ = os.Remove(AsleepFile(home)) // left by one that was killed
 	// Socket paths are short, and TMPDIR may not be.
 	runtime, err := m.temporaryFolder("/tmp", "deck-run-")
@@ -107,11 +107,7 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 		return err
 	}
 	wine, _ := exec.LookPath("wine")
-	if err := steam.Install(home, wine); err != nil {
-		return err
-	}
-
-	if err := installWiFi(home); err != nil {
+	if err := errors.Join(steam.Install(home, wine), installWiFi(home)); err != nil {
 		return err
 	}
 
@@ -127,9 +123,12 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 	m.vital[screen.Process.Pid] = roleGamescope
 
 	if !options.NoSteam {
-		client := roleCommand(roleSteam, steam.Config{Home: home, Pairing: options.Pairing, LaunchLag: options.LaunchLag})
+		client := roleCommand(roleSteam, steam.Config{
+			Home: home, Pairing: options.Pairing, LaunchLag: options.LaunchLag,
+		})
 		client.Env = slices.Concat(env, []string{
-			"DISPLAY=" + m.Display, "XAUTHORITY=" + authority, "XDG_CURRENT_DESKTOP=gamescope", "GAMESCOPE_WAYLAND_DISPLAY=" + gamescope.SocketName,
+			"DISPLAY=" + m.Display, "XAUTHORITY=" + authority, "XDG_CURRENT_DESKTOP=gamescope",
+			"GAMESCOPE_WAYLAND_DISPLAY=" + gamescope.SocketName,
 			"GAMESCOPE_LIMITER_FILE=" + gamescope.LimiterFile(runtime),
 		})
 		if _, err := startRole[struct{}](ctx, client); err != nil {
@@ -141,7 +140,7 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 		}
 	}
 
-	services := roleCommand(roleServices, servicesConfig{Home: home, Listen: options.Listen, Name: options.Name, Runtime: runtime})
+	services := roleCommand(roleServices, options)
 	services.Env = env
 	if m.Address, err = startRole[string](ctx, services); err != nil {
 		return err

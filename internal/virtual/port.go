@@ -35,12 +35,12 @@ type savedPort struct {
 }
 
 // listen prefers the address of the last run when none is given, so that a pairing outlives a restart.
-func listen(address, memory string) (net.Listener, error) {
+func listen(address, portFile string) (net.Listener, error) {
 	candidates := []string{address}
 	if address == "" {
 		candidates = []string{"127.0.0.1:0"}
 		var saved savedPort
-		if data, err := os.ReadFile(memory); err == nil && json.Unmarshal(data, &saved) == nil {
+		if data, err := os.ReadFile(portFile); err == nil && json.Unmarshal(data, &saved) == nil {
 			if last, err := loopbackAddress(saved.Address); err == nil {
 				candidates = []string{last, "127.0.0.1:0"}
 			}
@@ -51,7 +51,7 @@ func listen(address, memory string) (net.Listener, error) {
 		var listener net.Listener
 		if listener, err = net.Listen("tcp", candidate); err == nil {
 			data, _ := json.Marshal(savedPort{Version: 1, Address: listener.Addr().String()})
-			return listener, durable.WriteFile(memory, data, 0o600)
+			return listener, durable.WriteFile(portFile, data, 0o600)
 		}
 	}
 	return nil, fault.New(fault.Busy, "the virtual Deck cannot have its port: %w", err).

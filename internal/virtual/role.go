@@ -3,6 +3,7 @@
 package virtual
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -103,19 +104,17 @@ func roleCommand(name string, config any) *exec.Cmd {
 
 // startRole starts a service and waits until it is ready.
 func startRole[Info any](ctx context.Context, command *exec.Cmd) (info Info, err error) {
-	reports, stdout, err := os.Pipe()
+	reports, err := command.StdoutPipe()
 	if err != nil {
 		return info, err
 	}
 	defer reports.Close()
-	command.Stdout = stdout
-	err = command.Start()
-	_ = stdout.Close()
-	if err != nil {
+	if err := command.Start(); err != nil {
 		return info, err
 	}
-	_ = reports.SetReadDeadline(time.Now().Add(startLimit))
-	defer context.AfterFunc(ctx, func() { _ = reports.Close() })()
+	limited, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	context.AfterFunc(limited, func() { _ = reports.Close() })
 
 	var report startReport[Info]
 	err = json.NewDecoder(reports).Decode(&report)
@@ -123,7 +122,7 @@ func startRole[Info any](ctx context.Context, command *exec.Cmd) (info Info, err
 	case ctx.Err() != nil:
 		return info, ctx.Err()
 	case err != nil:
-		return info, fmt.Errorf("%s did not start: %w", command.Args[0], err)
+		return info, fmt.Errorf("%s did not start: %w", command.Args[0], cmp.Or(limited.Err(), err))
 	case report.Err != nil:
 		return info, report.Err
 	}

@@ -18,10 +18,8 @@ import (
 // greetingWait is how long a client may stay silent before it is taken for one that waits for ssh's banner.
 const greetingWait = 2 * time.Second
 
-type servicesConfig struct{ Home, Listen, Name, Runtime string }
-
 // runServices serves HTTP and ssh on one port, so that one address is all there is to keep stable.
-func runServices(config servicesConfig, ready func(address string)) error {
+func runServices(config Options, ready func(address string)) error {
 	state := filepath.Join(config.Home, stateFolder)
 	shells, err := sshd.New(login, config.Home, filepath.Join(state, "ssh_host_ed25519_key"))
 	if err != nil {
@@ -32,7 +30,7 @@ func runServices(config servicesConfig, ready func(address string)) error {
 		return err
 	}
 	pairing := &devkit.Service{
-		Home: config.Home, Login: login, Name: config.Name, TempDir: config.Runtime,
+		Home: config.Home, Login: login, Name: config.Name, TempDir: os.Getenv("XDG_RUNTIME_DIR"),
 		SSHPort: listener.Addr().(*net.TCPAddr).Port,
 	}
 	ready(listener.Addr().String())

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/prometheus/procfs"
+	"deckhand/internal/proc"
 )
 
 const (
@@ -29,20 +29,16 @@ func endDescendants() error {
 		if time.Since(start) > killLimit {
 			return errors.New("a process inside the virtual Deck cannot be ended")
 		}
-		processes, err := procfs.AllProcs()
-		if err != nil {
-			return err
-		}
-		for _, process := range processes {
-			if stat, err := process.Stat(); err != nil || stat.PPID != os.Getpid() {
+		for _, pid := range proc.All() {
+			if stat, err := proc.Of(pid).Stat(); err != nil || stat.PPID != os.Getpid() {
 				continue
 			}
 			if time.Since(start) > termGrace {
-				_ = syscall.Kill(process.PID, syscall.SIGKILL)
-			} else if !asked[process.PID] {
-				asked[process.PID] = true
-				_ = syscall.Kill(process.PID, syscall.SIGTERM)
-				_ = syscall.Kill(process.PID, syscall.SIGCONT)
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			} else if !asked[pid] {
+				asked[pid] = true
+				_ = syscall.Kill(pid, syscall.SIGTERM)
+				_ = syscall.Kill(pid, syscall.SIGCONT)
 			}
 		}
 	}

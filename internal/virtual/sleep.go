@@ -3,7 +3,6 @@
 package virtual
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -13,11 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/jezek/xgb/xproto"
-	"github.com/prometheus/procfs"
-
 	"deckhand/internal/device/x11"
 	"deckhand/internal/durable"
+	"deckhand/internal/pause"
+	"deckhand/internal/proc"
 	"deckhand/internal/virtual/gamescope"
 )
 
@@ -30,7 +28,7 @@ type idleTimer struct {
 	display x11.Display
 	ticks   <-chan time.Time // nil if the Deck never sleeps
 
-	count   []byte
+	count   []uint32
 	changed time.Time
 }
 
@@ -51,34 +49,20 @@ func startIdleTimer(home string, display x11.Display, limit time.Duration) (idle
 }
 
 func (t *idleTimer) ranOut() bool {
-	if count, err := t.readCount(); err == nil && !bytes.Equal(count, t.count) {
-		t.count, t.changed = count, time.Now()
+	if conn, err := t.display.Open(); err == nil {
+		defer conn.Close()
+		if count := gamescope.InputCount(conn); !slices.Equal(count, t.count) {
+			t.count, t.changed = count, time.Now()
+		}
 	}
 	return time.Since(t.changed) >= t.limit
-}
-
-func (t *idleTimer) readCount() ([]byte, error) {
-	conn, err := t.display.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	name, err := xproto.InternAtom(conn.Conn, true, uint16(len(gamescope.InputCounter)), gamescope.InputCounter).Reply()
-	if err != nil {
-		return nil, err
-	}
-	count, err := xproto.GetProperty(conn.Conn, false, conn.Root(), name.Atom, xproto.AtomCardinal, 0, 1).Reply()
-	if err != nil {
-		return nil, err
-	}
-	return count.Value, nil
 }
 
 // sleep stops everything inside the Deck until it is woken or shut down, so that its connections fall silent.
 func (m *machine) sleep(ctx context.Context) error {
 	stopped := stopDescendants()
 	defer func() {
-		// Children go on first, so that no shell finds its job stopped.
+		// Children are continued first, so that no shell finds its job stopped.
 		for _, pid := range slices.Backward(stopped) {
 			_ = syscall.Kill(pid, syscall.SIGCONT)
 		}
@@ -88,17 +72,13 @@ func (m *machine) sleep(ctx context.Context) error {
 	if err := os.WriteFile(marker, []byte("Delete this file to wake the virtual Deck.\n"), 0o600); err != nil {
 		return err
 	}
-	for {
-		select {
-		case <-ctx.Done():
-			_ = os.Remove(marker)
-			return nil
-		case <-time.After(100 * time.Millisecond):
-		}
+	defer os.Remove(marker)
+	for pause.For(ctx, 100*time.Millisecond) == nil {
 		if _, err := os.Stat(marker); err != nil {
-			return nil
+			break
 		}
 	}
+	return nil
 }
 
 // stopDescendants stops parents before their children. It leaves out what is stopped already, such as a frozen game.
@@ -106,15 +86,15 @@ func stopDescendants() (stopped []int) {
 	inside := map[int]bool{os.Getpid(): true}
 	for found := true; found; {
 		found = false
-		processes, _ := procfs.AllProcs()
-		for _, process := range processes {
-			stat, err := process.Stat()
-			if err != nil || inside[process.PID] || !inside[stat.PPID] {
+		for _, pid := range proc.All() {
+			stat, err := proc.Of(pid).Stat()
+			if err != nil || inside[pid] || !inside[stat.PPID] {
 				continue
 			}
-			inside[process.PID], found = true, true
-			if stat.State != "T" && syscall.Kill(process.PID, syscall.SIGSTOP) == nil {
-				stopped = append(stopped, process.PID)
+			inside[pid] = true
+			found = true
+			if stat.State != "T" && syscall.Kill(pid, syscall.SIGSTOP) == nil {
+				stopped = append(stopped, pid)
 			}
 		}
 	}

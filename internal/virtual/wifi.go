@@ -3,7 +3,6 @@
 package virtual
 
 import (
-	"os"
 	"path/filepath"
 
 	"deckhand/internal/durable"
@@ -28,9 +27,6 @@ echo off >"$XDG_RUNTIME_DIR/wlan0-power-save"
 }
 
 func installWiFi(home string) error {
-	if err := os.MkdirAll(toolsFolder(home), 0o700); err != nil {
-		return err
-	}
 	for name, script := range wifiTools {
 		if err := durable.WriteFile(filepath.Join(toolsFolder(home), name), []byte(script), 0o700); err != nil {
 			return err

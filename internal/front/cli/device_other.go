@@ -10,6 +10,8 @@ import (
 
 func runHiddenRole([]string) {}
 
+func superviseClaude(context.Context) error { return needsLinux("a Claude Code session") }
+
 func (a *app) runVirtual(context.Context, virtualOptions) error {
 	return needsLinux("the virtual Deck")
 }

@@ -49,7 +49,8 @@ func (s *Service) register(body string, client net.IP) (status int, reply string
 func parseKey(body string) (key, comment string, ok bool) {
 	line := strings.TrimSuffix(body, "\n")
 	words := strings.Fields(line)
-	if len(body) >= maxKeyLine || !strings.HasPrefix(line, "ssh-rsa ") || strings.ContainsAny(line, "\x00\n") || len(words) < 3 {
+	if len(body) >= maxKeyLine || !strings.HasPrefix(line, "ssh-rsa ") ||
+		strings.ContainsAny(line, "\x00\n") || len(words) < 3 {
 		return "", "", false
 	}
 	key = words[0] + " " + words[1]

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package devkit stands in for Valve's devkit service, awkward ways included.
+// Package devkit stands in for Valve's devkit service, with its quirks.
 package devkit
 
 import (
@@ -25,13 +25,13 @@ type Service struct {
 	TempDir           string
 	SSHPort           int
 
-	turn sync.Mutex
+	mutex sync.Mutex
 }
 
 // Serve answers the one request of an HTTP/1.0 connection. The reply ends when the caller closes it.
 func (s *Service) Serve(conn net.Conn) {
-	s.turn.Lock()
-	defer s.turn.Unlock()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	_ = conn.SetReadDeadline(time.Now().Add(clientWait))
 	request, err := http.ReadRequest(bufio.NewReader(io.LimitReader(conn, 1<<20)))
 	if err != nil {
@@ -48,7 +48,8 @@ func (s *Service) Serve(conn net.Conn) {
 		contentType = "application/json"
 	}
 	_ = conn.SetWriteDeadline(time.Now().Add(clientWait))
-	fmt.Fprintf(conn, "HTTP/1.0 %d %s\r\nContent-type: %s\r\n\r\n%s", status, http.StatusText(status), contentType, reply)
+	fmt.Fprintf(conn, "HTTP/1.0 %d %s\r\nContent-type: %s\r\n\r\n%s",
+		status, http.StatusText(status), contentType, reply)
 }
 
 func (s *Service) answer(request *http.Request, body string, client net.IP) (status int, reply string) {
@@ -59,7 +60,9 @@ func (s *Service) answer(request *http.Request, body string, client net.IP) (sta
 	switch request.Method + " " + request.RequestURI {
 	case "GET /properties.json":
 		settings := encode(map[string]any{"ssh_port": s.SSHPort, "name": s.Name})
-		return http.StatusOK, encode(map[string]any{"txtvers": 1, "login": s.Login, "settings": settings, "devkit1": []string{"devkit-1"}})
+		return http.StatusOK, encode(map[string]any{
+			"txtvers": 1, "login": s.Login, "settings": settings, "devkit1": []string{"devkit-1"},
+		})
 	case "GET /login-name":
 		return http.StatusOK, s.Login
 	case "GET /?command=ping":

@@ -48,7 +48,8 @@ func (g *compositor) bindControl(c *client, id wayland.Object, version int) obje
 	}
 	c.send(id, controlFeature, endOfFeatures, 0, 0)
 	// Never a real connector's name, which would say that this machine's keyboards and mice reach us.
-	c.send(id, controlDisplayInfo, "Headless", "deckhand", "Virtual Deck", internalDisplay, binary.NativeEndian.AppendUint32(nil, refreshRate))
+	c.send(id, controlDisplayInfo, "Headless", "deckhand", "Virtual Deck", internalDisplay,
+		binary.NativeEndian.AppendUint32(nil, refreshRate))
 
 	return func(request *wayland.Message) error {
 		if request.Opcode >= len(controlSince) || version < controlSince[request.Opcode] {

@@ -15,8 +15,8 @@ const (
 	// gamescope shows one frame for each refresh, which leaves a client that long to ask again.
 	// Xvfb has no refresh and frames reach us in bursts, so they are kept for a client that is this prompt.
 	grace = 100 * time.Millisecond
-	// The window is watched until nobody has asked for this long.
-	watchFor = time.Second
+	// The window is tracked until nobody has asked for this long.
+	trackFor = time.Second
 )
 
 // query is one client's interest in one app's frames.
@@ -46,7 +46,7 @@ func (g *compositor) requestFrame(ctl *control, appID uint32) {
 	} else {
 		q.missed = nil
 	}
-	g.watchFrames()
+	g.trackDamage()
 }
 
 func (ctl *control) answer(appID uint32, frame time.Duration) {
@@ -57,12 +57,12 @@ func (ctl *control) answer(appID uint32, frame time.Duration) {
 	q.answered = time.Now()
 }
 
-// watchFrames has the X server report drawing in the focused window, for as long as somebody asks about it.
-func (g *compositor) watchFrames() {
+// trackDamage has the X server report drawing in the focused window, for as long as somebody asks about it.
+func (g *compositor) trackDamage() {
 	var wanted xproto.Window
 	if w := g.focused(); w != nil {
 		for _, ctl := range g.controls {
-			if q := ctl.queries[w.appID]; q != nil && (q.waiting > 0 || time.Since(q.answered) < watchFor) {
+			if q := ctl.queries[w.appID]; q != nil && (q.waiting > 0 || time.Since(q.answered) < trackFor) {
 				wanted = w.id
 			}
 		}
@@ -73,7 +73,8 @@ func (g *compositor) watchFrames() {
 	if g.clock.window != 0 {
 		damage.Destroy(g.conn, g.clock.damage)
 	}
-	if g.clock = (frameClock{window: wanted}); wanted != 0 {
+	g.clock = frameClock{window: wanted}
+	if wanted != 0 {
 		g.clock.damage, _ = damage.NewDamageId(g.conn)
 		damage.Create(g.conn, g.clock.damage, xproto.Drawable(wanted), damage.ReportLevelRawRectangles)
 	}
@@ -95,5 +96,5 @@ func (g *compositor) damaged(event damage.NotifyEvent) {
 			}
 		}
 	}
-	g.watchFrames()
+	g.trackDamage()
 }

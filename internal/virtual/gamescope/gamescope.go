@@ -76,7 +76,7 @@ type Config struct {
 	Limiting bool // as if Steam had set a frame limit
 }
 
-// LimiterFile holds a word that is 1 while there is a frame limit.
+// LimiterFile holds a 32-bit number that is 1 while there is a frame limit.
 func LimiterFile(runtime string) string { return filepath.Join(runtime, "gamescope-limiter") }
 
 // compositor is all that X events and Wayland requests act on, under one lock.
@@ -114,7 +114,8 @@ func Run(config Config, ready func(display string)) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(res.Init(conn), xtest.Init(conn), shm.Init(conn), xfixes.Init(conn), damage.Init(conn)); err != nil {
+	err = errors.Join(res.Init(conn), xtest.Init(conn), shm.Init(conn), xfixes.Init(conn), damage.Init(conn))
+	if err != nil {
 		return err
 	}
 	// These two answer nothing until they are told a version.
@@ -134,7 +135,7 @@ func Run(config Config, ready func(display string)) error {
 	defer listener.Close()
 	g := &compositor{manager: manager, release: releases[config.SteamOS], screenshots: make(chan screenshot, 1)}
 	if g.release.pid {
-		g.set(g.root, "GAMESCOPE_PID", xproto.AtomCardinal, uint32(os.Getpid()))
+		g.publish("GAMESCOPE_PID", uint32(os.Getpid()))
 		conn.Sync()
 	}
 	go g.accept(listener)
@@ -159,7 +160,7 @@ func (g *compositor) handle(event xgb.Event) {
 		g.propertyChanged(event)
 	default:
 		g.manage(event)
-		g.watchFrames()
+		g.trackDamage()
 	}
 }
 
@@ -183,8 +184,8 @@ func startXvfb(config Config) (display string, err error) {
 	server := exec.Command(config.Xvfb, "-displayfd", "3", "-auth", config.Authority, "-nolisten", "tcp", "-noreset",
 		"-screen", "0", fmt.Sprintf("%dx%dx24", screenWidth, screenHeight))
 	server.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
-	var complaints bytes.Buffer
-	server.Stderr = &complaints
+	var stderr bytes.Buffer
+	server.Stderr = &stderr
 	announcements, displayFD, err := os.Pipe()
 	if err != nil {
 		return "", err
@@ -199,8 +200,9 @@ func startXvfb(config Config) (display string, err error) {
 	number, err := bufio.NewReader(announcements).ReadString('\n')
 	if err != nil {
 		_ = server.Wait()
-		return "", fault.New(fault.Failed, "Xvfb did not start: %s", strings.TrimSpace(complaints.String())).
-			Fix("Check that %s can be written to, or reinstall Xvfb with `sudo apt-get install --reinstall xvfb`.", socketFolder)
+		return "", fault.New(fault.Failed, "Xvfb did not start: %s", strings.TrimSpace(stderr.String())).
+			Fix("Check that %s can be written to, or reinstall Xvfb with `sudo apt-get install --reinstall xvfb`.",
+				socketFolder)
 	}
 	return ":" + strings.TrimSpace(number), nil
 }

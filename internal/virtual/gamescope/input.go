@@ -27,7 +27,7 @@ const (
 
 const (
 	methodDone = 1 // the event
-	serial     = 1
+	serial     = 1 // the only one that we give out
 )
 
 // buttons are X's numbers for evdev's codes.
@@ -36,8 +36,8 @@ var buttons = map[uint32]byte{0x110: 1, 0x111: 3, 0x112: 2, 0x113: 8, 0x114: 9}
 // seat is the keyboard and pointer that input methods share. They exist only in our X server.
 type seat struct {
 	keyboard
-	pointedAt     time.Time
-	inputUnsynced bool
+	pointerMoved  time.Time
+	inputUnsynced bool // the X server may not have seen the last input yet
 }
 
 func (g *compositor) bindInputMethods(c *client, id wayland.Object, version int) object {
@@ -82,10 +82,10 @@ func (g *compositor) inputMethod(c *client, id wayland.Object, version int) obje
 		case methodMotion:
 			g.move(image.Pt(int(math.Round(request.Fixed())), int(math.Round(request.Fixed()))))
 		case methodWarp:
-			g.warp(g.base().Min.Add(image.Pt(int(request.Fixed()), int(request.Fixed()))))
+			g.warp(g.visible().Min.Add(image.Pt(int(request.Fixed()), int(request.Fixed()))))
 		case methodWheel:
-			g.turn(request.Int(), 6, 7)
-			g.turn(request.Int(), 4, 5)
+			g.scroll(request.Int(), 6, 7)
+			g.scroll(request.Int(), 4, 5)
 		case methodButton:
 			g.button(buttons[request.Uint()], request.Uint() == 1)
 		}
@@ -93,7 +93,7 @@ func (g *compositor) inputMethod(c *client, id wayland.Object, version int) obje
 	}
 }
 
-func (g *compositor) fake(event, detail byte, at image.Point) {
+func (g *compositor) inject(event, detail byte, at image.Point) {
 	xtest.FakeInput(g.conn, event, detail, 0, g.root, int16(at.X), int16(at.Y), 0)
 	g.inputUnsynced = true
 }
@@ -101,10 +101,10 @@ func (g *compositor) fake(event, detail byte, at image.Point) {
 // move gives a game the whole distance, even where the pointer stops at its window's edge.
 func (g *compositor) move(by image.Point) {
 	const relative = 1
-	g.fake(xproto.MotionNotify, relative, by)
-	g.pointedAt = time.Now()
+	g.inject(xproto.MotionNotify, relative, by)
+	g.pointerMoved = time.Now()
 	if pointer, err := xproto.QueryPointer(g.conn, g.root).Reply(); err == nil {
-		if at := image.Pt(int(pointer.RootX), int(pointer.RootY)); !at.In(g.base()) {
+		if at := image.Pt(int(pointer.RootX), int(pointer.RootY)); !at.In(g.visible()) {
 			g.warp(at)
 		}
 	}
@@ -112,22 +112,23 @@ func (g *compositor) move(by image.Point) {
 
 // warp keeps the pointer in the focused window, and makes no relative motion.
 func (g *compositor) warp(to image.Point) {
-	base := g.base()
-	x, y := min(max(to.X, base.Min.X), base.Max.X-1), min(max(to.Y, base.Min.Y), base.Max.Y-1)
+	visible := g.visible()
+	x, y := min(max(to.X, visible.Min.X), visible.Max.X-1), min(max(to.Y, visible.Min.Y), visible.Max.Y-1)
 	xproto.WarpPointer(g.conn, 0, g.root, 0, 0, 0, 0, int16(x), int16(y))
-	g.pointedAt, g.inputUnsynced = time.Now(), true
+	g.pointerMoved = time.Now()
+	g.inputUnsynced = true
 }
 
 func (g *compositor) button(button byte, down bool) {
 	if button != 0 && down {
-		g.fake(xproto.ButtonPress, button, image.Point{})
+		g.inject(xproto.ButtonPress, button, image.Point{})
 	} else if button != 0 {
-		g.fake(xproto.ButtonRelease, button, image.Point{})
+		g.inject(xproto.ButtonRelease, button, image.Point{})
 	}
 }
 
-// turn clicks the button that is X's way to say each notch of a wheel.
-func (g *compositor) turn(amount int, back, forward byte) {
+// scroll clicks a button for each notch of the wheel, which is how X reports scrolling.
+func (g *compositor) scroll(amount int, back, forward byte) {
 	const notch = 120
 	if amount < 0 {
 		amount, forward = -amount, back

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// Like gamescope, we have 47 keys for what the layout lacks, so that more characters than that at once come out
-	// wrong. Ours are keys that no game uses, and keep their characters, since a software-rendered game reads them late.
+	// Like gamescope, we have 47 keys for characters that the layout lacks, so more than that at once come out wrong.
+	// Ours are keys that no game uses. They keep their characters, since a software-rendered game reads them late.
 	firstTextKey = 209
 	textKeys     = 47
 
@@ -32,7 +32,7 @@ type keyboard struct {
 	remapped  time.Time
 	held      []byte
 	presses   int
-	listeners []listener
+	keyboards []keyboardClient
 }
 
 type textKey struct {
@@ -40,8 +40,8 @@ type textKey struct {
 	char rune
 }
 
-// listener is a wl_keyboard. It has no focus, so all that it hears is that the keymap has changed.
-type listener struct {
+// keyboardClient is a wl_keyboard. It has no focus, so all that it hears is that the keymap has changed.
+type keyboardClient struct {
 	*client
 	id wayland.Object
 }
@@ -52,10 +52,10 @@ func (g *compositor) bindSeat(c *client, _ wayland.Object, _ int) object {
 		if request.Opcode != getKeyboard {
 			return errNoSuchRequest
 		}
-		l := listener{c, request.ID()}
-		g.listeners = append(g.listeners, l)
+		l := keyboardClient{c, request.ID()}
+		g.keyboards = append(g.keyboards, l)
 		c.objects[l.id] = func(*wayland.Message) error { // its one request is release
-			g.listeners = slices.DeleteFunc(g.listeners, func(other listener) bool { return other == l })
+			g.keyboards = slices.DeleteFunc(g.keyboards, func(other keyboardClient) bool { return other == l })
 			c.destroy(l.id)
 			return nil
 		}
@@ -64,7 +64,7 @@ func (g *compositor) bindSeat(c *client, _ wayland.Object, _ int) object {
 	}
 }
 
-func (l listener) announceKeymap() {
+func (l keyboardClient) announceKeymap() {
 	const keymapEvent, noKeymap = 0, 0
 	if empty, err := os.Open(os.DevNull); err == nil {
 		defer empty.Close()
@@ -82,7 +82,7 @@ func (g *compositor) commit(text string, action uint32) {
 			chords = append(chords, []byte{g.keyFor(char)})
 		}
 		g.remapped = time.Now()
-		for _, l := range g.listeners {
+		for _, l := range g.keyboards {
 			l.announceKeymap()
 		}
 	}
@@ -101,7 +101,8 @@ func (g *compositor) inLayout(text string) []byte {
 	}
 	pointer := xproto.QueryPointer(g.conn, g.root)
 	layout, err := xproto.GetKeyboardMapping(g.conn, firstKey, firstTextKey-firstKey).Reply()
-	if state, stateErr := pointer.Reply(); err != nil || stateErr != nil || state.Mask&xproto.ModMaskLock != 0 {
+	state, stateErr := pointer.Reply()
+	if err != nil || stateErr != nil || state.Mask&xproto.ModMaskLock != 0 {
 		return nil
 	}
 	code := byte(firstKey)
@@ -121,7 +122,7 @@ func (g *compositor) inLayout(text string) []byte {
 func (g *compositor) press(chord []byte) {
 	g.releaseKeys()
 	for _, code := range chord {
-		g.fake(xproto.KeyPress, code, image.Point{})
+		g.inject(xproto.KeyPress, code, image.Point{})
 	}
 	g.held = chord
 	g.presses++
@@ -137,7 +138,7 @@ func (g *compositor) press(chord []byte) {
 
 func (g *compositor) releaseKeys() {
 	for _, code := range slices.Backward(g.held) {
-		g.fake(xproto.KeyRelease, code, image.Point{})
+		g.inject(xproto.KeyRelease, code, image.Point{})
 	}
 	g.held = nil
 }
@@ -153,7 +154,8 @@ func (g *compositor) keyFor(char rune) byte {
 	}
 	if !mapped {
 		// Twice, or X would take a capital for the shifted form of its small letter.
-		xproto.ChangeKeyboardMapping(g.conn, 1, xproto.Keycode(key.code), 2, []xproto.Keysym{keysym(char), keysym(char)})
+		levels := []xproto.Keysym{keysym(char), keysym(char)}
+		xproto.ChangeKeyboardMapping(g.conn, 1, xproto.Keycode(key.code), 2, levels)
 	}
 	g.keys = append(g.keys, key)
 	return key.code

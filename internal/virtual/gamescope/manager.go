@@ -32,29 +32,32 @@ type manager struct {
 }
 
 func newManager(conn *xgb.Conn, display string) (*manager, error) {
-	m := &manager{properties: properties{conn, map[string]xproto.Atom{}}, root: xproto.Setup(conn).DefaultScreen(conn).Root}
-	events := []uint32{xproto.EventMaskSubstructureRedirect | xproto.EventMaskSubstructureNotify | xproto.EventMaskPropertyChange}
-	if err := xproto.ChangeWindowAttributesChecked(conn, m.root, xproto.CwEventMask, events).Check(); err != nil {
+	root := xproto.Setup(conn).DefaultScreen(conn).Root
+	m := &manager{properties: properties{conn, map[string]xproto.Atom{}}, root: root}
+	const events = xproto.EventMaskSubstructureRedirect | xproto.EventMaskSubstructureNotify |
+		xproto.EventMaskPropertyChange
+	err := xproto.ChangeWindowAttributesChecked(conn, root, xproto.CwEventMask, []uint32{events}).Check()
+	if err != nil {
 		return nil, err
 	}
 	// Godot 3 listens for the close button only if a manager has made its atom.
 	m.atom("WM_DELETE_WINDOW")
 
 	// Toolkits ask for full screen only of a manager that proves itself with a window.
-	proof, err := xproto.NewWindowId(conn)
+	check, err := xproto.NewWindowId(conn)
 	if err != nil {
 		return nil, err
 	}
-	xproto.CreateWindow(conn, 0, proof, m.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil)
-	m.set(proof, "_NET_SUPPORTING_WM_CHECK", xproto.AtomWindow, uint32(proof))
-	m.set(m.root, "_NET_SUPPORTING_WM_CHECK", xproto.AtomWindow, uint32(proof))
+	xproto.CreateWindow(conn, 0, check, m.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil)
+	m.set(check, "_NET_SUPPORTING_WM_CHECK", xproto.AtomWindow, uint32(check))
+	m.set(m.root, "_NET_SUPPORTING_WM_CHECK", xproto.AtomWindow, uint32(check))
 	m.set(m.root, "_NET_SUPPORTED", xproto.AtomAtom,
 		uint32(m.atom("_NET_WM_STATE")), uint32(m.atom(fullscreenState)), uint32(m.atom("_NET_ACTIVE_WINDOW")))
 
-	m.set(m.root, "GAMESCOPE_XWAYLAND_SERVER_ID", xproto.AtomCardinal, 0)
-	m.set(m.root, "GAMESCOPE_DISPLAY_REFRESH_RATE_FEEDBACK", xproto.AtomCardinal, refreshRate)
-	for _, name := range []string{"GAMESCOPE_FOCUS_DISPLAY", "GAMESCOPE_KEYBOARD_FOCUS_DISPLAY", "GAMESCOPE_MOUSE_FOCUS_DISPLAY"} {
-		m.set(m.root, name, xproto.AtomCardinal, textWords(display)...)
+	m.publish("GAMESCOPE_XWAYLAND_SERVER_ID", 0)
+	m.publish("GAMESCOPE_DISPLAY_REFRESH_RATE_FEEDBACK", refreshRate)
+	for _, name := range []string{"FOCUS", "KEYBOARD_FOCUS", "MOUSE_FOCUS"} {
+		m.publish("GAMESCOPE_"+name+"_DISPLAY", textWords(display)...)
 	}
 	m.refocus()
 	conn.Sync()
@@ -86,8 +89,8 @@ func (m *manager) focused() *window {
 	return nil
 }
 
-// base is the part of the X screen that the Deck shows: the game, or else all of it.
-func (m *manager) base() image.Rectangle {
+// visible is the part of the X screen that the Deck shows: the game, or else all of it.
+func (m *manager) visible() image.Rectangle {
 	if w := m.focused(); w != nil {
 		return w.bounds()
 	}
@@ -147,12 +150,15 @@ func (m *manager) resize(request xproto.ConfigureRequestEvent) {
 
 func (m *manager) changeState(message xproto.ClientMessageEvent) {
 	const add, toggle = 1, 2
-	w, data, fullscreen := m.find(message.Window), message.Data.Data32, uint32(m.atom(fullscreenState))
+	w := m.find(message.Window)
+	data := message.Data.Data32
+	fullscreen := uint32(m.atom(fullscreenState))
 	if w == nil || message.Type != m.atom("_NET_WM_STATE") || !slices.Contains(data[1:3], fullscreen) {
 		return
 	}
 	var state []uint32
-	if w.fullscreen = data[0] == add || data[0] == toggle && !w.fullscreen; w.fullscreen {
+	w.fullscreen = data[0] == add || data[0] == toggle && !w.fullscreen
+	if w.fullscreen {
 		state = []uint32{fullscreen}
 	}
 	m.set(w.id, "_NET_WM_STATE", xproto.AtomAtom, state...)
@@ -163,9 +169,12 @@ func (m *manager) changeState(message xproto.ClientMessageEvent) {
 func (m *manager) place(w *window) {
 	bounds := w.bounds()
 	x, y, width, height := bounds.Min.X, bounds.Min.Y, bounds.Dx(), bounds.Dy()
-	const mask = xproto.ConfigWindowX | xproto.ConfigWindowY | xproto.ConfigWindowWidth | xproto.ConfigWindowHeight | xproto.ConfigWindowBorderWidth
+	const mask = xproto.ConfigWindowX | xproto.ConfigWindowY | xproto.ConfigWindowWidth | xproto.ConfigWindowHeight |
+		xproto.ConfigWindowBorderWidth
 	xproto.ConfigureWindow(m.conn, w.id, mask, []uint32{uint32(x), uint32(y), uint32(width), uint32(height), 0})
-	placed := xproto.ConfigureNotifyEvent{Event: w.id, Window: w.id, X: int16(x), Y: int16(y), Width: uint16(width), Height: uint16(height)}
+	placed := xproto.ConfigureNotifyEvent{
+		Event: w.id, Window: w.id, X: int16(x), Y: int16(y), Width: uint16(width), Height: uint16(height),
+	}
 	xproto.SendEvent(m.conn, false, w.id, xproto.EventMaskStructureNotify, string(placed.Bytes()))
 }
 
@@ -190,9 +199,14 @@ func (m *manager) refocus() {
 	}
 	xproto.SetInputFocus(m.conn, xproto.InputFocusNone, keyboard, xproto.TimeCurrentTime)
 	m.set(m.root, "_NET_ACTIVE_WINDOW", xproto.AtomWindow, uint32(keyboard))
-	m.set(m.root, "GAMESCOPE_FOCUSABLE_WINDOWS", xproto.AtomCardinal, focusable...)
-	m.set(m.root, "GAMESCOPE_FOCUSABLE_APPS", xproto.AtomCardinal, apps...)
-	m.set(m.root, "GAMESCOPE_FOCUSED_WINDOW", xproto.AtomCardinal, focused...)
-	m.set(m.root, "GAMESCOPE_FOCUSED_APP_GFX", xproto.AtomCardinal, app)
-	m.set(m.root, "GAMESCOPE_FOCUSED_APP", xproto.AtomCardinal, app)
+	m.publish("GAMESCOPE_FOCUSABLE_WINDOWS", focusable...)
+	m.publish("GAMESCOPE_FOCUSABLE_APPS", apps...)
+	m.publish("GAMESCOPE_FOCUSED_WINDOW", focused...)
+	m.publish("GAMESCOPE_FOCUSED_APP_GFX", app)
+	m.publish("GAMESCOPE_FOCUSED_APP", app)
+}
+
+// publish sets one of gamescope's root properties, which are all numbers.
+func (m *manager) publish(name string, values ...uint32) {
+	m.set(m.root, name, xproto.AtomCardinal, values...)
 }

@@ -4,14 +4,14 @@ package gamescope
 
 import (
 	"encoding/binary"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/res"
 	"github.com/jezek/xgb/xproto"
-	"github.com/prometheus/procfs"
+
+	"deckhand/internal/proc"
 )
 
 // properties reads and writes window properties of 32-bit words, by name.
@@ -53,28 +53,20 @@ func toWords(data []byte) []uint32 {
 
 // owner asks the server for a window's process. The app id is its STEAM_GAME property, or that of the reaper above it.
 func (p properties) owner(id xproto.Window) (pid, appID uint32) {
-	reply, err := res.QueryClientIds(p.conn, 1, []res.ClientIdSpec{{Client: uint32(id), Mask: res.ClientIdMaskLocalClientPID}}).Reply()
+	query := []res.ClientIdSpec{{Client: uint32(id), Mask: res.ClientIdMaskLocalClientPID}}
+	reply, err := res.QueryClientIds(p.conn, 1, query).Reply()
 	if err == nil && len(reply.Ids) > 0 && len(reply.Ids[0].Value) > 0 {
 		pid = reply.Ids[0].Value[0]
 	}
 	if declared := p.get(id, "STEAM_GAME"); len(declared) > 0 {
 		return pid, declared[0]
 	}
-	return pid, launchedAs(int(pid))
-}
-
-func launchedAs(pid int) uint32 {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0
+	for ancestor := range proc.Lineage(int(pid)) {
+		argv, _ := proc.Of(ancestor.PID).CmdLine()
+		if len(argv) > 2 && argv[0] == "reaper" && argv[1] == "SteamLaunch" {
+			launched, _ := strconv.ParseUint(strings.TrimPrefix(argv[2], "AppId="), 10, 32)
+			return pid, uint32(launched)
+		}
 	}
-	if argv, _ := process.CmdLine(); len(argv) > 2 && slices.Equal(argv[:2], []string{"reaper", "SteamLaunch"}) {
-		appID, _ := strconv.ParseUint(strings.TrimPrefix(argv[2], "AppId="), 10, 32)
-		return uint32(appID)
-	}
-	stat, err := process.Stat()
-	if err != nil {
-		return 0
-	}
-	return launchedAs(stat.PPID)
+	return pid, 0
 }

@@ -37,18 +37,20 @@ func (g *compositor) requestScreenshot(request screenshot) {
 
 func (g *compositor) propertyChanged(event xproto.PropertyNotifyEvent) {
 	if event.Atom == g.atom(screenshotAtom) && event.State == xproto.PropertyNewValue {
-		g.requestScreenshot(screenshot{atomFile, append(g.get(g.root, screenshotAtom), 0)[0], true})
+		layers := append(g.get(g.root, screenshotAtom), 0)[0] // 0 if it is empty
+		g.requestScreenshot(screenshot{atomFile, layers, true})
 	}
 }
 
 // takeScreenshots tells nobody of a failure, and every client of a success.
 func (g *compositor) takeScreenshots() {
-	camera := camera{conn: g.conn, root: g.root}
+	screen := capturer{conn: g.conn, root: g.root}
 	for request := range g.screenshots {
 		g.Lock()
-		base, cursor := g.base(), request.layers != basePlaneOnly && time.Since(g.pointedAt) < cursorShownFor
+		visible := g.visible()
+		cursor := request.layers != basePlaneOnly && time.Since(g.pointerMoved) < cursorShownFor
 		g.Unlock()
-		saved := filepath.Ext(request.path) == ".png" && save(&camera, request.path, base, cursor) == nil
+		saved := filepath.Ext(request.path) == ".png" && screen.save(request.path, visible, cursor) == nil
 		g.Lock()
 		if request.byAtom {
 			xproto.DeleteProperty(g.conn, g.root, g.atom(screenshotAtom))
@@ -62,14 +64,14 @@ func (g *compositor) takeScreenshots() {
 }
 
 // save writes in place, as gamescope does, so a reader that does not wait finds half a file.
-func save(camera *camera, path string, base image.Rectangle, cursor bool) error {
-	if err := camera.shoot(base, cursor); err != nil {
+func (c *capturer) save(path string, visible image.Rectangle, cursor bool) error {
+	if err := c.capture(visible, cursor); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(camera.png())
+	_, err = file.Write(c.png())
 	return errors.Join(err, file.Close())
 }

@@ -59,19 +59,20 @@ func (g *compositor) serve(c *client) {
 	c.objects[wayland.Display] = g.display(c)
 	for {
 		request, err := c.wire.Receive()
-		g.Lock()
-		if err == nil {
-			err = c.dispatch(request)
-		}
 		if err != nil {
-			g.controls = slices.DeleteFunc(g.controls, func(ctl *control) bool { return ctl.client == c })
-			g.listeners = slices.DeleteFunc(g.listeners, func(l listener) bool { return l.client == c })
+			break
 		}
+		g.Lock()
+		err = c.dispatch(request)
 		g.Unlock()
 		if err != nil {
-			return
+			break
 		}
 	}
+	g.Lock()
+	defer g.Unlock()
+	g.controls = slices.DeleteFunc(g.controls, func(ctl *control) bool { return ctl.client == c })
+	g.keyboards = slices.DeleteFunc(g.keyboards, func(l keyboardClient) bool { return l.client == c })
 }
 
 // dispatch reports a bad request as libwayland does, before it hangs up.
@@ -81,7 +82,8 @@ func (c *client) dispatch(request *wayland.Message) error {
 		err = handle(request)
 	}
 	if err != nil {
-		c.send(wayland.Display, wayland.DisplayError, request.Object, 1, fmt.Sprintf("%v (opcode %d)", err, request.Opcode))
+		text := fmt.Sprintf("%v (opcode %d)", err, request.Opcode)
+		c.send(wayland.Display, wayland.DisplayError, request.Object, 1, text)
 	}
 	return err
 }
@@ -100,7 +102,8 @@ func (c *client) destroy(id wayland.Object) {
 
 func (g *compositor) display(c *client) object {
 	return func(request *wayland.Message) error {
-		switch id := request.ID(); request.Opcode {
+		id := request.ID()
+		switch request.Opcode {
 		case wayland.DisplaySync:
 			if g.inputUnsynced {
 				g.conn.Sync()

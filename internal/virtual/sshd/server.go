@@ -70,7 +70,10 @@ func (s *Server) checkKey(client ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.
 	for line := range bytes.Lines(keys) {
 		// Options restrict a key in ways that are not enforced here, so such a key is left out.
 		key, _, options, _, err := ssh.ParseAuthorizedKey(line)
-		if err == nil && len(options) == 0 && client.User() == s.login && bytes.Equal(key.Marshal(), offered.Marshal()) {
+		if err != nil || len(options) > 0 {
+			continue
+		}
+		if client.User() == s.login && bytes.Equal(key.Marshal(), offered.Marshal()) {
 			return &ssh.Permissions{}, nil
 		}
 	}

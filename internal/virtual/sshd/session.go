@@ -3,11 +3,13 @@
 package sshd
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/crypto/ssh"
@@ -44,7 +46,8 @@ func serveSession(opening ssh.NewChannel, home string) {
 func (s *session) handle(request *ssh.Request) (ok bool, run func()) {
 	var text struct{ Value string }
 	shell := os.Getenv("SHELL")
-	switch idle := s.command == nil; {
+	idle := s.command == nil
+	switch {
 	case request.Type == "pty-req" && idle && s.terminal == nil:
 		s.terminal = openTerminal(request.Payload)
 		return s.terminal != nil, nil
@@ -62,7 +65,8 @@ func (s *session) handle(request *ssh.Request) (ok bool, run func()) {
 }
 
 func (s *session) start(shell string, argv ...string) (ok bool, run func()) {
-	command := &exec.Cmd{Path: shell, Args: argv, Dir: s.home, Env: os.Environ(), SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	command := &exec.Cmd{Path: shell, Args: argv, Dir: s.home, Env: os.Environ()}
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	start := startPiped
 	if s.terminal != nil {
 		start = s.terminal.start
@@ -82,41 +86,33 @@ func (s *session) start(shell string, argv ...string) (ok bool, run func()) {
 // startPiped returns a relay that lasts until the command has ended and nothing
 // holds its output open, so a daemon that keeps stdout keeps the client waiting.
 func startPiped(command *exec.Cmd) (relay func(ssh.Channel), err error) {
-	stdin, err := command.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	stdout, err := command.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	stderr, err := command.StderrPipe()
-	if err != nil {
+	stdin, errIn := command.StdinPipe()
+	stdout, errOut := command.StdoutPipe()
+	stderr, errErr := command.StderrPipe()
+	if err := errors.Join(errIn, errOut, errErr); err != nil {
 		return nil, err
 	}
 	return func(channel ssh.Channel) {
-		go pour(stdin, channel, stdin)
-		errorsDone := make(chan struct{})
-		go func() {
-			defer close(errorsDone)
-			pour(channel.Stderr(), stderr, stderr)
-		}()
-		pour(channel, stdout, stdout)
-		<-errorsDone
+		go copyAndClose(stdin, channel, stdin)
+		var copying sync.WaitGroup
+		copying.Go(func() { copyAndClose(channel.Stderr(), stderr, stderr) })
+		copyAndClose(channel, stdout, stdout)
+		copying.Wait()
 		_ = channel.CloseWrite()
 		_ = command.Wait()
 	}, command.Start()
 }
 
-// pour copies until either side ends, and then closes the command's pipe so that it can tell.
-func pour(to io.Writer, from io.Reader, pipe io.Closer) {
+// copyAndClose copies until either side ends, and then closes the command's pipe so that it can tell.
+func copyAndClose(to io.Writer, from io.Reader, pipe io.Closer) {
 	_, _ = io.Copy(to, from)
 	_ = pipe.Close()
 }
 
 func reportExit(channel ssh.Channel, status syscall.WaitStatus) {
 	if !status.Signaled() {
-		_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(status.ExitStatus())}))
+		code := struct{ Status uint32 }{uint32(status.ExitStatus())}
+		_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(code))
 		return
 	}
 	_, _ = channel.SendRequest("exit-signal", false, ssh.Marshal(struct {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -66,20 +67,18 @@ func (t *terminal) start(command *exec.Cmd) (relay func(ssh.Channel), err error)
 	command.SysProcAttr.Setctty = true
 	return func(channel ssh.Channel) {
 		go func() { _, _ = io.Copy(t.master, channel) }()
-		drained := make(chan struct{})
-		go func() {
-			defer close(drained)
-			_, _ = io.Copy(channel, t)
-		}()
+		var copying sync.WaitGroup
+		copying.Go(func() { _, _ = io.Copy(channel, t) })
 		_ = command.Wait()
 		t.ended.Store(true)
 		_ = t.master.SetReadDeadline(time.Now().Add(drainWait))
-		<-drained
+		copying.Wait()
 		_ = channel.CloseWrite()
 	}, command.Start()
 }
 
-// Read gives the command's output. The wait after its end starts afresh with each read, so a slow client loses nothing.
+// Read gives the command's output. Once the command has ended, each read gets a new deadline,
+// so a slow client loses nothing.
 func (t *terminal) Read(p []byte) (int, error) {
 	for {
 		ended := t.ended.Load()

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package steam stands in for the Steam client's devkit side, awkward ways included.
+// Package steam stands in for the Steam client's devkit side, with its quirks.
 // It shares no code with the package that talks to it.
 package steam
 
@@ -20,38 +20,33 @@ import (
 	"deckhand/internal/durable"
 )
 
-// Pairing is what the Deck's owner does when a computer asks to pair.
-type Pairing string
-
-// The pairing modes.
+// The pairing modes: what the Deck's owner does when a computer asks to pair.
 const (
-	Approve Pairing = "approve"
-	Decline Pairing = "decline"
-	Closed  Pairing = "closed"
+	Approve = "approve"
+	Decline = "decline"
+	Closed  = "closed" // "Pair new host" is not open
 )
 
 // Config is for a home folder that Install has prepared.
 type Config struct {
-	Home      string
-	Pairing   Pairing
-	LaunchLag time.Duration
+	Home, Pairing string
+	LaunchLag     time.Duration
 }
 
 type client struct {
+	Config
 	folders
-	pairing   Pairing
-	token     string
-	launchLag time.Duration
+	token string
 
 	mu      sync.Mutex
 	titles  map[string]title
-	tracked map[string]chan struct{} // the games that are starting or running; each is closed when Steam lets go
+	running map[string]chan struct{} // a lock for each game, held from its launch until Steam has seen it end
 	actions int                      // how many launches have been asked for
 }
 
 // Run answers requests on the pipe until the process is ended, which leaves a stale pid file as Steam does.
 func Run(config Config, ready func(struct{})) (err error) {
-	c := client{folders: folders{config.Home}, pairing: config.Pairing, token: rand.Text(), launchLag: config.LaunchLag, tracked: map[string]chan struct{}{}}
+	c := client{Config: config, folders: folders{config.Home}, token: rand.Text(), running: map[string]chan struct{}{}}
 	if c.titles, err = loadTitles(c.folders); err != nil {
 		return err
 	}
@@ -68,7 +63,8 @@ func Run(config Config, ready func(struct{})) (err error) {
 	}
 	c.logStart()
 	ready(struct{}{})
-	for lines := bufio.NewReader(pipe); ; {
+	lines := bufio.NewReader(pipe)
+	for {
 		line, err := lines.ReadString('\n')
 		if err != nil {
 			return err
@@ -77,7 +73,7 @@ func Run(config Config, ready func(struct{})) (err error) {
 	}
 }
 
-// serve meets a wrong token or a malformed line with silence.
+// serve does not answer a wrong token or a malformed line.
 func (c *client) serve(line string) {
 	request, authentic := strings.CutPrefix(line, "devkit-1 steam://devkit-1/"+c.token+"/")
 	command, query, _ := strings.Cut(request, "?")
@@ -96,7 +92,8 @@ func (c *client) serve(line string) {
 
 	reply, err := c.perform(command, params)
 	if err != nil {
-		response, reply = response+".error", fmt.Sprintf("devkit %s: %v\n", command, err)
+		response += ".error"
+		reply = fmt.Sprintf("devkit %s: %v\n", command, err)
 	}
 	_ = os.WriteFile(response, []byte(reply), 0o600)
 }
@@ -121,7 +118,7 @@ func (c *client) perform(command string, params url.Values) (reply string, err e
 }
 
 func (c *client) approve() error {
-	switch c.pairing {
+	switch c.Pairing {
 	case Closed:
 		return errors.New("please put the Steam client in pairing mode: Settings -> Developer -> Pair new host")
 	case Decline:
@@ -129,9 +126,3 @@ func (c *client) approve() error {
 	}
 	return nil
 }
-
-func (c *client) openLog(name string) (*os.File, error) {
-	return os.OpenFile(c.steam("logs/"+name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-}
-
-func (c *client) logf(format string, args ...any) { c.logTo("console_log.txt", format, args...) }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -44,16 +43,15 @@ func Install(home, wine string) error {
 	if err != nil {
 		return err
 	}
-	files := map[string]string{
-		"config/loginusers.vdf":        "\"users\"\n{\n" + loginEntry(otherAccount, 0) + loginEntry(signedInAccount, 1) + "}\n",
-		"steamapps/libraryfolders.vdf": fmt.Sprintf("\"libraryfolders\"\n{\n\t\"0\"\n\t{\n\t\t\"path\"\t\t%q\n\t}\n}\n", f.steam("")),
-		shortcutsFile(0):               string(encodeShortcuts(nil)),
-		shortcutsFile(otherAccount):    string(encodeShortcuts(nil)),
-		shortcutsFile(signedInAccount): string(encodeShortcuts(libraryEntries(f, titles))),
-	}
+	files := toolFiles()
+	logins := loginEntry(otherAccount, 0) + loginEntry(signedInAccount, 1)
+	files["config/loginusers.vdf"] = fmt.Sprintf(loginUsers, logins)
+	files["steamapps/libraryfolders.vdf"] = fmt.Sprintf(libraryFolders, f.steam(""))
 	files["package/beta"] = "steamdeck_stable\n"
-	files["package/steam_client_steamdeck_stable_ubuntu12.manifest"] = fmt.Sprintf("\"ubuntu12\"\n{\n\t\"version\"\t\t%q\n}\n", clientVersion)
-	maps.Copy(files, toolFiles())
+	files["package/steam_client_steamdeck_stable_ubuntu12.manifest"] = fmt.Sprintf(clientManifest, clientVersion)
+	files[shortcutsFile(0)] = string(encodeShortcuts(nil))
+	files[shortcutsFile(otherAccount)] = string(encodeShortcuts(nil))
+	files[shortcutsFile(signedInAccount)] = string(encodeShortcuts(libraryEntries(f, titles)))
 	for name, content := range files {
 		if err := durable.WriteFile(f.steam(name), []byte(content), 0o644); err != nil {
 			return err
@@ -70,14 +68,40 @@ func Install(home, wine string) error {
 	return errors.Join(
 		relink(f.session("steam"), "../.local/share/Steam"),
 		relink(f.session("root"), "../.local/share/Steam"),
-		// The reaper that follows this link is the binary that plays Proton.
+		// The reaper follows this link, so it leads to our own binary, which then acts as Proton.
 		relink(f.steam(protonFolder+"/"+ProtonName), "/proc/self/exe"),
 		relink(f.steam(protonFolder+"/wine"), wine))
 }
 
-func loginEntry(account, maxRecent int) string {
-	return fmt.Sprintf("\t\"%d\"\n\t{\n\t\t\"AccountName\"\t\t\"account%d\"\n\t\t\"MaxRecent\"\t\t\"%d\"\n\t\t\"Timestamp\"\t\t\"%d\"\n\t}\n",
-		steamIDBase+int64(account), account, maxRecent, 1700000000-account)
+const loginUsers = `"users"
+{
+%s}
+`
+
+const libraryFolders = `"libraryfolders"
+{
+	"0"
+	{
+		"path"		%q
+	}
+}
+`
+
+const clientManifest = `"ubuntu12"
+{
+	"version"		%q
+}
+`
+
+func loginEntry(account, mostRecent int) string {
+	const entry = `	"%d"
+	{
+		"AccountName"		"account%d"
+		"MaxRecent"		"%d"
+		"Timestamp"		"%d"
+	}
+`
+	return fmt.Sprintf(entry, steamIDBase+int64(account), account, mostRecent, 1700000000-account)
 }
 
 // relink points a link at the target, or removes it if there is none.

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// queueLimit is how long a request waits for Steam to let go of the same game.
+// queueLimit is how long a request waits for an earlier launch of the same game to end.
 const queueLimit = 5 * time.Second
 
 // The virtual Deck has no sound card, and some games will not start without one.
@@ -19,7 +19,7 @@ var gameEnvironment = []string{
 	"SteamDeck=1", "LANG=C.UTF-8", "SDL_AUDIODRIVER=dummy", "SDL_AUDIO_DRIVER=dummy", "ALSOFT_DRIVERS=null",
 }
 
-// action is one request to start a game. Nothing can take it back.
+// action is one request to start a game. It cannot be cancelled.
 type action struct {
 	*client
 	number int
@@ -35,21 +35,28 @@ func (c *client) runGame(id string) error {
 	}
 	c.actions++
 	c.logf("devkit run-game: started devkit game %q", id)
-	go action{c, c.actions, id, t}.run()
+	if c.running[id] == nil {
+		c.running[id] = make(chan struct{}, 1)
+	}
+	go action{c, c.actions, id, t}.run(c.running[id])
 	return nil
 }
 
-func (a action) run() {
+func (a action) run(running chan struct{}) {
 	a.changeTask("CheckShaderDepotManifest")
-	letGo, free := a.track()
-	if !free {
+	if len(running) > 0 {
+		a.changeTask("WaitingPrevProcess")
+	}
+	select {
+	case running <- struct{}{}:
+		defer func() { <-running }()
+	case <-time.After(queueLimit):
 		a.log(`failed with AppError_16 with ""`)
 		a.changeTask("Failed")
 		return
 	}
-	defer letGo()
 	a.changeTask("SynchronizingControllerConfig")
-	time.Sleep(a.launchLag)
+	time.Sleep(a.LaunchLag)
 
 	a.changeTask("CreatingProcess")
 	if err := a.missingTool(a.title.tool()); err != nil {
@@ -63,42 +70,15 @@ func (a action) run() {
 		a.changeTask("Failed")
 		return
 	}
-	a.logProcess("AppID %d adding PID %d as a tracked process %q", a.title.AppID, reaper.Process.Pid, a.program(a.id, a.title))
+	appID, pid := a.title.AppID, reaper.Process.Pid
+	a.logProcess("AppID %d adding PID %d as a tracked process %q", appID, pid, a.program(a.id, a.title))
 	a.changeTask("Completed")
 
 	_ = reaper.Wait()
-	time.Sleep(a.launchLag / 3) // Steam is slow to notice the end too
-	a.logProcess("AppID %d no longer tracking PID %d, exit code %d", a.title.AppID, reaper.Process.Pid, reaper.ProcessState.ExitCode())
-	a.logProcess("Remove %d from running list", a.title.AppID)
-	a.logf("Game process removed: AppID %d", a.title.AppID)
-}
-
-// track makes this the game's one launch, after waiting a while for an earlier one to end.
-func (a action) track() (letGo func(), free bool) {
-	timeout := time.After(queueLimit)
-	for {
-		ours := make(chan struct{})
-		a.mu.Lock()
-		earlier, busy := a.tracked[a.id]
-		if !busy {
-			a.tracked[a.id] = ours
-		}
-		a.mu.Unlock()
-		if !busy {
-			return func() {
-				a.mu.Lock()
-				defer a.mu.Unlock()
-				delete(a.tracked, a.id)
-				close(ours)
-			}, true
-		}
-		a.changeTask("WaitingPrevProcess")
-		select {
-		case <-earlier:
-		case <-timeout:
-			return nil, false
-		}
-	}
+	time.Sleep(a.LaunchLag / 3) // Steam is slow to notice the end too
+	a.logProcess("AppID %d no longer tracking PID %d, exit code %d", appID, pid, reaper.ProcessState.ExitCode())
+	a.logProcess("Remove %d from running list", appID)
+	a.logf("Game process removed: AppID %d", appID)
 }
 
 func (a action) start() (*exec.Cmd, error) {
@@ -116,7 +96,8 @@ func (a action) start() (*exec.Cmd, error) {
 	})
 	if t.forWindows() {
 		argv = append(argv, a.steam(protonFolder+"/"+ProtonName), "waitforexitandrun")
-		env = append(env, "STEAM_COMPAT_DATA_PATH="+a.compatData(t.AppID), "STEAM_COMPAT_CLIENT_INSTALL_PATH="+a.steam(""))
+		env = append(env, "STEAM_COMPAT_DATA_PATH="+a.compatData(t.AppID),
+			"STEAM_COMPAT_CLIENT_INSTALL_PATH="+a.steam(""))
 	}
 	reaper := &exec.Cmd{
 		Path: "/proc/self/exe", Args: slices.Concat(argv, []string{a.program(a.id, t)}, t.Args),
@@ -133,7 +114,8 @@ func (a action) start() (*exec.Cmd, error) {
 func (a action) changeTask(task string) { a.log(`changed task to %s with ""`, task) }
 
 func (a action) log(format string, args ...any) {
-	a.logf("GameAction [AppID %d, ActionID %d] : LaunchApp %s", a.title.AppID, a.number, fmt.Sprintf(format, args...))
+	a.logf("GameAction [AppID %d, ActionID %d] : LaunchApp %s",
+		a.title.AppID, a.number, fmt.Sprintf(format, args...))
 }
 
 func (a action) logProcess(format string, args ...any) {

@@ -64,7 +64,8 @@ func loadTitles(f folders) (map[string]title, error) {
 }
 
 func (c *client) listShortcuts() (string, error) {
-	reply, err := json.Marshal(map[string]any{"version": 2, "gameids": append([]string{}, slices.Sorted(maps.Keys(c.titles))...)})
+	ids := append([]string{}, slices.Sorted(maps.Keys(c.titles))...) // never null
+	reply, err := json.Marshal(map[string]any{"version": 2, "gameids": ids})
 	return string(reply), err
 }
 
@@ -76,7 +77,8 @@ func (c *client) createShortcut(id string) error {
 	if err != nil {
 		return err
 	}
-	if t.AppID = c.titles[id].AppID; t.AppID == 0 {
+	t.AppID = c.titles[id].AppID
+	if t.AppID == 0 {
 		t.AppID = rand.Uint32() | 1<<31
 		c.logf(`sanitize shortcut app id "%s": replacing 0 with %d`, c.program(id, t), t.AppID)
 	}
@@ -85,7 +87,7 @@ func (c *client) createShortcut(id string) error {
 }
 
 // readTitle joins the argv elements and splits them as a command line. What Steam does is not
-// known, and this is the strictest reading under which both forms seen in use work.
+// known, and this is the strictest rule under which both forms seen in use work.
 func (c *client) readTitle(id string) (t title, err error) {
 	var argv []string
 	if err := readJSON(c.games(id+"-argv.json"), &argv); err != nil {

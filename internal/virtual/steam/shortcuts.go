@@ -3,19 +3,11 @@
 package steam
 
 import (
-	"encoding/binary"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 )
-
-// field is an item of a binary VDF. Its value is a string, a uint32 or more fields.
-type field struct {
-	key   string
-	value any
-}
 
 // ownersShortcut was added by an older Steam, which wrote its keys in another case.
 var ownersShortcut = []field{
@@ -61,19 +53,5 @@ func encodeShortcuts(entries [][]field) []byte {
 	for i, entry := range entries {
 		numbered = append(numbered, field{strconv.Itoa(i), entry})
 	}
-	return appendFields(nil, []field{{"shortcuts", numbered}})
-}
-
-func appendFields(out []byte, fields []field) []byte {
-	for _, f := range fields {
-		switch value := f.value.(type) {
-		case []field:
-			out = appendFields(fmt.Appendf(out, "\x00%s\x00", f.key), value)
-		case string:
-			out = fmt.Appendf(out, "\x01%s\x00%s\x00", f.key, value)
-		case uint32:
-			out = binary.LittleEndian.AppendUint32(fmt.Appendf(out, "\x02%s\x00", f.key), value)
-		}
-	}
-	return append(out, 0x08)
+	return appendBinary(nil, []field{{"shortcuts", numbered}}, appendString)
 }

@@ -3,7 +3,6 @@
 package steam
 
 import (
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +10,14 @@ import (
 )
 
 const protonFolder = "steamapps/common/Proton 11.0"
+
+// The Linux runtimes, whose folders have these names too.
+const (
+	scout    = "SteamLinuxRuntime"
+	soldier  = "SteamLinuxRuntime_soldier"
+	sniper   = "SteamLinuxRuntime_sniper"
+	runtime4 = "SteamLinuxRuntime_4"
+)
 
 type compatTool struct {
 	appID     uint32
@@ -23,13 +30,14 @@ type compatTool struct {
 // compatTools are by the name that a devkit gives. The Linux runtimes are in name
 // only: a game that asks for one runs on this machine's own libraries.
 var compatTools = map[string]compatTool{
-	"proton-stable":             {4628710, "proton_11", "Proton 11.0", "Proton 11.0", "SteamLinuxRuntime_4"},
-	"proton-experimental":       {1493710, "proton_experimental", "Proton Experimental", "", "SteamLinuxRuntime_4"},
-	"proton-10":                 {3658110, "proton_10", "Proton 10.0", "Proton 10.0", "SteamLinuxRuntime_sniper"},
-	"SteamLinuxRuntime":         {1070560, "steamlinuxruntime", "Steam Linux Runtime 1.0 (scout)", "SteamLinuxRuntime", "SteamLinuxRuntime_soldier"},
-	"SteamLinuxRuntime_soldier": {1391110, "steamlinuxruntime_soldier", "Steam Linux Runtime 2.0 (soldier)", "SteamLinuxRuntime_soldier", ""},
-	"SteamLinuxRuntime_sniper":  {1628350, "steamlinuxruntime_sniper", "Steam Linux Runtime 3.0 (sniper)", "SteamLinuxRuntime_sniper", ""},
-	"SteamLinuxRuntime_4":       {4183110, "steamlinuxruntime_4", "Steam Linux Runtime 4.0", "SteamLinuxRuntime_4", ""},
+	"proton-stable":       {4628710, "proton_11", "Proton 11.0", "Proton 11.0", runtime4},
+	"proton-experimental": {1493710, "proton_experimental", "Proton Experimental", "", runtime4},
+	"proton-10":           {3658110, "proton_10", "Proton 10.0", "Proton 10.0", sniper},
+
+	scout:    {1070560, "steamlinuxruntime", "Steam Linux Runtime 1.0 (scout)", scout, soldier},
+	soldier:  {1391110, "steamlinuxruntime_soldier", "Steam Linux Runtime 2.0 (soldier)", soldier, ""},
+	sniper:   {1628350, "steamlinuxruntime_sniper", "Steam Linux Runtime 3.0 (sniper)", sniper, ""},
+	runtime4: {4183110, "steamlinuxruntime_4", "Steam Linux Runtime 4.0", runtime4, ""},
 }
 
 func (t compatTool) manifest() string { return fmt.Sprintf("steamapps/appmanifest_%d.acf", t.appID) }
@@ -70,7 +78,9 @@ func toolFiles() map[string]string {
 	var listed []field
 	for _, alias := range slices.Sorted(maps.Keys(compatTools)) {
 		tool := compatTools[alias]
-		entry := []field{{"appid", tool.appID}, {"display_name", tool.title}, {"to_oslist", "linux"}, {"aliases", alias}}
+		entry := []field{
+			{"appid", tool.appID}, {"display_name", tool.title}, {"to_oslist", "linux"}, {"aliases", alias},
+		}
 		requirement := ""
 		if runtime, needed := compatTools[tool.runsUnder]; needed {
 			entry = append(entry, field{"require_tool_appid", runtime.appID})
@@ -83,8 +93,11 @@ func toolFiles() map[string]string {
 		}
 	}
 	files["appcache/appinfo.vdf"] = string(encodeAppInfo(map[uint32][]field{
-		7:      {{"common", []field{{"name", "Steam Client"}}}},
-		891390: {{"common", []field{{"name", "SteamPlay 2.0 Manifests"}}}, {"extended", []field{{"compat_tools", listed}}}},
+		7: {{"common", []field{{"name", "Steam Client"}}}},
+		891390: {
+			{"common", []field{{"name", "SteamPlay 2.0 Manifests"}}},
+			{"extended", []field{{"compat_tools", listed}}},
+		},
 	}))
 	return files
 }
@@ -103,49 +116,3 @@ const toolManifest = `"manifest"
   "version" "2"
 %s}
 `
-
-// encodeAppInfo writes version 29 of appinfo.vdf, whose keys are indexes into a table at its end.
-func encodeAppInfo(apps map[uint32][]field) []byte {
-	const magic, universe, headerSize, summarySize = 0x07564429, 1, 16, 60
-	order := binary.LittleEndian
-	var table keyTable
-	var entries []byte
-	for _, appID := range slices.Sorted(maps.Keys(apps)) {
-		info := append([]field{{"appid", appID}}, apps[appID]...)
-		entry := table.appendFields(make([]byte, summarySize), []field{{"appinfo", info}})
-		entries = order.AppendUint32(order.AppendUint32(entries, appID), uint32(len(entry)))
-		entries = append(entries, entry...)
-	}
-	entries = order.AppendUint32(entries, 0)
-
-	out := order.AppendUint32(order.AppendUint32(nil, magic), universe)
-	out = order.AppendUint64(out, uint64(headerSize+len(entries)))
-	out = order.AppendUint32(append(out, entries...), uint32(len(table)))
-	for _, key := range table {
-		out = append(append(out, key...), 0)
-	}
-	return out
-}
-
-type keyTable []string
-
-func (t *keyTable) appendKey(out []byte, kind byte, key string) []byte {
-	if !slices.Contains(*t, key) {
-		*t = append(*t, key)
-	}
-	return binary.LittleEndian.AppendUint32(append(out, kind), uint32(slices.Index(*t, key)))
-}
-
-func (t *keyTable) appendFields(out []byte, fields []field) []byte {
-	for _, f := range fields {
-		switch value := f.value.(type) {
-		case []field:
-			out = t.appendFields(t.appendKey(out, 0x00, f.key), value)
-		case string:
-			out = append(t.appendKey(out, 0x01, f.key), value+"\x00"...)
-		case uint32:
-			out = binary.LittleEndian.AppendUint32(t.appendKey(out, 0x02, f.key), value)
-		}
-	}
-	return append(out, 0x08)
-}

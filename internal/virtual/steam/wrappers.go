@@ -58,7 +58,8 @@ func Proton(args []string) int {
 	}
 	wine, err := os.Readlink(filepath.Join(filepath.Dir(os.Args[0]), "wine"))
 	if err != nil {
-		return complain(ProtonName, fmt.Errorf("cannot run %s: wine was not on the PATH when the virtual Deck started", args[1]))
+		return complain(ProtonName,
+			fmt.Errorf("cannot run %s: wine was not on the PATH when the virtual Deck started", args[1]))
 	}
 	defer startXalia()()
 	game := exec.Command(wine, args[1:]...)

@@ -14,10 +14,15 @@ import (
 	"deckhand/internal/device/x11"
 )
 
-// InputCounter is the root property that rises with key and pointer input. It is missing until the first.
-const InputCounter = "GAMESCOPE_INPUT_COUNTER"
+// inputCounter is the root property that rises with key and pointer input.
+const inputCounter = "GAMESCOPE_INPUT_COUNTER"
 
 const eventSize = 32
+
+// InputCount reads that property. It is empty until the first input.
+func InputCount(conn *x11.Conn) []uint32 {
+	return properties{conn.Conn, map[string]xproto.Atom{}}.get(conn.Root(), inputCounter)
+}
 
 // countInput publishes the count from now on, at most once a refresh. Like gamescope, it never reads the property back.
 func (m *manager) countInput(display string, cookie []byte) error {
@@ -25,13 +30,14 @@ func (m *manager) countInput(display string, cookie []byte) error {
 	if err != nil {
 		return err
 	}
-	counter := m.atom(InputCounter)
+	// The manager's own map of atoms needs the compositor's lock.
+	own := properties{m.conn, map[string]xproto.Atom{inputCounter: m.atom(inputCounter)}}
 	arrived := make(chan uint32, 1)
 	go func() {
 		defer close(arrived)
 		for count := uint32(1); awaitRawEvent(events) == nil; count++ {
 			select {
-			case <-arrived:
+			case <-arrived: // only the newest count matters
 			default:
 			}
 			arrived <- count
@@ -39,8 +45,7 @@ func (m *manager) countInput(display string, cookie []byte) error {
 	}()
 	go func() {
 		for count := range arrived {
-			value := binary.LittleEndian.AppendUint32(nil, count)
-			xproto.ChangeProperty(m.conn, xproto.PropModeReplace, m.root, counter, xproto.AtomCardinal, 32, 1, value)
+			own.set(m.root, inputCounter, xproto.AtomCardinal, count)
 			time.Sleep(time.Second / refreshRate)
 		}
 	}()

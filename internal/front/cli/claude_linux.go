@@ -1,9 +1,0 @@
-package cli
-
-import (
-	"context"
-
-	"deckhand/internal/device/claude"
-)
-
-func superviseClaude(ctx context.Context) error { return claude.Supervise(ctx) }
