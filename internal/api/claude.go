@@ -13,7 +13,7 @@ var (
 	ClaudeLogin    = Call[ForClaude[None], None, ClaudeStatus]{"claude.login"}
 	ClaudeAnswer   = Call[ForClaude[Answer], None, ClaudeStatus]{"claude.answer"}
 	ClaudeStop     = Call[ForClaude[None], None, ClaudeStatus]{"claude.stop"}
-	ClaudeAwait    = Call[ForClaude[string], None, ClaudeStatus]{"claude.watch"}  // waits a while for a revision other than this
+	ClaudeAwait    = Call[ForClaude[string], None, ClaudeStatus]{"claude.await"}  // waits a while for a revision other than this
 	ClaudeSessions = Call[ForClaude[int], None, []PastSession]{"claude.sessions"} // at most this many
 	ClaudeFolders  = Call[ForClaude[None], None, []ClaudeFolder]{"claude.folders"}
 )

@@ -13,7 +13,7 @@ func handleClaude(server api.Server, home string) {
 	type code = claude.Code
 	onClaude(server, home, api.ClaudeStart, code.Start)
 	onClaude(server, home, api.ClaudeAnswer, code.Answer)
-	onClaude(server, home, api.ClaudeAwait, code.Watch)
+	onClaude(server, home, api.ClaudeAwait, code.Await)
 	for call, act := range map[api.Call[api.ForClaude[api.None], api.None, api.ClaudeStatus]]func(code, context.Context) (api.ClaudeStatus, error){
 		api.ClaudeInstall: code.Install, api.ClaudeLogin: code.Login, api.ClaudeStop: code.Stop,
 	} {

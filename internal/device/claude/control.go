@@ -17,7 +17,7 @@ import (
 	"deckhand/internal/fault"
 )
 
-// watchLimit is how long a Watch waits for a change before it answers anyway.
+// watchLimit is how long Await waits for a change before it answers anyway.
 const watchLimit = 25 * time.Second
 
 // tell gives the supervisor an order. Without one, or once it has gone, the status is what it left.
@@ -46,8 +46,8 @@ func (c Code) tell(ctx context.Context, o order) (api.ClaudeStatus, error) {
 	return reply.Status, nil
 }
 
-// Watch returns the status, once its revision is not the given one or a while has passed.
-func (c Code) Watch(ctx context.Context, revision string) (api.ClaudeStatus, error) {
+// Await returns the status, once its revision is not the given one or a while has passed.
+func (c Code) Await(ctx context.Context, revision string) (api.ClaudeStatus, error) {
 	for deadline := time.Now().Add(watchLimit); ; time.Sleep(50 * time.Millisecond) {
 		status, err := c.tell(ctx, order{After: revision})
 		if err != nil || status.Active {
@@ -164,7 +164,7 @@ func (c Code) launch(ctx context.Context, work plan, revision string) (status ap
 	}
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		if c.dir.left().Revision != revision { // it listens before it writes
-			return c.Watch(ctx, "")
+			return c.Await(ctx, "")
 		}
 	}
 	return status, fault.New(fault.Failed, "the session's supervisor did not start").Fix("See `journalctl --user --unit 'deckhand-claude-*'` on the Deck.")
