@@ -1,0 +1,134 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"deckhand/internal/api"
+	"deckhand/internal/fault"
+	"deckhand/internal/host/decks"
+	"deckhand/internal/host/jobs"
+	"deckhand/internal/host/session/sessiontest"
+	"deckhand/internal/lab"
+)
+
+// page makes the requests of a browser, to a server that has one Deck and one project.
+type page struct {
+	*testing.T
+	server *Server
+	deck   *sessiontest.Deck
+}
+
+func withPage(t *testing.T, test func(page)) {
+	lab.EmptyHome(t)
+	sessiontest.Run(t, func(t *testing.T, deck *sessiontest.Deck) {
+		s := &Server{
+			Options: Options{Dir: sessiontest.Project(t).Root, Deck: decks.LocalName},
+			life:    t.Context(), state: pageState{decks: map[string]*deckState{}},
+		}
+		deck.Join(&s.sessions)
+		t.Cleanup(s.jobs.Wait)
+		test(page{t, s, deck})
+		synctest.Wait() // for the status that a job's end asks for
+	})
+}
+
+// post wants a status, and gives the error that came with it.
+func (p page) post(path, form string, status int) fault.Error {
+	p.Helper()
+	answer := httptest.NewRecorder()
+	p.server.routes().ServeHTTP(answer, httptest.NewRequest(http.MethodPost, path, strings.NewReader(form)))
+	var body struct{ Error fault.Error }
+	if err := json.Unmarshal(answer.Body.Bytes(), &body); err != nil || answer.Code != status {
+		p.Fatalf("%s gave %d, want %d: %s", path, answer.Code, status, answer.Body)
+	}
+	return body.Error
+}
+
+// press waits for the job that a button starts.
+func (p page) press(action, form string) jobs.State[activity] {
+	p.Helper()
+	p.post("/api/jobs/"+action, form, http.StatusOK)
+	return p.lastJob()
+}
+
+func (p page) lastJob() jobs.State[activity] {
+	p.server.jobs.Wait()
+	all := p.server.jobs.List()
+	return all[len(all)-1]
+}
+
+func TestADoubleClickStartsOneJobWhichCanBeCancelled(t *testing.T) {
+	withPage(t, func(p page) {
+		p.post("/api/jobs/measure", `{"args": "--name 'Zoë B'"}`, http.StatusOK)
+		p.post("/api/jobs/measure", `{}`, http.StatusConflict)
+		time.Sleep(5 * time.Second)
+		p.post("/api/cancel/1", ``, http.StatusOK)
+		if job := p.lastJob(); job.Error == nil || job.Error.Code != fault.Cancelled {
+			p.Errorf("%+v", job)
+		}
+		if got := p.deck.History(); !slices.Equal(got, []string{"launch --name Zoë B", "stop"}) {
+			p.Errorf("the Deck did %q", got)
+		}
+	})
+}
+
+func TestAJobShowsItsVerdict(t *testing.T) {
+	withPage(t, func(p page) {
+		p.press("measure", `{"save_as": "baseline"}`)
+		if job := p.press("measure", `{}`); job.Error != nil || job.Result.Unmet || job.Result.Text == "" {
+			p.Errorf("a pass: %+v", job)
+		}
+		p.deck.OnMeasure = func(m *api.Recording) { m.Frames = sessiontest.Steady(time.Second/40, m.Elapsed) }
+		if job := p.press("measure", `{}`); job.Error != nil || !job.Result.Unmet {
+			p.Errorf("a regression: %+v", job)
+		}
+		p.deck.OnMeasure = func(m *api.Recording) { m.Conditions.RefreshHz = 90 }
+		if job := p.press("measure", `{}`); job.Error == nil || job.Error.Code != fault.NotComparable {
+			p.Errorf("other conditions: %+v", job)
+		}
+	})
+}
+
+func TestFlagsAreNamedAsThePageHasThem(t *testing.T) {
+	withPage(t, func(p page) {
+		for form, want := range map[string]string{
+			`{"seconds": 0.1}`:    `"Measure for" is 0.1`,
+			`{"warmup": -1}`:      `"Warm up for" is -1`,
+			`{"source": "guess"}`: `the command line's --source is "guess"`,
+		} {
+			if job := p.press("measure", form); job.Error == nil || !strings.HasPrefix(job.Error.Message, want) {
+				p.Errorf("%s gave %v", form, job.Error)
+			}
+		}
+	})
+}
+
+func TestARecordingGoesOnUntilItIsSavedOrDiscarded(t *testing.T) {
+	withPage(t, func(p page) {
+		lab.WriteFiles(p, filepath.Join(p.server.Dir, "flows"), map[string]string{"one.flow": "launch\n"})
+		p.press("record", `{}`)
+		for _, name := range []string{"empty", "a/b"} {
+			p.post("/api/recording?name="+name, ``, http.StatusBadRequest)
+		}
+		if job := p.press("play", `{}`); job.Error == nil || job.Error.Code != fault.Busy {
+			p.Errorf("Play during the recording: %+v", job)
+		}
+		if job := p.press("launch", `{}`); job.Error != nil {
+			p.Errorf("Restart during the recording: %v", job.Error)
+		}
+
+		p.post("/api/recording", ``, http.StatusOK)
+		synctest.Wait()
+		if job := p.press("play", `{}`); job.Error != nil || job.Result.Unmet {
+			p.Errorf("Play afterwards: %+v", job)
+		}
+	})
+}

@@ -1,0 +1,206 @@
+package sessiontest
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"deckhand/internal/api"
+	"deckhand/internal/fault"
+	"deckhand/internal/pause"
+	"deckhand/internal/progress"
+)
+
+const (
+	frameTime = time.Second / 60
+	beatEvery = 6 * frameTime
+)
+
+// process is one launch of the game. The Deck's mutex guards it.
+type process struct {
+	log    string
+	hungAt time.Time
+	ending api.Ending
+	ended  chan struct{}
+}
+
+func (p *process) running() bool {
+	select {
+	case <-p.ended:
+		return false
+	default:
+		return true
+	}
+}
+
+func (d *Deck) latest() *process {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.game
+}
+
+// Running reports whether the game runs.
+func (d *Deck) Running() bool {
+	game := d.latest()
+	return game != nil && game.running()
+}
+
+// Exit has the game end by itself.
+func (d *Deck) Exit(status int) { d.end(api.Ending{Status: status, Known: true}) }
+
+// Hang has the game draw no more.
+func (d *Deck) Hang() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.game.hungAt = time.Now()
+}
+
+// Print adds a line to the game's log.
+func (d *Deck) Print(line string) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.game.log += line + "\n"
+}
+
+func (d *Deck) end(how api.Ending) (wasRunning bool) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.game == nil || !d.game.running() {
+		return false
+	}
+	d.game.ending = how
+	close(d.game.ended)
+	return true
+}
+
+func (d *Deck) closeGame() (wasRunning bool) {
+	const terminated = 128 + 15
+	return d.end(api.Ending{Status: terminated, Known: true, Closed: true})
+}
+
+// Holder is the job that has the Deck, or nil.
+func (d *Deck) Holder() *api.Job {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.holder
+}
+
+// admit waits for a job's turn as a real Deck does, but only for a second.
+func (d *Deck) admit(ctx context.Context, job api.Job) error {
+	var holder *api.Job
+	admitted, err := pause.Until(ctx, beatEvery, time.Second, func() bool {
+		holder = d.Holder()
+		return holder == nil || holder.Token == job.Token
+	})
+	if admitted || err != nil {
+		return err
+	}
+	return fault.New(fault.Busy, "the Deck is busy with %s", holder.By)
+}
+
+func (d *Deck) setHolder(job *api.Job) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.holder = job
+}
+
+func (d *Deck) handleGames() {
+	api.Status.Handle(d.Server, func(context.Context, api.None, api.Stream[api.None]) (api.DeckStatus, error) {
+		return api.DeckStatus{OnDeck: []string{"Sky"}}, nil
+	})
+	api.Owner.Handle(d.Server, func(context.Context, string, api.Stream[api.None]) (api.Origin, error) {
+		return d.Owner, nil
+	})
+	api.Hold.Handle(d.Server, d.hold)
+	api.Launch.Handle(d.Server, d.launch)
+	api.Stop.Handle(d.Server, d.stop)
+	api.AwaitEnd.Handle(d.Server, d.awaitEnd)
+	api.FollowGame.Handle(d.Server, d.follow)
+}
+
+func (d *Deck) hold(ctx context.Context, job api.Job, stream api.Stream[api.HoldEvent]) (api.None, error) {
+	if err := d.admit(ctx, job); err != nil {
+		return api.None{}, err
+	}
+	d.setHolder(&job)
+	defer d.setHolder(nil)
+	stream.Emit(api.HoldEvent{Granted: true})
+	<-ctx.Done()
+	return api.None{}, api.Lost()
+}
+
+func (d *Deck) launch(ctx context.Context, request api.LaunchRequest, _ api.Stream[progress.Event]) (api.LaunchResult, error) {
+	if err := d.admit(ctx, request.Job); err != nil {
+		return api.LaunchResult{}, err
+	}
+	if err := d.OnLaunch(); err != nil {
+		return api.LaunchResult{}, err
+	}
+	d.closeGame()
+	d.note(strings.Join(append([]string{"launch"}, request.Args...), " "))
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.game = &process{ended: make(chan struct{})}
+	return api.LaunchResult{PID: 1000, Window: true, BySteam: true}, nil
+}
+
+func (d *Deck) stop(ctx context.Context, claim api.Claim, _ api.Stream[progress.Event]) (api.StopResult, error) {
+	if err := d.admit(ctx, claim.Job); err != nil || !d.closeGame() {
+		return api.StopResult{}, err
+	}
+	d.note("stop")
+	return api.StopResult{Stopped: 1, By: api.BySignal}, nil
+}
+
+func notRunning(id string) error { return fault.New(fault.NotRunning, "%s is not running", id) }
+
+func (d *Deck) awaitEnd(ctx context.Context, id string, _ api.Stream[api.None]) (api.Ending, error) {
+	game := d.latest()
+	if game == nil {
+		return api.Ending{}, notRunning(id)
+	}
+	select {
+	case <-game.ended:
+		return game.ending, nil
+	case <-ctx.Done():
+		return api.Ending{}, ctx.Err()
+	}
+}
+
+func (d *Deck) follow(ctx context.Context, request api.FollowRequest, stream api.Stream[api.GameStatus]) (api.Ending, error) {
+	game := d.latest()
+	if game == nil {
+		return api.Ending{}, notRunning(request.Game)
+	}
+	asked, answers, logged := prompts(ctx, stream), 0, 0
+	for {
+		frames := 0
+		select {
+		case <-ctx.Done():
+			return api.Ending{}, ctx.Err()
+		case <-game.ended:
+		case <-asked:
+			answers++
+		case <-time.After(beatEvery):
+			frames = int(beatEvery / frameTime)
+		}
+		d.mutex.Lock()
+		news, hungAt, running := game.log[logged:], game.hungAt, game.running()
+		d.mutex.Unlock()
+
+		if news != "" {
+			logged += len(news)
+			stream.Emit(api.GameStatus{Log: news})
+		}
+		if !running {
+			return api.Ending{Status: game.ending.Status, Known: game.ending.Known}, nil
+		}
+		beat := api.GameStatus{Answers: answers, Draws: true}
+		if hungAt.IsZero() {
+			beat.Frames, beat.Total, beat.Worst = frames, time.Duration(frames)*frameTime, frameTime
+		} else {
+			beat.Silence = time.Since(hungAt)
+		}
+		stream.Emit(beat)
+	}
+}
