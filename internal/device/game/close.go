@@ -77,7 +77,8 @@ var crashSignals = []syscall.Signal{syscall.SIGSEGV, syscall.SIGABRT, syscall.SI
 // closeWindows reports whether the game, or what works for it, stayed although its window was closed.
 func (c *closing) closeWindows(ctx context.Context) (stayed bool, err error) {
 	owners := session.CloseWindows(c.own(), c.left)
-	if c.windows = len(owners); c.windows == 0 {
+	c.windows = len(owners)
+	if c.windows == 0 {
 		return false, nil
 	}
 	isOwner := func(p session.Process) bool { return slices.Contains(owners, p.PID) }

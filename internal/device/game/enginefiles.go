@@ -162,7 +162,8 @@ func emitFile(ctx context.Context, piece api.CrashPiece, emit func(api.CrashPiec
 	piece.Modified = info.ModTime()
 	for buffer := make([]byte, logPiece); !piece.Last && ctx.Err() == nil; emit(piece) {
 		n, err := file.Read(buffer)
-		if piece.Data, piece.Last = buffer[:n], errors.Is(err, io.EOF); err != nil && !piece.Last {
+		piece.Data, piece.Last = buffer[:n], errors.Is(err, io.EOF)
+		if err != nil && !piece.Last {
 			return err
 		}
 	}

@@ -56,7 +56,8 @@ func (l *Library) Launch(ctx context.Context, request api.LaunchRequest, report 
 			launching.giveUp(ctx)
 		}
 	}()
-	if result.BySteam = g.steam.Installed(); result.BySteam {
+	result.BySteam = g.steam.Installed()
+	if result.BySteam {
 		err = launching.startBySteam(ctx)
 	} else {
 		err = launching.startDirectly(ctx)

@@ -109,7 +109,8 @@ func (g game) removeEntry(ctx context.Context, aside string, result *api.RemoveR
 	for _, kind := range []string{"capsule", "wide", "hero", "logo", "icon"} {
 		result.Removed = append(result.Removed, picturesAt(shortcut.ArtPath(kind))...)
 		kept, err := g.clearArt(ctx, shortcut.ArtPath(kind), record.Art[kind])
-		if result.Kept = append(result.Kept, kept...); err != nil {
+		result.Kept = append(result.Kept, kept...)
+		if err != nil {
 			return err
 		}
 	}

@@ -93,7 +93,8 @@ func (g game) linkRelay() error {
 	ours, _ := os.Stat(self)
 	if linked, _ := os.Stat(relay); !os.SameFile(ours, linked) {
 		// If this binary is on another disk or has been tidied away, the last one will do, and else a copy.
-		if _ = os.Remove(relay + ".new"); os.Link(self, relay+".new") == nil {
+		_ = os.Remove(relay + ".new")
+		if os.Link(self, relay+".new") == nil {
 			return os.Rename(relay+".new", relay)
 		} else if linked == nil {
 			binary, err := os.ReadFile("/proc/self/exe")

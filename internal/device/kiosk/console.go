@@ -39,7 +39,8 @@ func (c *console) line(line string) {
 	start, end := patterns()
 	if match := start.FindStringSubmatch(line); match != nil {
 		level, place := match[1], match[2]
-		if c.inside = strings.HasPrefix(place, "CONSOLE"); c.inside {
+		c.inside = strings.HasPrefix(place, "CONSOLE")
+		if c.inside {
 			line = strings.TrimPrefix(line[len(match[0]):], `"`)
 		} else if level != "FATAL" && (level != "ERROR" || !matters(place)) {
 			return

@@ -83,7 +83,8 @@ func pageAddress(host, page, query string, args []string) (address, intake strin
 	query, fragment, hasFragment := strings.Cut(query, "#")
 	// The query may begin with a path of its own.
 	if before, after, found := strings.Cut(query, "?"); found || !strings.Contains(query, "=") {
-		if query = after; before != "" {
+		query = after
+		if before != "" {
 			page = before
 		}
 	}

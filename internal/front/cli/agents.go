@@ -28,7 +28,8 @@ func (a *app) mcpCommand() *cobra.Command {
 	holdLimitFlag(command, &options.HoldLimit)
 	ownPadFlag(command, &options.OwnPad)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if options.Deck, options.Classic = a.deckName, *tools == "classic"; !options.Classic && *tools != "default" {
+		options.Deck, options.Classic = a.deckName, *tools == "classic"
+		if !options.Classic && *tools != "default" {
 			return fault.New(fault.Usage, "there is no set of tools called %q", *tools).Fix("Use default or classic.")
 		}
 		if options.Patience <= 0 {

@@ -145,7 +145,8 @@ func (a *app) stream(ctx context.Context, deck *session.Session, request drive.R
 				return exitStatus(worst)
 			}
 			var err error
-			if request.Steps, err = steps.ParseLine(line, fmt.Sprint("step ", number)); len(request.Steps) > 0 {
+			request.Steps, err = steps.ParseLine(line, fmt.Sprint("step ", number))
+			if len(request.Steps) > 0 {
 				err = a.play(ctx, deck, request)
 			}
 			if err != nil && !errors.Is(err, context.Canceled) {

@@ -18,7 +18,8 @@ func (a *app) uiCommand() *cobra.Command {
 	command.Flags().IntVar(&options.Port, "port", web.DefaultPort, "the port's `number`, or 0 for any that is free")
 	open := command.Flags().Bool("open", false, "open a browser (default: when run from a terminal)")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if options.Deck = a.deckName; options.Port < 0 || options.Port > 65535 {
+		options.Deck = a.deckName
+		if options.Port < 0 || options.Port > 65535 {
 			return fault.New(fault.Usage, "there is no port %d", options.Port).Fix("Give --port a number from 1 to 65535, or 0 for any that is free.")
 		}
 		server, err := web.Listen(options)

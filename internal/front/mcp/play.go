@@ -111,7 +111,8 @@ func input(c *call, args inputArgs) error {
 	// A wait that failed is best explained by the screen.
 	if (args.Look == nil || *args.Look) && (failure == nil || fault.Is(failure, fault.ExpectationFailed)) {
 		after, err := c.look(d, "the screen.jpg", shot)
-		if pictures = append(pictures, after...); err != nil {
+		pictures = append(pictures, after...)
+		if err != nil {
 			c.report.Warnf("The screen could not be captured afterwards: %v. %s", err, fault.From(err).Remedy)
 		}
 	}

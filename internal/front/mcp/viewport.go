@@ -65,7 +65,8 @@ func (s *viewport) views() (last, whole *view) {
 func (s *viewport) saw(v view) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.last = &v; v.region.Size() == v.screen {
+	s.last = &v
+	if v.region.Size() == v.screen {
 		s.whole = &v
 	}
 }
@@ -104,7 +105,8 @@ func (s *viewport) read(lines []string) ([]steps.Step, error) {
 	for i := range sequence {
 		switch step := &sequence[i]; {
 		case step.Is(steps.WritesFile):
-			if shots++; shots > maxShots {
+			shots++
+			if shots > maxShots {
 				return nil, step.Blame(fault.New(fault.BadStep, "one answer holds at most %d screenshots", maxShots).Fix("Take fewer; nothing was pressed."))
 			}
 			step.Text = strings.TrimSuffix(step.Text, path.Ext(step.Text)) + ".jpg"

@@ -104,7 +104,8 @@ func (s *Server) Serve(ctx context.Context) error {
 	for _, listener := range s.listeners {
 		go func() { end(server.Serve(listener)) }()
 	}
-	if <-life.Done(); ctx.Err() != nil {
+	<-life.Done()
+	if ctx.Err() != nil {
 		return nil
 	}
 	return context.Cause(life)

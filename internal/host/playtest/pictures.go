@@ -92,7 +92,8 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 	if golden == nil {
 		return "", unmet("there is no golden picture %s", name).Fix("The trace shows the screen. If it is right, keep it with --update.")
 	}
-	if r.pictures.Expected = picture.PNG(golden); golden.Rect != screen.Rect {
+	r.pictures.Expected = picture.PNG(golden)
+	if golden.Rect != screen.Rect {
 		return "", unmet("the screen is %dx%d, and %s is %dx%d", screen.Rect.Dx(), screen.Rect.Dy(), name, golden.Rect.Dx(), golden.Rect.Dy()).Fix("%s", remedy)
 	}
 	r.pictures.Difference = picture.PNG(picture.Highlight(golden, screen, line.Masks))
@@ -109,7 +110,8 @@ func (r *run) showClosest(ctx context.Context, line *flow.Line) {
 		return
 	}
 	wanted, part, err := picture.Closest(data, screen)
-	if r.pictures = (&trace.Pictures{Expected: data, Actual: picture.PNG(screen)}); err == nil && part != nil {
+	r.pictures = (&trace.Pictures{Expected: data, Actual: picture.PNG(screen)})
+	if err == nil && part != nil {
 		r.pictures.Actual, r.pictures.Difference = picture.PNG(part), picture.PNG(picture.Highlight(wanted, part, nil))
 		r.pictures.Note = fmt.Sprintf("the closest place, at %d, %d", part.Rect.Min.X, part.Rect.Min.Y)
 	}

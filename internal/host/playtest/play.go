@@ -117,7 +117,8 @@ func (p *Playtest) Play(ctx context.Context, deck *session.Session, report progr
 	goOn := true
 	for _, player := range players {
 		played := &trace.Flow{File: player.flow.File, Status: trace.Skipped}
-		if result.Flows = append(result.Flows, played); !goOn {
+		result.Flows = append(result.Flows, played)
+		if !goOn {
 			continue
 		}
 		err := player.play(ctx, played)
@@ -159,7 +160,8 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 	}
 	last := &run{player: p}
 	for err == nil && out.Runs < p.Runs {
-		if out.Runs++; p.Runs > 1 {
+		out.Runs++
+		if p.Runs > 1 {
 			p.report.Stepf("Playing %s, run %d of %d", out.Name, out.Runs, p.Runs)
 		} else {
 			p.report.Stepf("Playing %s", out.Name)
@@ -168,7 +170,8 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 		err = last.play(ctx)
 	}
 	var verdicts error
-	if out.Sections, verdicts = p.judgeSections(ctx, err == nil); err == nil {
+	out.Sections, verdicts = p.judgeSections(ctx, err == nil)
+	if err == nil {
 		err = verdicts
 	}
 	out.Status, out.Seconds, out.Timeline, out.Updated = statusOf(err), secondsSince(out.Began), last.timeline, p.updated

@@ -119,7 +119,8 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 			return err
 		}
 	}
-	if r.args = args; r.meter != nil {
+	r.args = args
+	if r.meter != nil {
 		r.meter.Args = args
 		err = r.meter.Launch(ctx)
 	} else {
@@ -128,7 +129,8 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 	if err != nil && !fault.Is(err, fault.LaunchFailed) {
 		return err
 	}
-	if r.game = r.watch(ctx, err == nil); err == nil {
+	r.game = r.watch(ctx, err == nil)
+	if err == nil {
 		r.film.roll(true)
 		return nil
 	}

@@ -65,7 +65,8 @@ func (r *run) startSection(ctx context.Context, name string) error {
 
 func (r *run) stopSection() (note string, err error) {
 	take, err := r.open.recording.Stop()
-	if r.film.roll(true); fault.Is(err, fault.NoFrames) {
+	r.film.roll(true)
+	if fault.Is(err, fault.NoFrames) {
 		return "", fault.From(err).Fix("Start the section once the game draws, and put a `wait` or some play inside it.")
 	} else if err != nil {
 		return "", err

@@ -76,7 +76,8 @@ func (s *crashSaver) add(piece api.CrashPiece) (err error) {
 	if _, err := s.partial.Write(piece.Data); err != nil {
 		return err
 	}
-	if s.size += int64(len(piece.Data)); !piece.Last {
+	s.size += int64(len(piece.Data))
+	if !piece.Last {
 		return nil
 	}
 	defer s.discard()

@@ -76,7 +76,8 @@ func (p *PreparedBuild) Deliver(ctx context.Context, deck *session.Session, repo
 	if err != nil {
 		return result, err
 	}
-	if result.Argv = redact.Args(slices.Concat(game.Argv, glitchless.Args(intake))); intake != "" {
+	result.Argv = redact.Args(slices.Concat(game.Argv, glitchless.Args(intake)))
+	if intake != "" {
 		result.Intake = &redact.Args([]string{intake})[0]
 	}
 	job := ctx

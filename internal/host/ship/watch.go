@@ -60,7 +60,8 @@ type watcher struct {
 func (w *watcher) round(ctx context.Context) {
 	w.warned.Clear()
 	outcomes, err := []session.Outcome[SendResult](nil), w.broken
-	if w.missed = nil; err == nil {
+	w.missed = nil
+	if err == nil {
 		outcomes, err = w.send(ctx, w.decks, w.request, w.report)
 	}
 	if ctx.Err() == nil {
@@ -81,7 +82,8 @@ func (w *watcher) send(ctx context.Context, decks session.Fleet, request SendReq
 	outcomes := session.Each(ctx, decks, report, prepared.Deliver)
 	for i, deck := range decks.Sessions {
 		failure := outcomes[i].Error
-		if w.launched[deck] = failure == nil; failure != nil && failure.Code == fault.Unreachable {
+		w.launched[deck] = failure == nil
+		if failure != nil && failure.Code == fault.Unreachable {
 			failure.Remedy = "Wake the Deck: it gets the build when it answers."
 			w.missed = append(w.missed, deck)
 		}
@@ -119,7 +121,8 @@ func (w *watcher) warningsOnly(event progress.Event) {
 func (w *watcher) reload() bool {
 	old := w.request.Game
 	game, err := project.Find(filepath.Dir(old.File), old.ID)
-	if w.broken = err; err != nil {
+	w.broken = err
+	if err != nil {
 		return false
 	}
 	w.request.Game = game

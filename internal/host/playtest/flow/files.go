@@ -120,7 +120,8 @@ func New(game project.Game, dir, name string, overwrite bool) (File, error) {
 		return File{}, fault.New(fault.Usage, "%q cannot name a flow", name).Fix("Give a name such as boss, or a path such as flows/boss.flow.")
 	}
 	if stem(name) == name {
-		if name += extension; !strings.ContainsAny(name, `/\`) {
+		name += extension
+		if !strings.ContainsAny(name, `/\`) {
 			dir = Folder(game)
 		}
 	}

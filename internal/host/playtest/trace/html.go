@@ -116,7 +116,8 @@ func (t *Timeline) view() view {
 		StepsLeftOut: leftOut(t.steps.dropped, "steps"), LeftOut: leftOut(t.log.dropped, "lines"),
 	}
 	for _, tick := range plot.Seconds(length.Seconds()).Ticks {
-		if tick.At = 100 * tick.At / length.Seconds(); tick.At < 96 {
+		tick.At = 100 * tick.At / length.Seconds()
+		if tick.At < 96 {
 			v.Ticks = append(v.Ticks, tick)
 		}
 	}
