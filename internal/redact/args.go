@@ -19,7 +19,8 @@ var (
 	// NAME=, NAME: and "NAME":, or an option with its value in the same argument.
 	namedPattern = lazily(`([A-Za-z][\w.-]*)["']?\s*[=:]\s*|(?:^|\s)[-+]+([A-Za-z][\w.-]*)\s+`)
 	// A user with a password, or a user so long that it is a token.
-	loginPattern = lazily(`://([^/\s:]*:[^/\s]+|[^/\s:]{12,})@`)
+	// A password may hold a slash, as base64 does, unless it would read as a port and a path.
+	loginPattern = lazily(`://([^/\s:]*:[^/\s]+|[^/\s:]{12,}|[^/\s:\[]*:\d*[^\d/\s?#][^\s@]*)@`)
 	tokenPattern = lazily(`\bey(?:J|Ai)[\w-]{16,}(?:\.[\w-]+){0,2}|\bAKIA[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|` +
 		`\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-)[\w-]{16,}|` +
 		`\b(?:npm|hf)_[A-Za-z0-9]{30,}|(?:/api/webhooks|hooks\.slack\.com/services)/[\w/-]+|` +

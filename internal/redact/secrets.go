@@ -2,7 +2,9 @@ package redact
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +16,8 @@ import (
 // Secrets are those that a game was given. They are hidden by value, so it does not matter how the game prints them.
 // The zero value hides nothing.
 type Secrets struct {
-	values []string // the longest first
+	values  []string         // the longest first
+	encoded []*regexp.Regexp // of the values that a URL would spell otherwise
 }
 
 // What a secret is known by depends on its length, as a short one is a part of many harmless words.
@@ -28,21 +31,38 @@ const (
 func (s Secrets) With(other Secrets) Secrets {
 	values := slices.Concat(s.values, other.values)
 	slices.SortFunc(values, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
-	return Secrets{slices.Compact(values)}
+	return Secrets{slices.Compact(values), slices.Concat(s.encoded, other.encoded)}
 }
 
 // WithArgs adds the secrets of a command line.
 func (s Secrets) WithArgs(args ...string) Secrets {
 	_, found := readArgs(args)
-	var values []string
+	var added Secrets
 	for _, secret := range found {
 		if len(secret.value) < knownAsWord {
-			values = append(values, secret.label+secret.value)
-		} else {
-			values = append(values, spellings(secret.value)...)
+			added.values = append(added.values, secret.label+secret.value)
+			continue
+		}
+		added.values = append(added.values, spellings(secret.value)...)
+		if len(secret.value) >= knownAnywhere && url.QueryEscape(secret.value) != secret.value {
+			added.encoded = append(added.encoded, anyEncoding(secret.value))
 		}
 	}
-	return s.With(Secrets{values})
+	return s.With(added)
+}
+
+// anyEncoding matches a value in a URL. Libraries differ in which characters they encode, and in the case of the digits.
+func anyEncoding(value string) *regexp.Regexp {
+	var pattern strings.Builder
+	for _, char := range value {
+		plain := regexp.QuoteMeta(string(char))
+		if char == ' ' {
+			plain = `[ +]`
+		}
+		digits := strings.ReplaceAll(fmt.Sprintf("% x", string(char)), " ", "%")
+		fmt.Fprintf(&pattern, "(?:%s|(?i:%%%s))", plain, digits)
+	}
+	return regexp.MustCompile(pattern.String())
 }
 
 // WithEnv adds the secrets of an environment.
@@ -71,6 +91,11 @@ func spellings(value string) []string {
 
 // Text hides the secrets in any text.
 func (s Secrets) Text(text string) string {
+	if strings.Contains(text, "%") {
+		for _, pattern := range s.encoded {
+			text = pattern.ReplaceAllLiteralString(text, hidden)
+		}
+	}
 	for _, value := range s.values {
 		if len(value) >= knownAnywhere {
 			text = strings.ReplaceAll(text, value, hidden)

@@ -33,6 +33,7 @@ func TestSecretArgumentsAreHidden(t *testing.T) {
 	}
 	for arg, want := range map[string]string{
 		"--server=wss://me:p@ss@host:1/x":        "--server=wss://<redacted>@host:1/x",
+		"wss://me:ab/cd+ef@host/x":               "wss://<redacted>@host/x",
 		"https://0123456789abcdef@host/1":        "https://<redacted>@host/1",
 		"ghp_" + strings.Repeat("a1", 18):        "<redacted>",
 		"--as=eyJhbGciOiJFZERTQSJ9.e30.c2ln":     "--as=<redacted>",
@@ -60,13 +61,14 @@ func TestSecretsAreHiddenHoweverTheyArePrinted(t *testing.T) {
 		"API_TOKEN": "0123456789abcdefghij", "SIGNING_KEY": "first line\nsecond line", "LEVEL": "forest", "USE_AUTH": "true",
 	})
 	for text, want := range map[string]string{
-		"--pin=42 at 42 fps":           "--<redacted> at 42 fps",
-		"test is the latest":           "<redacted> is the latest",
-		`"a \"b\"&c" ?t=a+%22b%22%26c`: `"<redacted>" ?t=<redacted>`,
-		"pw=hunter2 for me":            "pw=<redacted> for me",
-		"cut at 0123456789abcd…":       "cut at <redacted>…",
-		"> second line":                "> <redacted>",
-		"forest is true":               "forest is true",
+		"--pin=42 at 42 fps":              "--<redacted> at 42 fps",
+		"test is the latest":              "<redacted> is the latest",
+		`"a \"b\"&c" ?t=a+%22b%22%26c`:    `"<redacted>" ?t=<redacted>`,
+		"?t=a%20%22b%22%26c, a%20\"b\"&c": "?t=<redacted>, <redacted>",
+		"pw=hunter2 for me":               "pw=<redacted> for me",
+		"cut at 0123456789abcd…":          "cut at <redacted>…",
+		"> second line":                   "> <redacted>",
+		"forest is true":                  "forest is true",
 	} {
 		if got := secrets.Text(text); got != want {
 			t.Errorf("%q became %q", text, got)

@@ -77,6 +77,21 @@ func TestAGameThatIsSavingGetsTime(t *testing.T) {
 	}
 }
 
+func TestAProjectCanAskForLongerToQuit(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.withQuitter()
+	u.says("send", "--launch", "--", "fades")
+	wantText(t, u.says("stop"), "quit_seconds")
+	u.takeSave()
+
+	u.game(map[string]any{"quit_seconds": 10})
+	u.says("launch", "--", "fades")
+	wantNone(t, u.says("stop"), "Warning")
+	if save := u.takeSave(); save != "fades" {
+		t.Errorf("the save is %q", save)
+	}
+}
+
 func TestAScriptMayFinishSaving(t *testing.T) {
 	u := onVirtualDeck(t)
 	u.script(lab.QuitterProgram(t) + "; sleep 2.5; printf ', copied' >>~/save")

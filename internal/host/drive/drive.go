@@ -4,6 +4,7 @@ package drive
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"deckhand/internal/api"
@@ -74,9 +75,9 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 		}
 	}, report)
 	result.Seconds, result.Route, result.Held, result.Frozen = seconds(played.Took), played.Route, played.Held, played.Frozen
-	secrets := game.Secrets()
 	for _, found := range played.Found {
-		found.Line = secrets.Text(found.Line)
+		// The launch may have been another command's, so its arguments are known only as the line repeats them.
+		found.Line = game.Secrets(strings.Fields(found.Line)...).Text(found.Line)
 		result.Found = append(result.Found, Found{found, seconds(found.After)})
 	}
 	if played.Route.Player > 1 {
@@ -85,7 +86,10 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 	if failed := context.Cause(ctx); failed != nil && !errors.Is(failed, context.Canceled) {
 		err = failed
 	}
-	return result, secrets.Error(err)
+	if err != nil {
+		err = game.Secrets(strings.Fields(err.Error())...).Error(err)
+	}
+	return result, err
 }
 
 // chooseGame reads the project only if a step depends on it.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -14,6 +15,7 @@ import (
 	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/progress"
+	"deckhand/internal/redact"
 )
 
 // Each engine has a file of its own, and a line here. Detection tries them in this order.
@@ -39,9 +41,10 @@ var hostOS = runtime.GOOS
 
 // job is one build of a game.
 type job struct {
-	game   project.Game
-	report progress.Func
-	log    *os.File
+	game    project.Game
+	report  progress.Func
+	log     *os.File
+	secrets redact.Secrets
 }
 
 // Build makes the game's build, unless it has "build": false, or neither a command nor an engine.
@@ -71,12 +74,14 @@ func Build(ctx context.Context, game project.Game, report progress.Func) error {
 		return fault.New(fault.Busy, "another deckhand command is building %s", game.ID).
 			Fix("Let it finish, then try again.")
 	}
-	log, err := os.Create(base + ".log")
+	log, err := os.OpenFile(base+".log", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return unwritable(err)
 	}
 	defer log.Close()
-	return build(ctx, &job{game, report, log})
+	words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(game.Build.Command))
+	secrets := game.Secrets(words...)
+	return secrets.Error(build(ctx, &job{game, secrets.Progress(report), log, secrets}))
 }
 
 // ownFile names one of our files about the game's build.

@@ -78,6 +78,19 @@ func TestCommandOutputIsShownAndKept(t *testing.T) {
 	}
 }
 
+func TestABuildShowsNoSecretOfItsCommand(t *testing.T) {
+	lab.Needs(t, "a shell")
+	game := newGame(t, "unity")
+	game.Build.Command = `echo error: --password="hunter22" && false`
+	var shown string
+	err := Build(t.Context(), game, func(event progress.Event) { shown += event.Text })
+	for _, text := range []string{shown, err.Error(), read(t, game.Root, ".deckhand/Sky-build.log")} {
+		if strings.Contains(text, "hunter22") || !strings.Contains(text, "--password=") {
+			t.Errorf("got %q", text)
+		}
+	}
+}
+
 func TestAFailureShowsTheLineThatMatters(t *testing.T) {
 	lab.Needs(t, "a shell")
 	for command, want := range map[string]string{
@@ -134,7 +147,7 @@ func TestSilenceEndsTheTree(t *testing.T) {
 	lab.Must(t, err)
 	defer log.Close()
 	var pid string
-	j := job{game, progress.Discard, log}
+	j := job{game: game, report: progress.Discard, log: log}
 	_, err = j.run(t.Context(), shellCommand(stubborn), 3*time.Second, func(line string) { pid = line })
 	refused(t, err, fault.BuildFailed, `printed nothing for 3s and was ended; its last line was "`+pid)
 	awaitEnd(t, pid)

@@ -85,7 +85,7 @@ var godotVersion = regexp.MustCompile(`^(\d+)\.(\d+)\.`)
 func (j *job) askVersion(ctx context.Context, path string) (godotTool, error) {
 	tool := godotTool{path: path}
 	var cause likelyCause
-	quiet := job{j.game, progress.Discard, j.log}
+	quiet := job{j.game, progress.Discard, j.log, j.secrets}
 	_, err := quiet.run(ctx, exec.Command(path, "--version"), time.Minute, func(line string) {
 		cause.consider(line)
 		if match := godotVersion.FindStringSubmatch(strings.TrimSpace(line)); match != nil {

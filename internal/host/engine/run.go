@@ -31,7 +31,7 @@ func (j *job) run(
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(j.log, "$ %s\n", cmd)
+	fmt.Fprintf(j.log, "$ %s\n", j.secrets.Text(cmd.String()))
 	output, input := io.Pipe()
 	cmd.Dir = j.game.Root
 	cmd.Stdout, cmd.Stderr = input, input
@@ -92,7 +92,7 @@ func (j *job) relay(output io.Reader, alive func(), watch func(string)) (last st
 		if line == "" {
 			continue
 		}
-		fmt.Fprintln(j.log, line)
+		fmt.Fprintln(j.log, j.secrets.Text(line))
 		j.report(progress.Event{Kind: progress.Output, Text: line})
 		watch(line)
 		last = line

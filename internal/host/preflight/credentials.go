@@ -28,12 +28,19 @@ var credentialPaths = []string{
 	"/.docker/config.json", "/.config/gcloud", "/.config/gh", "/.cargo/credentials.toml", "/.claude/.credentials.json",
 }
 
-// These names are also those of certificates, public keys and games' data, so the content decides.
+// Reading every file would slow a send down. These hints pick the ones whose content decides.
 var (
-	keyExtensions = []string{".pem", ".key", ".p8", ".ppk", ".asc", ".p12", ".pfx", ".npmrc"}
-	keyPrefixes   = []string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"}
-	secretText    = regexp.MustCompile(`(?m)^(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-` +
-		`|(//\S*:)?_(authToken|auth|password) *= *[^$\s])`)
+	keyName = regexp.MustCompile(`\.(pem|p8|ppk|asc|p12|pfx|npmrc)\b|^id_|key|rsa|ed25519|secret|private|cred|account|adminsdk`)
+	envName = regexp.MustCompile(`^\.env(\.(local|dev|development|prod|production|staging))*$`)
+)
+
+// maxKeySize is above that of any key. At the top of a build, every file so small is read.
+const maxKeySize = 16 << 10
+
+var (
+	secretText = regexp.MustCompile(`(?m)^(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-` +
+		`|(//\S*:)?_(authToken|auth|password) *= *[^$\s])|"private_key"\s*:\s*"-----BEGIN `)
+	secretVariable = regexp.MustCompile(`(?mi)^(export +)?\w*(secret|password|token)(_\w*key)? *= *["']?[^$\s"']`)
 )
 
 // Credentials refuses a build that would put the user's keys or passwords on a Deck.
@@ -74,7 +81,7 @@ func (c *Credentials) Check(e *manifest.Entry, target string) error {
 	case target != "" && (amongCredentials(target) || holdsSecret(target)):
 		problem = "links to credentials at " + target
 	case isCredential(e.Path),
-		e.Kind == manifest.File && mayBeKey(e.Path) && holdsSecret(filepath.Join(c.game.Folder, e.Path)):
+		e.Kind == manifest.File && mayBeKey(e) && holdsSecret(filepath.Join(c.game.Folder, e.Path)):
 		problem = "holds credentials"
 	default:
 		return nil
@@ -95,10 +102,10 @@ func amongCredentials(full string) bool {
 	return slices.ContainsFunc(disk.Upward(full), isCredential)
 }
 
-func mayBeKey(name string) bool {
-	name = strings.ToLower(path.Base(name))
-	return slices.Contains(keyExtensions, path.Ext(name)) ||
-		slices.ContainsFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+func mayBeKey(e *manifest.Entry) bool {
+	name := strings.ToLower(path.Base(e.Path))
+	smallAtTop := e.Size <= maxKeySize && !strings.Contains(e.Path, "/")
+	return smallAtTop || keyName.MatchString(name) || envName.MatchString(name)
 }
 
 func holdsSecret(file string) bool {
@@ -107,5 +114,5 @@ func holdsSecret(file string) bool {
 	}
 	data, _ := disk.Head(file, 32<<10) // the send reports a file that cannot be read
 	pkcs12 := len(data) > 7 && bytes.HasPrefix(data, []byte{0x30, 0x82}) && bytes.HasPrefix(data[4:], []byte{2, 1, 3})
-	return pkcs12 || secretText.Match(data)
+	return pkcs12 || secretText.Match(data) || envName.MatchString(filepath.Base(file)) && secretVariable.Match(data)
 }

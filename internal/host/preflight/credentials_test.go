@@ -69,6 +69,11 @@ func TestCredentialsInABuildAreRefused(t *testing.T) {
 		{"id_rsa_work", pem("RSA PRIVATE KEY"), "id_rsa_work"},
 		{"server.pem", pem("CERTIFICATE") + pem("PRIVATE KEY"), "server.pem"},
 		{"signing.pfx", "\x30\x82\x09\x00\x02\x01\x03\x30", "signing.pfx"},
+		{"a/deploy_key", pem("OPENSSH PRIVATE KEY"), "a/deploy_key"},
+		{"a/server.pem.bak", pem("PRIVATE KEY"), "a/server.pem.bak"},
+		{"notes.txt", pem("PRIVATE KEY"), "notes.txt"},
+		{"a/service-account.json", `{"private_key": "-----BEGIN PRIVATE KEY-----\nAAAA"}`, "a/service-account.json"},
+		{"a/.env.local", "LEVEL=1\nAWS_SECRET_ACCESS_KEY=abcd\n", "a/.env.local"},
 		{".npmrc", "//registry.example/:_authToken=abc", ".npmrc"},
 	} {
 		game, _ := atHome(t)
@@ -97,6 +102,7 @@ func TestWhatOnlyLooksLikeCredentialsIsSent(t *testing.T) {
 	lab.WriteFiles(t, game.Folder, map[string]string{
 		"cacert.pem": pem("CERTIFICATE"), "update.key": pem("PUBLIC KEY"), "id_rsa.pub": "ssh-rsa AAAA", "items/door.key": "gold",
 		"smoke.pfx": "[EFFECT]", ".npmrc": "//registry.example/:_authToken=${TOKEN}", "credentials.txt": "Art by Zoë", "config.json": "{}",
+		".env": "SECRET_LEVEL=3\nTOKEN=\nPASSWORD=$OTHER", ".env.example": "TOKEN=yours",
 	})
 	lab.Must(t, os.Symlink(home+"/art", game.Folder+"/art"))
 	lab.Must(t, scan(t, game))

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 )
 
@@ -76,6 +78,14 @@ func readSeconds(v value) time.Duration {
 		v.mustBe("a whole number of seconds, above 0")
 	}
 	return time.Duration(seconds) * time.Second
+}
+
+func readQuitTime(v value) time.Duration {
+	seconds := readSeconds(v)
+	if seconds > api.MaxQuitTime {
+		v.mustBe(fmt.Sprintf("%.0f seconds at most", api.MaxQuitTime.Seconds()))
+	}
+	return seconds
 }
 
 func readRun(v value) (argv []string, line string) {

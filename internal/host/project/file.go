@@ -81,6 +81,7 @@ func readGame(entry value) Game {
 		"run":           func(v value) { g.Argv, g.RunLine = readRun(v) },
 		"build":         func(v value) { g.Build = readBuild(v) },
 		"build_silence": func(v value) { g.BuildSilence = readSeconds(v) },
+		"quit_seconds":  func(v value) { g.QuitTime = readQuitTime(v) },
 		"proton":        func(v value) { proton = new(readProton(v)) },
 		"env":           func(v value) { readEnv(v, g.Env) },
 		"settings":      func(v value) { readSettings(v, g.Settings) },

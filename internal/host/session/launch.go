@@ -84,7 +84,7 @@ func (s *Session) StopAfterJob(ctx context.Context, game string, failure error, 
 func TitleOf(game project.Game) api.Title {
 	title := api.Title{
 		Argv: game.Argv, Env: game.Env, Settings: game.Settings,
-		Proton: game.Proton(), OwnPad: game.OwnPad, UserFolder: game.UserFolder(),
+		Proton: game.Proton(), OwnPad: game.OwnPad, UserFolder: game.UserFolder(), QuitTime: game.QuitTime,
 	}
 	if game.Kiosk() {
 		title.Page = &api.Page{Port: game.Web.Port, Query: game.Web.Query, Browser: game.Web.Browser, Flags: game.Web.Flags}
