@@ -46,8 +46,12 @@ func Changed(a, b *image.RGBA) bool {
 	return false
 }
 
-// difference is summed over a square.
+// difference is that of two pixels, or its sum over a square.
 type difference struct{ red, green, blue int32 }
+
+func differenceOf(p, q []byte) difference {
+	return difference{int32(p[0]) - int32(q[0]), int32(p[1]) - int32(q[1]), int32(p[2]) - int32(q[2])}
+}
 
 func (d *difference) add(other difference) {
 	d.red, d.green, d.blue = d.red+other.red, d.green+other.green, d.blue+other.blue
@@ -67,7 +71,7 @@ func subtract(squares []difference, a, b *image.RGBA, top, bottom int) (differ b
 		}
 		differ = true
 		for x := uint(0); len(p) >= 4 && len(q) >= 4; x, p, q = x+1, p[4:], q[4:] {
-			squares[x/smallSquare].add(difference{int32(p[0]) - int32(q[0]), int32(p[1]) - int32(q[1]), int32(p[2]) - int32(q[2])})
+			squares[x/smallSquare].add(differenceOf(p, q))
 		}
 	}
 	return differ

@@ -10,21 +10,22 @@ func Upright(img *image.RGBA, turns int, mirrored bool) *image.RGBA {
 	if turns == 0 && !mirrored {
 		return img
 	}
-	size, corner, right, down := img.Rect.Size(), 0, 4, img.Stride
+	size := img.Rect.Size()
+	// Where the new top left pixel is in img, and the distances to its neighbours.
+	corner, right, down := 0, 4, img.Stride
 	for range turns {
-		size, corner, right, down = image.Pt(size.Y, size.X), corner+(size.Y-1)*down, -down, right
+		corner += (size.Y - 1) * down
+		right, down = -down, right
+		size.X, size.Y = size.Y, size.X
 	}
 	if mirrored {
-		corner, right = corner+(size.X-1)*right, -right
+		corner += (size.X - 1) * right
+		right = -right
 	}
 	out := image.NewRGBA(image.Rectangle{Max: size})
-	inBands(size, func() func(band) {
-		return func(b band) {
-			for y := b.top; y < b.bottom; y++ {
-				for to, from := row(out, y), corner+y*down; len(to) >= 4; to, from = to[4:], from+right {
-					*(*[4]byte)(to) = [4]byte(img.Pix[from:])
-				}
-			}
+	inLines(size, func(y int) {
+		for to, from := row(out, y), corner+y*down; len(to) >= 4; to, from = to[4:], from+right {
+			*(*[4]byte)(to) = [4]byte(img.Pix[from:])
 		}
 	})
 	return out

@@ -22,7 +22,8 @@ func CheckSize(size image.Point) error {
 		return errors.New("the image is empty")
 	}
 	if size.X > maxSide || size.Y > maxSide || size.X*size.Y > maxPixels {
-		return fmt.Errorf("the image is %dx%d, and the limit is %d pixels a side and %d million in all", size.X, size.Y, maxSide, maxPixels/1_000_000)
+		return fmt.Errorf("the image is %dx%d, and the limit is %d pixels a side and %d million in all",
+			size.X, size.Y, maxSide, maxPixels/1_000_000)
 	}
 	return nil
 }

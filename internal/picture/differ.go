@@ -22,8 +22,10 @@ func (d Difference) Percent() float64 { return 100 * float64(d.Pixels) / float64
 // Differ compares two images of one size, outside the masks and wherever expected is opaque.
 func Differ(expected, actual *image.RGBA, masks []image.Rectangle) (d Difference) {
 	eachPixel(expected, actual, masks, func(x, y int, differs bool) {
-		if d.Of++; differs {
-			d.Pixels, d.Bounds = d.Pixels+1, d.Bounds.Union(image.Rect(x, y, x+1, y+1))
+		d.Of++
+		if differs {
+			d.Pixels++
+			d.Bounds = d.Bounds.Union(image.Rect(x, y, x+1, y+1))
 		}
 	})
 	return d
@@ -36,11 +38,12 @@ func Highlight(expected, actual *image.RGBA, masks []image.Rectangle) *image.RGB
 		copy(pixel, []byte{0xb4, 0xcd, 0xf5, 0xff})
 	}
 	eachPixel(expected, actual, masks, func(x, y int, differs bool) {
-		from := row(expected, y)[4*x:]
-		pale := byte(170 + lumaOf(int32(from[0]), int32(from[1]), int32(from[2]))/3)
-		if copy(row(out, y)[4*x:], []byte{pale, pale, pale}); differs {
-			copy(row(out, y)[4*x:], []byte{0xe0, 0x10, 0x30})
+		pale := byte(170 + lumaAt(row(expected, y), 4*x)/3)
+		shown := []byte{pale, pale, pale}
+		if differs {
+			shown = []byte{0xe0, 0x10, 0x30}
 		}
+		copy(row(out, y)[4*x:], shown)
 	})
 	return out
 }
@@ -64,7 +67,8 @@ func eachPixel(expected, actual *image.RGBA, masks []image.Rectangle, visit func
 }
 
 func distance(p, q []byte) int32 {
-	return max(abs(int32(p[0])-int32(q[0])), abs(int32(p[1])-int32(q[1])), abs(int32(p[2])-int32(q[2])))
+	d := differenceOf(p, q)
+	return max(abs(d.red), abs(d.green), abs(d.blue))
 }
 
 // Closest finds the part of a screen that is most like a PNG or JPEG, to show why Find did not take it.
@@ -88,7 +92,8 @@ func Closest(data []byte, screen *image.RGBA) (wanted, part *image.RGBA, err err
 			for x := places.Min.X; x < places.Max.X; x += stride {
 				var sum int32
 				for _, s := range samples {
-					if sum += distance(wanted.Pix[s.Y*wanted.Stride+4*s.X:], screen.Pix[(y+s.Y)*screen.Stride+4*(x+s.X):]); sum >= least {
+					sum += distance(wanted.Pix[s.Y*wanted.Stride+4*s.X:], screen.Pix[(y+s.Y)*screen.Stride+4*(x+s.X):])
+					if sum >= least {
 						break
 					}
 				}
@@ -98,7 +103,8 @@ func Closest(data []byte, screen *image.RGBA) (wanted, part *image.RGBA, err err
 			}
 		}
 	}
-	places, stride := image.Rectangle{Max: screen.Rect.Size().Sub(size).Add(image.Pt(1, 1))}, min(3, 1+min(size.X, size.Y)/16)
+	places := image.Rectangle{Max: screen.Rect.Size().Sub(size).Add(image.Pt(1, 1))}
+	stride := min(3, 1+min(size.X, size.Y)/16)
 	search(places, stride)
 	search(image.Rectangle{best, best}.Inset(-2*stride).Intersect(places), 1)
 	if least < math.MaxInt32 {

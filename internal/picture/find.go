@@ -5,7 +5,8 @@ import (
 	"sync"
 )
 
-// Find returns the middle of a match, in the screen's coordinates: the first in reading order, but an exact one before any other.
+// Find returns the middle of a match, in the screen's coordinates:
+// the first in reading order, but an exact one before any other.
 func (r *Reference) Find(screen *image.RGBA) (middle image.Point, found bool) {
 	places := screen.Rect.Size().Sub(r.size).Add(image.Pt(1, 1))
 	if places.X <= 0 || places.Y <= 0 {
@@ -18,7 +19,7 @@ func (r *Reference) Find(screen *image.RGBA) (middle image.Point, found bool) {
 		if at, found = v.first(&r.loose); !found {
 			return image.Point{}, false
 		}
-		at = v.settle(r.loose.probes, at)
+		at = v.refine(r.loose.probes, at)
 	}
 	return at.Add(r.size.Div(2)).Add(screen.Rect.Min), true
 }
@@ -42,7 +43,7 @@ func (v *view) first(pattern *pattern) (at image.Point, found bool) {
 		return found && at.Y < y
 	}
 	inBands(v.places, func() func(band) {
-		s := &search{view: v, pattern: pattern, spoiltUntil: make([]int, v.places.X)}
+		s := &search{view: v, pattern: pattern, rejectedUntil: make([]int, v.places.X)}
 		return func(b band) {
 			s.start = b.top * v.stride
 			s.ruledOut = append(s.ruledOut[:0], make([]bool, (b.bottom-b.top)*v.stride/4)...)
@@ -60,8 +61,8 @@ func (v *view) first(pattern *pattern) (at image.Point, found bool) {
 	return at, found
 }
 
-// settle walks to the best match nearby, as a soft image also matches a little before its true place.
-func (v *view) settle(probes [2][]probe, at image.Point) image.Point {
+// refine walks to the best match nearby, as a soft image also matches a little before its true place.
+func (v *view) refine(probes [2][]probe, at image.Point) image.Point {
 	sample := probes[sharp][:min(len(probes[sharp]), 1024)]
 	least := v.misfit(sample, v.corner(at))
 	for {
@@ -82,7 +83,8 @@ func (v *view) settle(probes [2][]probe, at image.Point) image.Point {
 
 func (v *view) fits(probes [2][]probe, place image.Point) bool {
 	open := anyShift
-	return v.firstFailure(probes[blurred], v.corner(place), &open) < 0 && v.firstFailure(probes[sharp], v.corner(place), &open) < 0
+	return v.firstFailure(probes[blurred], v.corner(place), &open) < 0 &&
+		v.firstFailure(probes[sharp], v.corner(place), &open) < 0
 }
 
 // misfit is the variance of the differences in brightness, which a shift leaves alone.
@@ -91,7 +93,8 @@ func (v *view) misfit(probes []probe, corner int) float64 {
 	for i := range probes {
 		p := &probes[i]
 		difference := int64(lumaAt(v.planes[sharp], corner+v.offset(p))) - int64(p.low[0]+p.high[0])/2
-		sum, squares = sum+difference, squares+difference*difference
+		sum += difference
+		squares += difference * difference
 	}
 	return float64(squares) - float64(sum)*float64(sum)/float64(len(probes))
 }

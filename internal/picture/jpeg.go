@@ -21,17 +21,21 @@ const (
 	intervalMarker  = 0xdd
 )
 
-// JPEG encodes as baseline 4:2:0 at a quality of 1 to 100, or the usual one for 0.
+// JPEG encodes as baseline 4:2:0 at a quality of 1 to 100, or the default for 0.
 // The header and its tables are the standard library's. Bands are encoded side by side, as restart intervals.
 func JPEG(img *image.RGBA, quality int) []byte {
 	var sample bytes.Buffer
-	_ = jpeg.Encode(&sample, image.NewRGBA(image.Rect(0, 0, 1, 1)), &jpeg.Options{Quality: cmp.Or(quality, defaultQuality)}) // a bytes.Buffer does not fail
-	header, size := sample.Bytes(), img.Rect.Size()
+	options := &jpeg.Options{Quality: cmp.Or(quality, defaultQuality)}
+	_ = jpeg.Encode(&sample, image.NewRGBA(image.Rect(0, 0, 1, 1)), options) // a bytes.Buffer does not fail
+	header := sample.Bytes()
+	size := img.Rect.Size()
 	frame, _ := segment(header, frameMarker)
 	binary.BigEndian.PutUint32(header[frame+5:], uint32(size.Y<<16|size.X))
 	scan, data := segment(header, scanMarker)
 	interval := (size.X + 15) / 16 * bandHeight(size.X) / 16
-	parts := [][]byte{header[:scan], {0xff, intervalMarker, 0, 4, byte(interval >> 8), byte(interval)}, header[scan:data]}
+	parts := [][]byte{
+		header[:scan], {0xff, intervalMarker, 0, 4, byte(interval >> 8), byte(interval)}, header[scan:data],
+	}
 
 	luma, chroma := readTables(header)
 	bands := make([][]byte, countBands(size))
@@ -85,7 +89,8 @@ func (u *unit) load(img *image.RGBA, left, top int) {
 			ar, ag, ab, br, bg, bb := a&mask, a>>8&mask, a>>16&mask, b&mask, b>>8&mask, b>>16&mask
 			ay, by := 19595*ar+38470*ag+7471*ab, 19595*br+38470*bg+7471*bb
 			to, at := &u.y[y/4*2+x/4], (y%4*16+x%4*2)&54
-			to[at], to[at+1], to[at+8], to[at+9] = float32(int32(ay)), float32(int32(ay>>32)), float32(int32(by)), float32(int32(by>>32))
+			to[at], to[at+1] = float32(int32(ay)), float32(int32(ay>>32))
+			to[at+8], to[at+9] = float32(int32(by)), float32(int32(by>>32))
 			luma, red, blue := ay+by, (ar+br)<<16, (ab+bb)<<16
 			sum := int32(luma + luma>>32)
 			u.cb[8*y+x] = float32(int32(blue+blue>>32)-sum) * (1 / 1.772 / 4)

@@ -35,7 +35,8 @@ func readTables(header []byte) (luma, chroma *coder) {
 					table[symbol] = code{next, uint32(length + 1)}
 					next++
 				}
-				rest, next = rest[count:], next<<1
+				rest = rest[count:]
+				next <<= 1
 			}
 		}
 	}
@@ -92,7 +93,8 @@ func (c *coder) encode(out *bitWriter, b *block, before int32) int32 {
 	for i := range values {
 		const rounder = 3 << 22 // in a float this large, the last bits are the nearest whole number
 		value := int32(math.Float32bits(b[c.order[i]&63]*c.scales[i]+rounder) - math.Float32bits(rounder))
-		values[i], present = value, present<<1|uint64(uint32(value|-value)>>31)
+		values[i] = value
+		present = present<<1 | uint64(uint32(value|-value)>>31)
 	}
 
 	const endOfBlock, sixteenZeros = 0x00, 0xf0
@@ -100,7 +102,8 @@ func (c *coder) encode(out *bitWriter, b *block, before int32) int32 {
 	last := 0
 	for present <<= 1; present != 0; {
 		zeros := bits.LeadingZeros64(present)
-		last, present = last+zeros+1, present<<(zeros&63)<<1
+		last += zeros + 1
+		present = present << (zeros & 63) << 1
 		for ; zeros >= 16; zeros -= 16 {
 			out.put(c.ac[sixteenZeros])
 		}
@@ -119,7 +122,8 @@ type bitWriter struct {
 }
 
 func (w *bitWriter) put(c code) {
-	w.pending, w.count = w.pending<<(c.length&63)|uint64(c.bits), w.count+c.length
+	w.pending = w.pending<<(c.length&63) | uint64(c.bits)
+	w.count += c.length
 	if w.count >= 32 {
 		w.count -= 32
 		w.data = binary.BigEndian.AppendUint32(w.data, uint32(w.pending>>(w.count&63)))
@@ -133,7 +137,8 @@ func (w *bitWriter) putValue(table *[256]code, zeros int, value int32) {
 	w.put(code{prefix.bits<<(length&31) | uint32(value+sign)&(1<<(length&31)-1), prefix.length + length})
 }
 
-// finish pads to a whole byte and returns the bytes, with those that look like markers escaped. The writer starts afresh.
+// finish pads to a whole byte and returns the bytes, with those that look like markers escaped.
+// The writer starts afresh.
 func (w *bitWriter) finish() []byte {
 	padding := -w.count % 8
 	w.put(code{1<<padding - 1, padding})

@@ -54,6 +54,17 @@ func inBands(size image.Point, newWorker func() func(band)) {
 	workers.Wait()
 }
 
+// inLines is inBands for work that needs no buffers.
+func inLines(size image.Point, work func(y int)) {
+	inBands(size, func() func(band) {
+		return func(b band) {
+			for y := b.top; y < b.bottom; y++ {
+				work(y)
+			}
+		}
+	})
+}
+
 // colour is brightness, then how much bluer and redder than that: JPEG and the eye both treat the first apart.
 type colour [3]int32
 

@@ -38,9 +38,11 @@ func averageFour(to, from []byte, step int) {
 	word := func(i int) uint64 { return binary.LittleEndian.Uint64(from[i : i+8]) }
 	i, end := 0, len(from)-3*step
 	for ; i+8 <= end; i += 8 {
-		binary.LittleEndian.PutUint64(to[i:i+8], half(half(word(i), word(i+step)), half(word(i+2*step), word(i+3*step))))
+		mean := half(half(word(i), word(i+step)), half(word(i+2*step), word(i+3*step)))
+		binary.LittleEndian.PutUint64(to[i:i+8], mean)
 	}
+	one := func(i int) uint64 { return uint64(from[i]) }
 	for ; i < end; i++ {
-		to[i] = byte(half(half(uint64(from[i]), uint64(from[i+step])), half(uint64(from[i+2*step]), uint64(from[i+3*step]))))
+		to[i] = byte(half(half(one(i), one(i+step)), half(one(i+2*step), one(i+3*step))))
 	}
 }

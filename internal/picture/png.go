@@ -29,15 +29,16 @@ func PNG(img *image.RGBA) []byte {
 			packer.Reset(&packed)
 			_, _ = packer.Write(lines) // a bytes.Buffer does not fail
 			_ = packer.Flush()
-			chunks[b.index], sums[b.index] = chunk("IDAT", packed.Bytes()), checksum{adler32.Checksum(lines), len(lines)}
+			chunks[b.index] = chunk("IDAT", packed.Bytes())
+			sums[b.index] = checksum{adler32.Checksum(lines), len(lines)}
 		}
 	})
 
 	const bitDepth, rgb = 8, 2
-	header := binary.BigEndian.AppendUint64(nil, uint64(size.X)<<32|uint64(size.Y))
+	header := append(binary.BigEndian.AppendUint64(nil, uint64(size.X)<<32|uint64(size.Y)), bitDepth, rgb, 0, 0, 0)
 	zlibHeader, lastBlock := []byte{0x78, 0x01}, []byte{0x03, 0x00}
 	return bytes.Join(slices.Concat(
-		[][]byte{[]byte("\x89PNG\r\n\x1a\n"), chunk("IHDR", append(header, bitDepth, rgb, 0, 0, 0)), chunk("IDAT", zlibHeader)},
+		[][]byte{[]byte("\x89PNG\r\n\x1a\n"), chunk("IHDR", header), chunk("IDAT", zlibHeader)},
 		chunks,
 		[][]byte{chunk("IDAT", binary.BigEndian.AppendUint32(lastBlock, join(sums))), chunk("IEND", nil)},
 	), nil)
@@ -53,7 +54,8 @@ func filter(to []byte, img *image.RGBA, y int) {
 	} else {
 		above = make([]byte, len(line))
 	}
-	to[0], to = up, to[1:]
+	to[0] = up
+	to = to[1:]
 	for ; len(line) >= 8 && len(above) >= 8 && len(to) >= 8; to, line, above = to[6:], line[8:], above[8:] {
 		a, b := binary.LittleEndian.Uint64(line), binary.LittleEndian.Uint64(above)
 		difference := ((a | topBits) - (b &^ topBits)) ^ ((a ^ ^b) & topBits)

@@ -27,13 +27,7 @@ func FromRaw(pixels []byte, size image.Point, stride int, layout Layout) *image.
 	if layout == BGRX {
 		convert = swapRedAndBlue
 	}
-	inBands(size, func() func(band) {
-		return func(b band) {
-			for y := b.top; y < b.bottom; y++ {
-				convert(row(img, y), pixels[y*stride:][:size.X*layout.Bytes])
-			}
-		}
-	})
+	inLines(size, func(y int) { convert(row(img, y), pixels[y*stride:][:size.X*layout.Bytes]) })
 	return img
 }
 

@@ -47,7 +47,7 @@ var slack = [2]struct{ floor, sixteenths colour }{
 	sharp:   {colour{18, 32, 32}, colour{3, 20, 20}},
 }
 
-// edgeContrast is assumed at the border, since an edge just outside a cutting leaves its noise inside.
+// edgeContrast is assumed at the border, since an edge just outside a cropped image leaves its JPEG noise inside.
 var edgeContrast = colour{48, 32, 32}
 
 // NewReference reads a PNG or JPEG. Transparent pixels match anything.
@@ -65,7 +65,8 @@ func NewReference(data []byte) (*Reference, error) {
 	if count == 0 {
 		return nil, errors.New("the image is transparent all over, so it would match anything")
 	}
-	r, contrasts := &Reference{size: img.Rect.Size()}, squares.contrasts()
+	r := &Reference{size: img.Rect.Size()}
+	contrasts := squares.contrasts()
 	for plane, pixels := range planesOf(img) {
 		r.loose.probes[plane] = make([]probe, 0, count)
 		margin := [2]int{blurred: square - 1}[plane]
@@ -79,10 +80,10 @@ func NewReference(data []byte) (*Reference, error) {
 			}
 		}
 	}
-	// In no order, any few probes speak for the whole image.
-	dice := rand.New(rand.NewPCG(1, 1))
+	// Shuffled, the first few probes are a fair sample of the whole image.
+	random := rand.New(rand.NewPCG(1, 1))
 	for _, probes := range r.loose.probes {
-		dice.Shuffle(len(probes), func(i, j int) { probes[i], probes[j] = probes[j], probes[i] })
+		random.Shuffle(len(probes), func(i, j int) { probes[i], probes[j] = probes[j], probes[i] })
 	}
 	r.exact.probes[sharp] = make([]probe, 0, count)
 	for _, p := range r.loose.probes[sharp] {
@@ -98,12 +99,14 @@ func NewReference(data []byte) (*Reference, error) {
 }
 
 func (p *pattern) complete(size image.Point, allowed shifts) {
-	p.allowed, p.darkest = allowed, 255
+	p.allowed = allowed
+	p.darkest = 255
 	if len(p.probes[sharp]) == size.X*size.Y {
 		p.solid = size
 	}
 	for _, probe := range p.probes[sharp] {
-		p.darkest, p.lightest = min(p.darkest, int32(probe.low[0])+allowed.low[0]), max(p.lightest, int32(probe.high[0])+allowed.high[0])
+		p.darkest = min(p.darkest, int32(probe.low[0])+allowed.low[0])
+		p.lightest = max(p.lightest, int32(probe.high[0])+allowed.high[0])
 	}
 }
 
@@ -114,9 +117,6 @@ func (p *probe) expect(value, contrast, mean colour) {
 		p.low[c], p.high[c] = int16(value[c]-give), int16(value[c]+give)
 	}
 }
-
-// Size is the reference's own.
-func (r *Reference) Size() image.Point { return r.size }
 
 func opaque(pixels []byte, offset int) bool { return pixels[offset+3] == 0xff }
 
@@ -187,7 +187,8 @@ func (e extremes) contrastAround(column, line int) (contrast colour) {
 	near, far := within(8/square), within(16/square)
 	atBorder := line == 0 || column == 0 || line == len(e)-1 || column == len(e[0])-1
 	for c, all := range []extent{near, far, far} {
-		if contrast[c] = all.high[c] - all.low[c]; atBorder {
+		contrast[c] = all.high[c] - all.low[c]
+		if atBorder {
 			contrast[c] = max(contrast[c], edgeContrast[c])
 		}
 	}

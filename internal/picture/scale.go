@@ -81,7 +81,8 @@ func spans(from, to int) []span {
 		start, used, given := i*from, len(weights), 0
 		for old := start / to; given < 256; old++ {
 			covered := (min((old+1)*to-start, from)*256 + from/2) / from
-			weights, given = append(weights, uint64(covered-given)), covered
+			weights = append(weights, uint64(covered-given))
+			given = covered
 		}
 		all[i] = span{start / to, weights[used:]}
 	}

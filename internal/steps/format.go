@@ -32,7 +32,8 @@ func (c Control) Reach() float64 {
 
 func (s Setting) percent() float64 { return float64(s.Value) * 100 / s.Reach() }
 
-// Format writes steps as the lines that parse to them. The steps of a click at a point, or of a drag, are one line again.
+// Format writes steps as the lines that parse to them.
+// The steps of a click at a point, or of a drag, are one line again.
 func Format(sequence []Step) (lines []string) {
 	for len(sequence) > 0 {
 		line, count := firstLine(sequence)

@@ -22,10 +22,10 @@ func OneOf(what string, g Grammar) Reader {
 	}
 }
 
-var language = sync.OnceValue(func() Grammar { return phrasesWith(0).after("") })
+var language = sync.OnceValue(Language)
 
-// Language is a copy of the grammar, for flows to add their words to.
-func Language() Grammar { return maps.Clone(language()) }
+// Language makes the grammar of all steps. Flows add their words to it.
+func Language() Grammar { return phrasesWith(0).after("") }
 
 // Expectations is the conditions that flows take after `expect` as well as after `wait`.
 func Expectations() Grammar { return phrasesWith(Finds).after("wait ") }

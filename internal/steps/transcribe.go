@@ -2,6 +2,7 @@ package steps
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -14,7 +15,7 @@ type Timed struct {
 }
 
 const (
-	grain        = 10 * time.Millisecond // of the times that are written
+	resolution   = 10 * time.Millisecond // of the times that are written
 	stickWindow  = 20 * time.Millisecond // of a stick's positions within this, about a frame, the last stands for all
 	cursorWindow = 100 * time.Millisecond
 	stickSlack   = 1.5 // percent that a stick may stray from where it was last written
@@ -26,22 +27,27 @@ const (
 func Transcribe(played []Timed) (sequence []Step) {
 	played = slices.Clone(played)
 	slices.SortStableFunc(played, func(a, b Timed) int { return cmp.Compare(a.At, b.At) })
-	moves, holding := steady(thin(separate(played)))
+	moves, holding := dropJitter(thin(separate(played)))
 	var clock time.Duration
 	for i := 0; i < len(moves); i++ {
-		step, gap := moves[i].Step, moves[i].At.Round(grain)-clock
-		if i+1 < len(moves) && undoes(moves[i+1].Step, step) && moves[i+1].At-moves[i].At < MaxTap-grain {
-			step.Verb, step.Duration = Tap, max(grain, moves[i+1].At.Round(grain)-moves[i].At.Round(grain))
+		step := moves[i].Step
+		gap := moves[i].At.Round(resolution) - clock
+		if i+1 < len(moves) && undoes(moves[i+1].Step, step) && moves[i+1].At-moves[i].At < MaxTap-resolution {
+			step.Verb = Tap
+			step.Duration = max(resolution, moves[i+1].At.Round(resolution)-moves[i].At.Round(resolution))
 			i++
 			// Without a wait, the player would put a longer gap of its own between two taps.
-			if last := len(sequence) - 1; last >= 0 && sequence[last].Verb == Tap && slices.Equal(sequence[last].Settings, step.Settings) {
-				gap = max(gap, grain)
+			last := len(sequence) - 1
+			if last >= 0 && sequence[last].Verb == Tap && slices.Equal(sequence[last].Settings, step.Settings) {
+				gap = max(gap, resolution)
 			}
 		}
 		for ; gap > 0; gap -= MaxWait {
-			sequence, clock = append(sequence, Step{Verb: Wait, Duration: min(gap, MaxWait)}), clock+min(gap, MaxWait)
+			sequence = append(sequence, Step{Verb: Wait, Duration: min(gap, MaxWait)})
+			clock += min(gap, MaxWait)
 		}
-		sequence, clock = append(sequence, step), clock+step.Duration
+		sequence = append(sequence, step)
+		clock += step.Duration
 	}
 	if holding {
 		sequence = append(sequence, Step{Verb: Release})
@@ -53,7 +59,8 @@ func Transcribe(played []Timed) (sequence []Step) {
 func separate(played []Timed) (moves []Timed) {
 	values := map[Control]int32{}
 	for _, timed := range played {
-		if timed.Step.Place = ""; timed.Step.Verb != Set {
+		timed.Step.Place = ""
+		if timed.Step.Verb != Set {
 			moves = append(moves, timed)
 			continue
 		}
@@ -86,7 +93,8 @@ func thin(moves []Timed) []Timed {
 	windows := map[track]window{}
 	for i := range moves {
 		step := &moves[i].Step
-		on, length := track{verb: step.Verb}, stickWindow
+		on := track{verb: step.Verb}
+		length := stickWindow
 		switch {
 		case step.Verb == Set && step.Settings[0].Axis:
 			on.Control = step.Settings[0].Control
@@ -105,22 +113,20 @@ func thin(moves []Timed) []Timed {
 		if step.Verb == Move {
 			step.X, step.Y = step.X+before.X, step.Y+before.Y
 		}
-		before.Verb, windows[on] = 0, window{w.start, i}
+		before.Verb = 0 // dropped below
+		windows[on] = window{w.start, i}
 	}
 	return slices.DeleteFunc(moves, func(move Timed) bool { return move.Step.Verb == 0 })
 }
 
-// steady leaves out what changes nothing or next to nothing, and reports whether anything is held at the end.
-func steady(moves []Timed) (kept []Timed, holding bool) {
+// dropJitter leaves out what changes nothing or next to nothing, and reports whether anything is held at the end.
+func dropJitter(moves []Timed) (kept []Timed, holding bool) {
 	written := map[Control]float64{}
 	for _, move := range moves {
-		step, changes := move.Step, move.Step.Verb != Set
+		step := move.Step
+		changes := step.Verb != Set
 		if step.Verb == Release {
-			for control := range written {
-				if step.Scope.Covers(control) {
-					delete(written, control)
-				}
-			}
+			maps.DeleteFunc(written, func(c Control, _ float64) bool { return step.Scope.Covers(c) })
 		}
 		if changes {
 			kept = append(kept, move)

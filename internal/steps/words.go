@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -23,13 +24,15 @@ type Words struct {
 // NewWords starts at the beginning of a line.
 func NewWords(line string) *Words { return &Words{line: line, rest: line} }
 
-// Read is the line as far as it has been taken, which at its end is all but a comment. After a mistake it is the whole line.
+// Read is the line as far as it has been taken, which at its end is all but a comment.
+// After a mistake it is the whole line.
 func (w *Words) Read() string { return strings.TrimSpace(w.line[:len(w.line)-len(w.rest)]) }
 
 // Failf records a mistake, unless there is an earlier one.
 func (w *Words) Failf(format string, args ...any) {
 	if w.err == nil {
-		w.err, w.rest = fmt.Errorf(format, args...), ""
+		w.err = fmt.Errorf(format, args...)
+		w.rest = ""
 	}
 }
 
@@ -149,14 +152,16 @@ func (w *Words) quoted(escapes map[rune]rune) (string, bool) {
 	var text strings.Builder
 	for rest := w.rest[size:]; rest != ""; {
 		next, size := utf8.DecodeRuneInString(rest)
-		if rest = rest[size:]; strings.ContainsRune(closing, next) {
+		rest = rest[size:]
+		if strings.ContainsRune(closing, next) {
 			w.rest = rest
 			return text.String(), true
 		}
-		if after, size := utf8.DecodeRuneInString(rest); next == '\\' && strings.ContainsRune(closing, after) {
-			next, rest = after, rest[size:]
-		} else if meant, known := escapes[after]; next == '\\' && known {
-			next, rest = meant, rest[size:]
+		after, size := utf8.DecodeRuneInString(rest)
+		meant, escapable := escapes[after]
+		if next == '\\' && (escapable || strings.ContainsRune(closing, after)) {
+			next = cmp.Or(meant, after)
+			rest = rest[size:]
 		}
 		text.WriteRune(next)
 	}

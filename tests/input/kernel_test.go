@@ -99,7 +99,7 @@ func (e evtest) expect(t *testing.T, events ...string) {
 
 func testConsole(t *testing.T) {
 	devices := newDevices(t, t.TempDir())
-	lab.Must(t, devices.CreateAll(t.Context()))
+	lab.Must(t, devices.CreateAll())
 	keys, mouse, pointer := startEvtest(t, "ElfKey"), startEvtest(t, "ElfMouse"), startEvtest(t, "ElfMouse Absolute")
 	prepare(t, devices, everything, allBy("uinput"))
 

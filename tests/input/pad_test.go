@@ -96,7 +96,7 @@ func testSteamPad(t *testing.T) {
 	do(t, devices, "pad press x", "pad stick left -100 100 1", "pad stick right 100 50 1", "pad trigger left 100 1", "pad down a")
 	steams.expect(t, "307 1", "307 0", "ABS_X -32767", "ABS_Y 32767", "ABS_Y 0", "ABS_X 0", "ABS_RX 2000", "ABS_RY 1500", "ABS_RY 1000", "ABS_RX 1000", "ABS_Z 1023", "ABS_Z 0", "304 1")
 
-	lab.Must(t, devices.CreateAll(t.Context()))
+	lab.Must(t, devices.CreateAll())
 	ours := startEvtest(t, "ElfPad")
 	prepare(t, devices, input.Needs{Pad: true, OwnPad: true}, api.Route{Pad: "uinput", Player: 2})
 	do(t, devices, "pad press b", "pad up a")

@@ -27,5 +27,5 @@ func (r *Root) CountInput() error {
 	if err != nil {
 		return err
 	}
-	return r.set(inputCounter, word(count[0])+1)
+	return r.set(inputCounter, first(count)+1)
 }

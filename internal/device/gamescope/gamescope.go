@@ -50,7 +50,7 @@ type Info struct {
 	PerformanceQuery bool // FrameTimes works
 
 	Connector, Make, Model string
-	Internal, HDR, VRR     bool
+	Internal               bool
 	Rates                  []int // in Hz, that the display can run at
 }
 
@@ -115,8 +115,7 @@ func (i *Info) learn(event *wayland.Message) bool {
 		}
 	case controlDisplayInfo:
 		i.Connector, i.Make, i.Model = event.Text(), event.Text(), event.Text()
-		flags := event.Uint()
-		i.Internal, i.HDR, i.VRR = flags&1 != 0, flags&2 != 0, flags&4 != 0
+		i.Internal = event.Uint()&1 != 0
 		i.Rates = nil
 		rates := event.Array()
 		for rate := range slices.Chunk(rates[:len(rates)&^3], 4) {

@@ -61,7 +61,7 @@ func TestFind(t *testing.T) {
 func TestSecondLayoutIsNoticed(t *testing.T) {
 	const one = "level_name[2]= \"Shift\";\n\tname[Group1]=\"Russian\";\n"
 	for keymap, want := range map[string]bool{one: false, one + "\tname[Group2]=\"English (US)\";": true, one + "\tname[2]=\"English (US)\";": true} {
-		if secondGroup().MatchString(keymap) != want {
+		if secondGroup.MatchString(keymap) != want {
 			t.Errorf("%q: want %v", keymap, want)
 		}
 	}

@@ -44,18 +44,18 @@ func (c *Compositor) InputMethod(ctx context.Context) (*InputMethod, error) {
 }
 
 func (m *InputMethod) create(ctx context.Context) error {
-	seats, hasSeat := m.client.Global("wl_seat")
-	managers, hasManager := m.client.Global(managerInterface)
-	if !hasSeat || !hasManager {
+	managers, offered := m.client.Global(managerInterface)
+	if !offered {
 		return errors.New("this gamescope has no input method")
 	}
 	m.version = managers.Version
-	seat, seatErr := m.client.Bind(seats, seatVersion, nil)
+	seat, seatErr := m.client.BindFirst("wl_seat", seatVersion, nil)
 	manager, managerErr := m.client.Bind(managers, pointerVersion, nil)
 	m.seat = seat
 	available := false
 	m.id = m.client.New(func(event *wayland.Message) {
-		if available = event.Opcode == methodDone; available {
+		available = event.Opcode == methodDone
+		if available {
 			m.serial = event.Uint() // a commit with any other is ignored
 		}
 	})

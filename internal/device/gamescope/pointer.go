@@ -10,12 +10,18 @@ import (
 	"deckhand/internal/fault"
 )
 
-// CanPoint is false on SteamOS 3.5, whose input method only types.
-func (m *InputMethod) CanPoint() bool { return m.version >= pointerVersion }
+// CheckPointing fails on SteamOS 3.5, whose input method only types.
+func (m *InputMethod) CheckPointing() error {
+	if m.version < pointerVersion {
+		return fault.New(fault.Unsupported, "this gamescope cannot be told where to point").
+			Fix("Update to SteamOS 3.6 or later.")
+	}
+	return nil
+}
 
 func (m *InputMethod) point(opcode int, args ...any) error {
-	if !m.CanPoint() {
-		return fault.New(fault.Unsupported, "this gamescope cannot be told where to point").Fix("Update to SteamOS 3.6 or later.")
+	if err := m.CheckPointing(); err != nil {
+		return err
 	}
 	return m.client.Send(m.id, opcode, args...)
 }
@@ -67,7 +73,8 @@ func (m *InputMethod) pointedSize(state State) image.Point {
 	if err != nil {
 		return state.Screen
 	}
-	window, err := size(conn, xproto.Window(state.Focused.ID))
+	defer bounded(conn)()
+	window, err := conn.Size(xproto.Window(state.Focused.ID))
 	if err != nil { // it has just gone
 		return state.Screen
 	}

@@ -52,7 +52,5 @@ const (
 // Wayland's own seat.
 const (
 	seatVersion     = 3
-	seatGetKeyboard = 1
 	keyboardRelease = 0
-	keyboardKeymap  = 0
 )

@@ -3,15 +3,14 @@
 package gamescope
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"image"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
 
 	"deckhand/internal/device/session"
@@ -36,8 +35,6 @@ type State struct {
 	Screen    image.Point // the size of the output
 	RefreshHz int
 	FPSLimit  int // unset or stale once Steam has set a cap, which it does by the protocol
-	VRR       bool
-	PID       int // of gamescope, from its version 3.16.18
 
 	scaler uint32
 }
@@ -62,7 +59,6 @@ func (c *Compositor) State() (State, error) {
 type Root struct {
 	display x11.Display
 	conn    *x11.Conn
-	atoms   map[string]xproto.Atom
 }
 
 // Root connects. The session's display may be the games' one, and then Steam's environment names the first.
@@ -72,7 +68,8 @@ func (c *Compositor) Root() (*Root, error) {
 	}
 	tried := map[string]bool{c.env.Display().Name: true}
 	for _, process := range session.Processes() {
-		if display := process.Env.Display(); process.Env.WaylandSocket(socketVariable) == c.Socket && !tried[display.Name] {
+		display := process.Env.Display()
+		if process.Env.WaylandSocket(socketVariable) == c.Socket && !tried[display.Name] {
 			tried[display.Name] = true
 			if root := openFirst(display); root != nil {
 				return root, nil
@@ -87,8 +84,9 @@ func openFirst(display x11.Display) *Root {
 	if err != nil {
 		return nil
 	}
-	root := &Root{display, conn, map[string]xproto.Atom{}}
-	if id, err := root.get("GAMESCOPE_XWAYLAND_SERVER_ID"); err == nil && id[0].Type != xproto.AtomNone && word(id[0]) == 0 {
+	go conn.DiscardEvents()
+	root := &Root{display, conn}
+	if id, _ := root.get("GAMESCOPE_XWAYLAND_SERVER_ID"); len(id) > 0 && id[0] == 0 {
 		return root
 	}
 	root.Close()
@@ -98,64 +96,31 @@ func openFirst(display x11.Display) *Root {
 // Close ends the connection.
 func (r *Root) Close() { r.conn.Close() }
 
-// DiscardEvents is for a Root that is kept. Every client hears of changes to the keymap, and unread events stall replies.
-func (r *Root) DiscardEvents() {
-	go func() {
-		for {
-			if event, err := r.conn.WaitForEvent(); event == nil && err == nil {
-				return
-			}
-		}
-	}()
-}
-
 // FocusedApp reads that part of the State alone.
 func (r *Root) FocusedApp() (uint32, error) {
-	values, err := r.get("GAMESCOPE_FOCUSED_APP")
-	if err != nil {
-		return 0, err
-	}
-	return word(values[0]), nil
+	app, err := r.get("GAMESCOPE_FOCUSED_APP")
+	return first(app), err
 }
 
-// State reads the properties.
-func (r *Root) State() (State, error) {
-	var s State
-	number := func(to *int) func(property) { return func(p property) { *to = int(word(p)) } }
-	id := func(to *uint32) func(property) { return func(p property) { *to = word(p) } }
-	display := func(to *x11.Display) func(property) {
-		return func(p property) {
-			// The text is stored as if it were words, and only the first is right.
-			name, _, _ := strings.Cut(string(p.Value[:min(4, len(p.Value))]), "\x00")
-			if *to = r.display; name != "" {
-				to.Name = name
-			}
+// State reads the properties, in one round trip.
+func (r *Root) State() (s State, err error) {
+	defer bounded(r.conn)()
+	ask := func(name string) func() []uint32 {
+		property := r.conn.Property(r.conn.Root(), "GAMESCOPE_"+name)
+		return func() []uint32 {
+			words, _ := property.Words() // if the connection has failed, Size says so below
+			return words
 		}
 	}
-	var names []string
-	var readers []func(property)
-	for name, read := range map[string]func(property){
-		"FOCUSED_APP":                   id(&s.FocusedApp),
-		"FOCUSED_APP_GFX":               id(&s.ShownApp),
-		"FOCUSED_WINDOW":                id(&s.Focused.ID),
-		"FOCUSABLE_WINDOWS":             func(p property) { s.Windows = windows(p.Value) },
-		"FOCUS_DISPLAY":                 display(&s.FocusDisplay),
-		"KEYBOARD_FOCUS_DISPLAY":        display(&s.KeyboardDisplay),
-		"MOUSE_FOCUS_DISPLAY":           display(&s.MouseDisplay),
-		"DISPLAY_REFRESH_RATE_FEEDBACK": number(&s.RefreshHz),
-		"FPS_LIMIT":                     number(&s.FPSLimit),
-		"VRR_FEEDBACK":                  func(p property) { s.VRR = word(p) != 0 },
-		"PID":                           number(&s.PID),
-		"NEW_SCALING_SCALER":            id(&s.scaler),
-	} {
-		names, readers = append(names, "GAMESCOPE_"+name), append(readers, read)
-	}
-	values, err := r.get(names...)
-	if err != nil {
-		return s, err
-	}
-	for i, read := range readers {
-		read(values[i])
+	focusedApp, shownApp := ask("FOCUSED_APP"), ask("FOCUSED_APP_GFX")
+	focused, focusable := ask("FOCUSED_WINDOW"), ask("FOCUSABLE_WINDOWS")
+	focus, keyboard, mouse := ask("FOCUS_DISPLAY"), ask("KEYBOARD_FOCUS_DISPLAY"), ask("MOUSE_FOCUS_DISPLAY")
+	refresh, limit, scaler := ask("DISPLAY_REFRESH_RATE_FEEDBACK"), ask("FPS_LIMIT"), ask("NEW_SCALING_SCALER")
+	s = State{
+		FocusedApp: first(focusedApp()), ShownApp: first(shownApp()),
+		Focused: Window{ID: first(focused())}, Windows: windows(focusable()),
+		FocusDisplay: r.named(focus()), KeyboardDisplay: r.named(keyboard()), MouseDisplay: r.named(mouse()),
+		RefreshHz: int(first(refresh())), FPSLimit: int(first(limit())), scaler: first(scaler()),
 	}
 	// Each X server numbers its windows from the same start, so the app id settles a tie.
 	for _, w := range s.Windows {
@@ -164,22 +129,27 @@ func (r *Root) State() (State, error) {
 		}
 	}
 	// Steam's server is kept at the size of the output.
-	s.Screen, err = size(r.conn, r.conn.Root())
+	s.Screen, err = r.conn.Size(r.conn.Root())
 	return s, err
 }
 
-type property = *xproto.GetPropertyReply
-
-func word(p property) uint32 {
-	if len(p.Value) < 4 {
-		return 0
-	}
-	return xgb.Get32(p.Value)
+// named reads a display's name. gamescope stores the text as if it were words, and only the first is right.
+func (r *Root) named(words []uint32) x11.Display {
+	name, _, _ := strings.Cut(string(binary.LittleEndian.AppendUint32(nil, first(words))), "\x00")
+	return x11.Display{Name: cmp.Or(name, r.display.Name), Authority: r.display.Authority}
 }
 
-func windows(triples []byte) (all []Window) {
-	for w := range slices.Chunk(triples[:len(triples)/12*12], 12) {
-		all = append(all, Window{ID: xgb.Get32(w), AppID: xgb.Get32(w[4:]), PID: int(xgb.Get32(w[8:]))})
+// first is 0 for a property that is not set.
+func first(words []uint32) uint32 {
+	if len(words) == 0 {
+		return 0
+	}
+	return words[0]
+}
+
+func windows(triples []uint32) (all []Window) {
+	for ; len(triples) >= 3; triples = triples[3:] {
+		all = append(all, Window{ID: triples[0], AppID: triples[1], PID: int(triples[2])})
 	}
 	return all
 }
@@ -190,57 +160,14 @@ func bounded(conn *x11.Conn) (lift func()) {
 	return func() { conn.Allow(math.MaxInt64 / 2) }
 }
 
-func size(conn *x11.Conn, window xproto.Window) (image.Point, error) {
-	defer bounded(conn)()
-	geometry, err := xproto.GetGeometry(conn.Conn, xproto.Drawable(window)).Reply()
-	if err != nil {
-		return image.Point{}, err
-	}
-	return image.Pt(int(geometry.Width), int(geometry.Height)), nil
-}
-
-func (r *Root) intern(names ...string) error {
-	cookies := map[string]xproto.InternAtomCookie{}
-	for _, name := range names {
-		if _, known := r.atoms[name]; !known {
-			cookies[name] = xproto.InternAtom(r.conn.Conn, false, uint16(len(name)), name)
-		}
-	}
-	for name, cookie := range cookies {
-		reply, err := cookie.Reply()
-		if err != nil {
-			return err
-		}
-		r.atoms[name] = reply.Atom
-	}
-	return nil
-}
-
-// get reads properties in one round trip.
-func (r *Root) get(names ...string) ([]property, error) {
+func (r *Root) get(name string) ([]uint32, error) {
 	defer bounded(r.conn)()
-	if err := r.intern(names...); err != nil {
-		return nil, err
-	}
-	cookies := make([]xproto.GetPropertyCookie, len(names))
-	for i, name := range names {
-		cookies[i] = xproto.GetProperty(r.conn.Conn, false, r.conn.Root(), r.atoms[name], xproto.GetPropertyTypeAny, 0, 1<<12)
-	}
-	values := make([]property, len(names))
-	for i, cookie := range cookies {
-		var err error
-		if values[i], err = cookie.Reply(); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
+	return r.conn.Property(r.conn.Root(), name).Words()
 }
 
 func (r *Root) set(name string, value uint32) error {
 	defer bounded(r.conn)()
-	if err := r.intern(name); err != nil {
-		return err
-	}
 	data := binary.LittleEndian.AppendUint32(nil, value)
-	return xproto.ChangePropertyChecked(r.conn.Conn, xproto.PropModeReplace, r.conn.Root(), r.atoms[name], xproto.AtomCardinal, 32, 1, data).Check()
+	return xproto.ChangePropertyChecked(r.conn.Conn, xproto.PropModeReplace, r.conn.Root(), r.conn.Atom(name),
+		xproto.AtomCardinal, 32, 1, data).Check()
 }

@@ -11,11 +11,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/jezek/xgb/xproto"
-
 	"deckhand/internal/device/scratch"
 	"deckhand/internal/device/wayland"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 const (
@@ -27,8 +26,8 @@ const (
 	pngEnd         = "IEND\xae\x42\x60\x82"
 )
 
-// camera is held for a screenshot, as gamescope keeps one request and a second replaces it.
-var camera = make(chan struct{}, 1)
+// screenshotLock allows one at a time, as gamescope keeps one request and a second replaces it.
+var screenshotLock = make(chan struct{}, 1)
 
 // Screenshot is a picture as gamescope wrote it.
 type Screenshot struct {
@@ -40,8 +39,8 @@ type Screenshot struct {
 // From gamescope 3.16.25 the game alone comes at the size that it renders at.
 func (c *Compositor) Screenshot(ctx context.Context, overlays bool) (Screenshot, error) {
 	select {
-	case camera <- struct{}{}:
-		defer func() { <-camera }()
+	case screenshotLock <- struct{}{}:
+		defer func() { <-screenshotLock }()
 	case <-ctx.Done():
 		return Screenshot{}, ctx.Err()
 	}
@@ -89,7 +88,8 @@ func (c *Compositor) screenshot(ctx context.Context, layers int) (Screenshot, er
 	asked := map[string]time.Time{}
 	for {
 		path := filepath.Join(folder, fmt.Sprint(len(asked), ".png"))
-		asked[path], announced = time.Now(), ""
+		asked[path] = time.Now()
+		announced = ""
 		if err := ctl.Send(ctl.id, controlTakeScreenshot, path, layers, 0); err != nil {
 			return Screenshot{}, err
 		}
@@ -119,7 +119,7 @@ func (c *Compositor) screenshotByAtom(ctx context.Context, layers int) (Screensh
 	if err := root.set(screenshotAtom, uint32(layers)); err != nil {
 		return Screenshot{}, err
 	}
-	for tick := time.Tick(5 * time.Millisecond); ; {
+	for {
 		request, err := root.get(screenshotAtom)
 		if err != nil {
 			return Screenshot{}, err
@@ -130,13 +130,11 @@ func (c *Compositor) screenshotByAtom(ctx context.Context, layers int) (Screensh
 				return Screenshot{data, taken}, nil
 			}
 		}
-		if request[0].Type == xproto.AtomNone {
+		if request == nil {
 			return Screenshot{}, fmt.Errorf("it did not write %s", atomFile)
 		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
-			return Screenshot{}, ctx.Err()
+		if err := pause.For(ctx, 5*time.Millisecond); err != nil {
+			return Screenshot{}, err
 		}
 	}
 }

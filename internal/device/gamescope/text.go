@@ -5,10 +5,8 @@ package gamescope
 import (
 	"context"
 	"errors"
-	"io"
 	"regexp"
 	"slices"
-	"sync"
 	"time"
 	"unicode"
 
@@ -25,8 +23,8 @@ const (
 	keyHold    = 40 * time.Millisecond // gamescope lets go of the last key after 30
 )
 
-// typist is one call of Type.
-type typist struct {
+// typing is one call of Type.
+type typing struct {
 	*InputMethod
 	remapped     bool // a keymap has come since the last commit
 	secondLayout bool // gamescope would pick a key from it, and press that in the first
@@ -35,15 +33,16 @@ type typist struct {
 // Type types any text, whatever the layout, and returns once the keyboard is as it was.
 // Each run of up to 40 characters from outside the layout takes 150 ms.
 func (m *InputMethod) Type(ctx context.Context, text string) error {
-	t := typist{InputMethod: m}
+	t := typing{InputMethod: m}
 	keyboard := m.client.New(t.keyboardEvent)
-	if err := errors.Join(m.client.Send(m.seat, seatGetKeyboard, keyboard), m.Sync(ctx)); err != nil {
+	if err := errors.Join(m.client.Send(m.seat, wayland.SeatGetKeyboard, keyboard), m.Sync(ctx)); err != nil {
 		return err
 	}
 	defer func() { _ = m.client.Send(keyboard, keyboardRelease) }()
 	defer func() { time.Sleep(time.Until(m.committed.Add(keyHold))) }()
 
-	for rest, sent := []rune(text), 1; len(rest) > 0; sent++ {
+	rest := []rune(text)
+	for sent := 1; len(rest) > 0; sent++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -51,30 +50,25 @@ func (m *InputMethod) Type(ctx context.Context, text string) error {
 		if err := t.commit(context.WithoutCancel(ctx), string(rest[:n])); err != nil {
 			return err
 		}
-		if rest = rest[n:]; sent%batchSize == 0 {
+		rest = rest[n:]
+		if sent%batchSize == 0 {
 			t.awaitXwayland() // gamescope throws out a client that falls too far behind
 		}
 	}
 	return nil
 }
 
-var secondGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bname\[(Group)?2\]`) })
+var secondGroup = regexp.MustCompile(`\bname\[(Group)?2\]`)
 
-func (t *typist) keyboardEvent(event *wayland.Message) {
-	if event.Opcode != keyboardKeymap {
-		return
-	}
-	t.remapped = true
-	if file := event.File(); file != nil {
-		defer file.Close()
-		_, size := event.Uint(), event.Uint()
-		keymap, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(size)))
-		t.secondLayout = t.secondLayout || secondGroup().Match(keymap)
+func (t *typing) keyboardEvent(event *wayland.Message) {
+	if event.Opcode == wayland.KeyboardKeymap {
+		t.remapped = true
+		t.secondLayout = secondGroup.Match(event.Keymap()) || t.secondLayout
 	}
 }
 
 // next is how many characters to commit together. Enter and Tab go alone, so that they are the real keys.
-func (t *typist) next(text []rune) int {
+func (t *typing) next(text []rune) int {
 	if unicode.IsControl(text[0]) || text[0] <= unicode.MaxASCII && !t.secondLayout {
 		return 1
 	}
@@ -85,7 +79,7 @@ func (t *typist) next(text []rune) int {
 	return len(text)
 }
 
-func (t *typist) commit(ctx context.Context, text string) (err error) {
+func (t *typing) commit(ctx context.Context, text string) (err error) {
 	if text == "\n" { // as a character it would be the Linefeed key, which games ignore
 		err = t.client.Send(t.id, methodSetAction, actionSubmit)
 	} else {
@@ -93,7 +87,8 @@ func (t *typist) commit(ctx context.Context, text string) (err error) {
 	}
 	t.remapped = false
 	err = errors.Join(err, t.client.Send(t.id, methodCommit, t.serial), t.Sync(ctx))
-	if t.committed = time.Now(); err != nil || !t.remapped {
+	t.committed = time.Now()
+	if err != nil || !t.remapped {
 		return err
 	}
 	t.keepKeymapUntil(t.awaitXwayland)
@@ -104,13 +99,14 @@ func (t *typist) commit(ctx context.Context, text string) (err error) {
 }
 
 // keepKeymapUntil sends empty commits, each of which puts off the keymap's end.
-func (t *typist) keepKeymapUntil(wait func()) {
+func (t *typing) keepKeymapUntil(wait func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		wait()
 	}()
-	for tick, waiting := time.Tick(renewEvery), true; waiting; {
+	tick := time.Tick(renewEvery)
+	for waiting := true; waiting; {
 		select {
 		case <-tick:
 		case <-done:
@@ -121,7 +117,7 @@ func (t *typist) keepKeymapUntil(wait func()) {
 }
 
 // awaitXwayland returns when the X server with the keyboard has dealt with what gamescope has sent it.
-func (t *typist) awaitXwayland() {
+func (t *typing) awaitXwayland() {
 	state, err := t.State()
 	if err != nil {
 		return

@@ -3,6 +3,7 @@
 package gamescope
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -14,31 +15,25 @@ import (
 const outputTiming = "mangoapp_use_output_timing"
 
 // GivesDisplayedTimes reports whether FrameTimes are the times between shown frames, rather than finished ones.
-// No protocol version tells, so it looks for the variable in the console's list. Naming the variable itself would set it.
+// No protocol version tells, so it looks for the variable in the console's list.
+// Naming the variable itself would set it.
 func (c *Compositor) GivesDisplayedTimes(ctx context.Context) (displayed bool, err error) {
 	client, err := c.dial(ctx)
 	if err != nil {
 		return false, err
 	}
 	defer client.Close()
-	global, offered := client.Global(consoleInterface)
-	if !offered {
-		return false, errors.New("this gamescope has no console")
-	}
 	lines := 0
-	console, err := client.Bind(global, 1, func(event *wayland.Message) {
+	console, err := client.BindFirst(consoleInterface, 1, func(event *wayland.Message) {
 		if event.Opcode == consoleLog {
 			lines++
 			displayed = displayed || strings.HasPrefix(event.Text(), outputTiming+":")
 		}
 	})
+	if err == nil {
+		err = cmp.Or(client.Send(console, consoleExecute, "help", ""), client.Roundtrip(ctx))
+	}
 	if err != nil {
-		return false, err
-	}
-	if err := client.Send(console, consoleExecute, "help", ""); err != nil {
-		return false, err
-	}
-	if err := client.Roundtrip(ctx); err != nil {
 		return false, err
 	}
 	if lines < 2 { // one line may be a complaint

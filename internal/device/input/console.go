@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"deckhand/internal/device/input/evdev"
 	"deckhand/internal/fault"
 )
 
@@ -40,50 +41,47 @@ func isConnector(name string) bool {
 	return false
 }
 
-// ask opens the active console, which only the user who is logged in on it can do.
-func (console) ask(use func(ioctl func(request uint, argument unsafe.Pointer) bool)) {
-	if fd, err := unix.Open("/dev/"+activeConsole(), unix.O_RDONLY|unix.O_NOCTTY|unix.O_CLOEXEC, 0); err == nil {
-		defer unix.Close(fd)
-		use(func(request uint, argument unsafe.Pointer) bool {
-			_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), uintptr(request), uintptr(argument))
-			return errno == 0
-		})
-	}
+// openConsole opens the active console, which only the user who is logged in on it can do.
+func openConsole() (fd int, err error) {
+	return unix.Open("/dev/"+activeConsole(), unix.O_RDONLY|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 }
 
 // hasTheScreen is false when a desktop has it, even one that we did not find.
-func (c console) hasTheScreen() (text bool) {
-	c.ask(func(ioctl func(uint, unsafe.Pointer) bool) {
-		var mode int32
-		text = ioctl(consoleGetMode, unsafe.Pointer(&mode)) && mode == 0
-	})
-	return text
+func (console) hasTheScreen() bool {
+	const textMode = 0
+	fd, err := openConsole()
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	mode, err := unix.IoctlGetUint32(fd, consoleGetMode)
+	return err == nil && mode == textMode
 }
 
-func (c console) keyboard() (l layout, capsLock bool, err error) {
+func (console) keyboard() (l layout, capsLock bool, err error) {
 	const latin, letter, firstUnicode, capsLockFlag = 0, 11, 15, 4
-	c.ask(func(ioctl func(uint, unsafe.Pointer) bool) {
-		var locks uint8
-		capsLock = ioctl(consoleGetLocks, unsafe.Pointer(&locks)) && locks&capsLockFlag != 0
-		l = newLayout(keyAltGr, func(key uint16, level int) rune {
-			entry := struct {
-				table, key uint8
-				value      uint16
-			}{table: uint8(level), key: uint8(key)}
-			ioctl(consoleGetKey, unsafe.Pointer(&entry))
-			switch kind := entry.value >> 8; {
-			case kind == latin || kind == letter:
-				return rune(entry.value & 0xff)
-			case kind >= firstUnicode:
-				return rune(entry.value ^ 0xf000)
-			}
-			return 0
-		})
-	})
-	if l == nil {
-		err = errSessionEnded()
+	fd, err := openConsole()
+	if err != nil {
+		return nil, false, errSessionEnded()
 	}
-	return l, capsLock, err
+	defer unix.Close(fd)
+	var locks uint8
+	_ = evdev.Ioctl(fd, consoleGetLocks, unsafe.Pointer(&locks))
+	l = newLayout(keyAltGr, func(key uint16, level int) rune {
+		entry := struct {
+			table, key uint8
+			value      uint16
+		}{table: uint8(level), key: uint8(key)}
+		_ = evdev.Ioctl(fd, consoleGetKey, unsafe.Pointer(&entry))
+		switch kind := entry.value >> 8; {
+		case kind == latin || kind == letter:
+			return rune(entry.value & 0xff)
+		case kind >= firstUnicode:
+			return rune(entry.value ^ 0xf000)
+		}
+		return 0
+	})
+	return l, locks&capsLockFlag != 0, nil
 }
 
 func (console) alive() bool { return true }

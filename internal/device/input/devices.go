@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package input presses keys and buttons, points and types, by whichever way reaches the user's session.
-// docs/input-devices.md says which way that is where.
+// Package input presses keys and buttons, points and types, by whichever back end reaches the user's session.
+// docs/input-devices.md says which that is where.
 package input
 
 import (
@@ -39,15 +39,16 @@ type Devices struct {
 
 	mutex   sync.Mutex
 	seat    *seat
-	held    map[steps.Control]way // the way that each key and mouse button went down
-	pointed bool                  // the pointer moved after the mouse did, so a click goes its way
-	last    channel               // what may not have arrived yet
+	held    map[steps.Control]backend // where each key and mouse button went down
+	pointed bool                      // the pointer moved after the mouse did, so it gets the next click
+	last    channel                   // what may not have arrived yet
 }
 
 // New creates no device yet.
 func New(home string) *Devices {
-	d := &Devices{home: home, held: map[steps.Control]way{}}
-	d.pads.kernel, d.pads.home, d.pads.focus.home = &d.kernel, home, home
+	d := &Devices{home: home, held: map[steps.Control]backend{}}
+	d.pads.kernel = &d.kernel
+	d.pads.steam.Home, d.pads.focus.home = home, home
 	return d
 }
 
@@ -60,7 +61,8 @@ func (d *Devices) Prepare(ctx context.Context, needs Needs) (route api.Route, er
 		}
 	}
 	if needs.Pad {
-		route.Pad, route.Player, err = d.pads.prepare(ctx, needs.OwnPad)
+		err = d.pads.prepare(ctx, needs.OwnPad)
+		route.Pad, route.Player = d.pads.route()
 	}
 	return route, err
 }
@@ -79,45 +81,45 @@ func (d *Devices) prepareSeat(ctx context.Context, needs Needs) (api.Route, erro
 	return d.seat.prepare(needs)
 }
 
-// replaceSeat lets go of what is held, since its release would no longer find the way.
+// replaceSeat lets go of what is held, since its release could not reach the old session later.
 func (d *Devices) replaceSeat(next *seat) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	for control, way := range d.held {
-		_ = way.set(steps.Setting{Control: control}) // the display has usually gone
+	for control, via := range d.held {
+		_ = via.set(steps.Setting{Control: control}) // the display has usually gone
 	}
 	if d.seat != nil {
 		d.seat.close()
 	}
 	clear(d.held)
-	d.seat, d.last, d.pointed = next, nil, false
+	d.seat = next
+	d.last = nil
+	d.pointed = false
 }
 
-// Set puts controls where the settings say, at once and in order. A release goes the way that its press went.
+// Set puts controls where the settings say, at once and in order. A release goes where its press went.
 func (d *Devices) Set(settings ...steps.Setting) error {
 	var failures []error
-	for len(settings) > 0 {
-		// The pad's settings make one report, so that a stick never shows half a move.
-		count := 1
-		if settings[0].Device == steps.Pad {
-			for count < len(settings) && settings[count].Device == steps.Pad {
-				count++
-			}
-			failures = append(failures, d.pads.set(settings[:count]))
+	var report []steps.Setting // the pad's settings go together, so that a stick never shows half a move
+	for _, setting := range settings {
+		if setting.Device == steps.Pad {
+			report = append(report, setting)
 		} else {
-			failures = append(failures, d.press(settings[0]))
+			failures = append(failures, d.press(setting))
 		}
-		settings = settings[count:]
+	}
+	if report != nil {
+		failures = append(failures, d.pads.set(report))
 	}
 	return errors.Join(failures...)
 }
 
-// press fails no release in a session that has ended, where nothing is held any more.
+// press sets a key or a mouse button. A release succeeds if the session has ended, as nothing is held then.
 func (d *Devices) press(setting steps.Setting) error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	s := d.seat
-	way, held := d.held[setting.Control]
+	via, held := d.held[setting.Control]
 	switch {
 	case s == nil && setting.Value == 0:
 		return nil
@@ -125,16 +127,16 @@ func (d *Devices) press(setting steps.Setting) error {
 		return errSessionEnded()
 	case held:
 	case setting.Device == steps.Keyboard:
-		way = s.keyboard
+		via = s.keyboard
 	case d.pointed:
-		way = s.pointer
+		via = s.pointer
 	default:
-		way = s.mouse
+		via = s.mouse
 	}
-	d.turnTo(way)
-	err := way.set(setting)
+	d.switchTo(via)
+	err := via.set(setting)
 	if setting.Value != 0 {
-		d.held[setting.Control] = way
+		d.held[setting.Control] = via
 		return err
 	}
 	delete(d.held, setting.Control)
@@ -147,7 +149,7 @@ func (d *Devices) press(setting steps.Setting) error {
 // Move moves the mouse by so many counts.
 func (d *Devices) Move(dx, dy int) error {
 	return d.use(func(s *seat) error {
-		d.turnTo(s.mouse)
+		d.switchTo(s.mouse)
 		d.pointed = false
 		return s.mouse.move(dx, dy)
 	})
@@ -156,7 +158,7 @@ func (d *Devices) Move(dx, dy int) error {
 // Scroll turns the wheels by so many notches, right and up.
 func (d *Devices) Scroll(x, y int) error {
 	return d.use(func(s *seat) error {
-		d.turnTo(s.mouse)
+		d.switchTo(s.mouse)
 		return s.mouse.scroll(x, y)
 	})
 }
@@ -174,7 +176,7 @@ func (d *Devices) MoveTo(x, y, width, height int) error {
 			return fault.New(fault.BadStep, "%d, %d is outside the screen, which is %dx%d", x, y, size.X, size.Y).
 				Fix("Take the position from a full-size screenshot.")
 		}
-		d.turnTo(s.pointer)
+		d.switchTo(s.pointer)
 		d.pointed = true
 		return s.pointer.moveTo(spot{image.Pt(x, y), size})
 	})
@@ -193,26 +195,26 @@ func (d *Devices) ScreenSize() (size image.Point, err error) {
 func (d *Devices) Type(ctx context.Context, text string) error {
 	d.typing.Lock()
 	defer d.typing.Unlock()
-	var typist typist
+	var backend textBackend
 	err := d.use(func(s *seat) error {
-		typist = s.typist
+		backend = s.text
 		err := d.setHeldModifiers(0)
-		d.turnTo(nil)
+		d.switchTo(nil)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	err = typist.write(ctx, []rune(text))
+	err = backend.write(ctx, []rune(text))
 	return errors.Join(err, d.use(func(*seat) error { return d.setHeldModifiers(1) }))
 }
 
 // setHeldModifiers lifts the likes of Ctrl, which would turn text into shortcuts, or puts them back.
 func (d *Devices) setHeldModifiers(value int32) error {
-	for control, way := range d.held {
+	for control, via := range d.held {
 		if control.Device == steps.Keyboard && modifierMasks[control.Code] != 0 {
-			d.turnTo(way)
-			if err := way.set(steps.Setting{Control: control, Value: value}); err != nil {
+			d.switchTo(via)
+			if err := via.set(steps.Setting{Control: control, Value: value}); err != nil {
 				return err
 			}
 		}
@@ -231,8 +233,8 @@ func (d *Devices) Sync() error {
 	return last.sync()
 }
 
-// turnTo keeps the order of events that travel by different channels, such as a key and then text.
-func (d *Devices) turnTo(next way) {
+// switchTo keeps the order of events that travel by different channels, such as a key and then text.
+func (d *Devices) switchTo(next backend) {
 	var channel channel
 	if next != nil {
 		channel = next.channel()
@@ -253,20 +255,21 @@ func (d *Devices) use(act func(*seat) error) error {
 }
 
 // CreateAll creates every uinput device, whether or not this session listens to it. Prepare waits for that.
-func (d *Devices) CreateAll(ctx context.Context) error {
-	for _, model := range []func() evdev.Model{keyboardModel, mouseModel, pointerModel, padModel} {
-		if _, err := d.kernel.device(model()); err != nil {
+func (d *Devices) CreateAll() error {
+	for _, model := range []evdev.Model{keyboardModel, mouseModel, pointerModel, padModel} {
+		if _, err := d.kernel.device(model); err != nil {
 			return err
 		}
 	}
-	return ctx.Err()
+	return nil
 }
 
-// PadRoute is the way that the pad's input last took, which changes with the focus.
+// PadRoute is the pad that last got input, which changes with the focus.
 func (d *Devices) PadRoute() (name string, player int) { return d.pads.route() }
 
 // PlugInPadFor makes our own pad, and waits until it is listened to, if these settings are the first to need it.
-// That happens when a sequence goes from a game into Steam's menus: made earlier, it would join the game as a second player.
+// That happens when a sequence goes from a game into Steam's menus:
+// made earlier, it would join the game as a second player.
 func (d *Devices) PlugInPadFor(ctx context.Context, settings []steps.Setting) (made bool, err error) {
 	return d.pads.plugInFor(ctx, settings)
 }

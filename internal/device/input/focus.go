@@ -25,12 +25,10 @@ func (f *focus) read() (app uint32, gamingMode bool) {
 		return 0, false
 	}
 	if compositor, found := gamescope.Find(session.Find(f.home)); found {
-		if root, err := compositor.Root(); err == nil {
-			root.DiscardEvents()
-			f.root = root
-		}
+		f.root, _ = compositor.Root()
 	}
-	if app, gamingMode = f.ask(); !gamingMode {
+	app, gamingMode = f.ask()
+	if !gamingMode {
 		f.missed = time.Now()
 	}
 	return app, gamingMode
@@ -52,5 +50,6 @@ func (f *focus) close() {
 	if f.root != nil {
 		f.root.Close()
 	}
-	f.root, f.missed = nil, time.Time{}
+	f.root = nil
+	f.missed = time.Time{}
 }

@@ -5,34 +5,23 @@ package input
 import (
 	"cmp"
 	"context"
-	"errors"
 	"image"
 	"strings"
 	"sync"
 
 	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/x11"
-	"deckhand/internal/fault"
 	"deckhand/internal/steps"
 )
 
 // gamescopeServer points and types by gamescope's input method. Typing is slow, so it has one of its own.
 type gamescopeServer struct {
-	pointing, typing inputMethod
+	pointing, typing guarded[inputMethod]
 	keys             gamescopeKeys
 	onConnector      bool
 }
 
-type inputMethod struct {
-	mutex sync.Mutex
-	*gamescope.InputMethod
-}
-
-func (m *inputMethod) use(act func(*gamescope.InputMethod) error) error {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	return displayFault(act(m.InputMethod))
-}
+type inputMethod = *gamescope.InputMethod
 
 func openGamescope(ctx context.Context, compositor *gamescope.Compositor) (*gamescopeServer, error) {
 	info, err := compositor.Info(ctx)
@@ -41,24 +30,23 @@ func openGamescope(ctx context.Context, compositor *gamescope.Compositor) (*game
 	}
 	g := &gamescopeServer{onConnector: isConnector(info.Connector)}
 	g.keys = gamescopeKeys{server: g, open: map[x11.Display]*xServer{}, down: map[steps.Control]*xServer{}}
-	if g.pointing.InputMethod, err = compositor.InputMethod(ctx); err != nil {
+	if g.pointing.conn, err = compositor.InputMethod(ctx); err != nil {
 		return nil, displayFault(err)
 	}
-	if g.typing.InputMethod, err = compositor.InputMethod(ctx); err != nil {
-		_ = g.pointing.Close()
+	if g.typing.conn, err = compositor.InputMethod(ctx); err != nil {
+		_ = g.pointing.conn.Close()
 		return nil, displayFault(err)
 	}
 	return g, nil
 }
 
-// ways takes the uinput keyboard, if gamescope reads it.
-func (g *gamescopeServer) ways(keyboard way) (way, mouse, pointer, typist) {
-	keyboard = cmp.Or(keyboard, way(&g.keys))
-	if !g.pointing.CanPoint() {
-		old := refusal{fault.New(fault.Unsupported, "this gamescope cannot be told where to point").Fix("Update to SteamOS 3.6 or later.")}
-		return keyboard, old, old, gamescopeTypist{g, keyboard}
+// backends is given the uinput keyboard, if gamescope reads it.
+func (g *gamescopeServer) backends(keyboard backend) (backend, mouse, pointer, textBackend) {
+	keyboard = cmp.Or(keyboard, backend(&g.keys))
+	if err := g.pointing.conn.CheckPointing(); err != nil {
+		return keyboard, refusal{err}, refusal{err}, gamescopeText{g, keyboard}
 	}
-	return keyboard, g, g, gamescopeTypist{g, keyboard}
+	return keyboard, g, g, gamescopeText{g, keyboard}
 }
 
 func (g *gamescopeServer) name() string       { return "gamescope" }
@@ -67,12 +55,12 @@ func (g *gamescopeServer) hasTheScreen() bool { return g.onConnector && !console
 func (g *gamescopeServer) alive() bool        { return g.sync() == nil }
 
 func (g *gamescopeServer) sync() error {
-	return g.pointing.use(func(m *gamescope.InputMethod) error { return m.Sync(context.Background()) })
+	return g.pointing.use(func(m inputMethod) error { return m.Sync(context.Background()) })
 }
 
 func (g *gamescopeServer) close() {
-	_ = g.pointing.use((*gamescope.InputMethod).Close)
-	_ = g.typing.use((*gamescope.InputMethod).Close)
+	_ = g.pointing.use(inputMethod.Close)
+	_ = g.typing.use(inputMethod.Close)
 	g.keys.mutex.Lock()
 	defer g.keys.mutex.Unlock()
 	for _, x := range g.keys.open {
@@ -81,7 +69,7 @@ func (g *gamescopeServer) close() {
 }
 
 func (g *gamescopeServer) state() (state gamescope.State, err error) {
-	err = g.pointing.use(func(m *gamescope.InputMethod) error {
+	err = g.pointing.use(func(m inputMethod) error {
 		state, err = m.State()
 		return err
 	})
@@ -93,21 +81,16 @@ func (g *gamescopeServer) size() (image.Point, error) {
 	return state.Screen, err
 }
 
-func (g *gamescopeServer) set(settings ...steps.Setting) error {
-	return g.pointing.use(func(m *gamescope.InputMethod) (err error) {
-		for _, button := range settings {
-			err = errors.Join(err, m.Button(int(button.Code), button.Value != 0))
-		}
-		return err
-	})
+func (g *gamescopeServer) set(button steps.Setting) error {
+	return g.pointing.use(func(m inputMethod) error { return m.Button(int(button.Code), button.Pressed()) })
 }
 
 func (g *gamescopeServer) move(dx, dy int) error {
-	return g.pointing.use(func(m *gamescope.InputMethod) error { return m.Move(dx, dy) })
+	return g.pointing.use(func(m inputMethod) error { return m.Move(dx, dy) })
 }
 
 func (g *gamescopeServer) scroll(x, y int) error {
-	return g.pointing.use(func(m *gamescope.InputMethod) error { return m.Scroll(x, y) })
+	return g.pointing.use(func(m inputMethod) error { return m.Scroll(x, y) })
 }
 
 func (g *gamescopeServer) moveTo(to spot) error {
@@ -115,25 +98,25 @@ func (g *gamescopeServer) moveTo(to spot) error {
 	if err != nil {
 		return err
 	}
-	return g.pointing.use(func(m *gamescope.InputMethod) error { return m.Warp(to.on(size)) })
+	return g.pointing.use(func(m inputMethod) error { return m.Warp(to.on(size)) })
 }
 
-// gamescopeTypist has a keyboard for Tab, which the input method would put on a key where games do not look for it.
-type gamescopeTypist struct {
+// gamescopeText has a keyboard for Tab, which the input method would put on a key where games do not look for it.
+type gamescopeText struct {
 	*gamescopeServer
-	keyboard way
+	keyboard backend
 }
 
-func (g gamescopeTypist) check([]rune) error { return nil }
+func (g gamescopeText) check([]rune) error { return nil }
 
-func (g gamescopeTypist) write(ctx context.Context, text []rune) (err error) {
+func (g gamescopeText) write(ctx context.Context, text []rune) (err error) {
 	defer g.keys.unlock()()
 	for i, part := range strings.Split(string(text), "\t") {
 		if err = cmp.Or(err, ctx.Err()); err == nil && i > 0 {
-			err = cmp.Or(g.keyboard.set(stroke(keyTab)...), g.keyboard.channel().sync())
+			err = cmp.Or(stroke(g.keyboard, keyTab), g.keyboard.channel().sync())
 		}
 		if err == nil {
-			err = g.typing.use(func(m *gamescope.InputMethod) error { return m.Type(ctx, part) })
+			err = g.typing.use(func(m inputMethod) error { return m.Type(ctx, part) })
 		}
 	}
 	return err
@@ -152,23 +135,21 @@ type gamescopeKeys struct {
 func (k *gamescopeKeys) name() string     { return "xtest" }
 func (k *gamescopeKeys) channel() channel { return k }
 
-func (k *gamescopeKeys) set(settings ...steps.Setting) (err error) {
+func (k *gamescopeKeys) set(key steps.Setting) (err error) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	for _, key := range settings {
-		if k.last = k.down[key.Control]; k.last == nil {
-			if k.last, err = k.focused(); err != nil {
-				return err
-			}
-		}
-		if k.down[key.Control] = k.last; key.Value == 0 {
-			delete(k.down, key.Control)
-		}
-		if err := k.last.set(key); err != nil {
+	k.last = k.down[key.Control]
+	if k.last == nil {
+		if k.last, err = k.focused(); err != nil {
 			return err
 		}
 	}
-	return nil
+	if key.Pressed() {
+		k.down[key.Control] = k.last
+	} else {
+		delete(k.down, key.Control)
+	}
+	return k.last.set(key)
 }
 
 func (k *gamescopeKeys) focused() (*xServer, error) {
@@ -186,7 +167,7 @@ func (k *gamescopeKeys) focused() (*xServer, error) {
 	return x, err
 }
 
-// unlock turns Caps Lock off until relock, where it can: text is worth typing without.
+// unlock turns Caps Lock off until relock, if it can. The text is typed either way.
 func (k *gamescopeKeys) unlock() (relock func()) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()

@@ -15,13 +15,14 @@ import (
 	"deckhand/internal/steps"
 )
 
-// The udev rule that lets the logged-in user create devices, which SteamOS has already. The file must sort before 73-seat-late.rules.
+// The udev rule that lets the logged-in user create devices, which SteamOS has already.
+// The file must sort before 73-seat-late.rules.
 const (
 	UdevRule     = `KERNEL=="uinput", SUBSYSTEM=="misc", OPTIONS+="static_node=uinput", TAG+="uaccess"`
 	UdevRuleFile = "/etc/udev/rules.d/70-deckhand-uinput.rules"
 )
 
-// Codes of the kernel's.
+// The kernel's event codes.
 const (
 	buttonLeft, buttonRight, buttonMiddle = 0x110, 0x111, 0x112
 
@@ -33,42 +34,43 @@ const (
 const (
 	openSourceVendor = 0x1209
 	pointerUnits     = 32768
+)
 
-	// An Xbox 360 pad.
-	padName               = "ElfPad"
-	padVendor, padProduct = 0x045e, 0x028e
+var (
+	mouseButtons = []uint16{buttonLeft, buttonRight, buttonMiddle}
+	screenRange  = evdev.Range{Max: pointerUnits - 1}
+	stickRange   = evdev.Range{Min: -32768, Max: 32767}
 )
 
 // The devices have ElfDeckAI's names, which its users' scripts look for.
 
-func keyboardModel() evdev.Model {
-	return evdev.Model{Name: "ElfKey", Vendor: openSourceVendor, Product: 0xbeef, Version: 1, Keys: steps.KeyCodes(), Lights: []uint16{lightCapsLock}}
+var keyboardModel = evdev.Model{
+	Name: "ElfKey", Vendor: openSourceVendor, Product: 0xbeef, Version: 1,
+	Keys: steps.KeyCodes(), Lights: []uint16{lightCapsLock},
 }
 
-func mouseModel() evdev.Model {
-	return evdev.Model{Name: "ElfMouse", Vendor: openSourceVendor, Product: 0xbee1, Version: 1,
-		Keys: []uint16{buttonLeft, buttonRight, buttonMiddle}, Relative: []uint16{axisX, axisY, wheelAcross, wheelUp}}
+var mouseModel = evdev.Model{
+	Name: "ElfMouse", Vendor: openSourceVendor, Product: 0xbee1, Version: 1,
+	Keys: mouseButtons, Relative: []uint16{axisX, axisY, wheelAcross, wheelUp},
 }
 
 // pointerModel is a device of its own, as desktops misread one with both kinds of axis.
-func pointerModel() evdev.Model {
-	screen := evdev.Range{Max: pointerUnits - 1}
-	return evdev.Model{Name: "ElfMouse Absolute", Vendor: openSourceVendor, Product: 0xbee2, Version: 1,
-		Keys: []uint16{buttonLeft, buttonRight, buttonMiddle}, Absolute: map[uint16]evdev.Range{axisX: screen, axisY: screen}}
+var pointerModel = evdev.Model{
+	Name: "ElfMouse Absolute", Vendor: openSourceVendor, Product: 0xbee2, Version: 1,
+	Keys: mouseButtons, Absolute: map[uint16]evdev.Range{axisX: screenRange, axisY: screenRange},
 }
 
-// padModel has exactly the real pad's version and buttons: SDL finds its mapping by the one, and numbers the others in order.
-func padModel() evdev.Model {
-	return evdev.Model{Name: padName, Vendor: padVendor, Product: padProduct, Version: 0x0114,
-		Keys: []uint16{0x130, 0x131, 0x133, 0x134, 0x136, 0x137, 0x13a, 0x13b, 0x13c, 0x13d, 0x13e}, Absolute: padRanges()}
-}
-
-func padRanges() map[uint16]evdev.Range {
-	stick, trigger, hat := evdev.Range{Min: -32768, Max: 32767}, evdev.Range{Max: 255}, evdev.Range{Min: -1, Max: 1}
-	return map[uint16]evdev.Range{
-		steps.LeftX.Code: stick, steps.LeftY.Code: stick, steps.RightX.Code: stick, steps.RightY.Code: stick,
-		steps.LeftTrigger.Code: trigger, steps.RightTrigger.Code: trigger, steps.HatX.Code: hat, steps.HatY.Code: hat,
-	}
+// padModel has exactly the version and buttons of an Xbox 360 pad,
+// since SDL finds its mapping by the version, and numbers the buttons in order.
+var padModel = evdev.Model{
+	Name: "ElfPad", Vendor: 0x045e, Product: 0x028e, Version: 0x0114,
+	Keys: []uint16{0x130, 0x131, 0x133, 0x134, 0x136, 0x137, 0x13a, 0x13b, 0x13c, 0x13d, 0x13e},
+	Absolute: map[uint16]evdev.Range{
+		steps.LeftX.Code: stickRange, steps.LeftY.Code: stickRange,
+		steps.RightX.Code: stickRange, steps.RightY.Code: stickRange,
+		steps.LeftTrigger.Code: {Max: 255}, steps.RightTrigger.Code: {Max: 255},
+		steps.HatX.Code: {Min: -1, Max: 1}, steps.HatY.Code: {Min: -1, Max: 1},
+	},
 }
 
 // kernel holds our uinput devices. They outlive sessions, so that games and Steam find each only once.
@@ -87,7 +89,8 @@ func (k *kernel) device(model evdev.Model) (*evdev.Device, error) {
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENODEV) {
 		return nil, errNoUinput("a virtual pad, keyboard or mouse")
 	} else if err != nil {
-		return nil, fault.New(fault.InputFailed, "cannot create the device %s: %w", model.Name, err).Fix("Run `sudo modprobe -a uinput evdev` on that machine.")
+		return nil, fault.New(fault.InputFailed, "cannot create the device %s: %w", model.Name, err).
+			Fix("Run `sudo modprobe -a uinput evdev` on that machine.")
 	}
 	if k.devices == nil {
 		k.devices = map[string]*evdev.Device{}
@@ -99,7 +102,7 @@ func (k *kernel) device(model evdev.Model) (*evdev.Device, error) {
 func (k *kernel) existingPad() *evdev.Device {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	return k.devices[padName]
+	return k.devices[padModel.Name]
 }
 
 func (k *kernel) close() (err error) {
@@ -125,14 +128,28 @@ func settled(ctx context.Context, device *evdev.Device) error {
 func mayCreateDevices() bool { return unix.Access(evdev.Uinput, unix.R_OK|unix.W_OK) == nil }
 
 func errNoUinput(what string) error {
-	return fault.New(fault.InputFailed, "%s needs %s, which is missing or not writable by this user", what, evdev.Uinput).
-		Fix("Install the udev rule on that machine, and be logged in at it: `echo '%s' | sudo tee %s && sudo udevadm control --reload-rules && sudo modprobe uinput && sudo udevadm trigger`.",
+	return fault.New(fault.InputFailed,
+		"%s needs %s, which is missing or not writable by this user", what, evdev.Uinput).
+		Fix("Install the udev rule on that machine, and be logged in at it: `echo '%s' | sudo tee %s && "+
+			"sudo udevadm control --reload-rules && sudo modprobe uinput && sudo udevadm trigger`.",
 			UdevRule, UdevRuleFile)
 }
 
-func event(setting steps.Setting) evdev.Event {
-	if setting.Axis {
-		return evdev.Event{Type: unix.EV_ABS, Code: setting.Code, Value: setting.Value}
+func events(settings ...steps.Setting) (all []evdev.Event) {
+	for _, setting := range settings {
+		event := evdev.Event{Type: unix.EV_KEY, Code: setting.Code, Value: setting.Value}
+		if setting.Axis {
+			event.Type = unix.EV_ABS
+		}
+		all = append(all, event)
 	}
-	return evdev.Event{Type: unix.EV_KEY, Code: setting.Code, Value: setting.Value}
+	return all
+}
+
+// CheckUinput says how to let this user create devices, unless they already may.
+func CheckUinput(purpose string) error {
+	if mayCreateDevices() {
+		return nil
+	}
+	return errNoUinput(purpose)
 }

@@ -24,7 +24,8 @@ func parseKeymap(text string) []layout {
 		code, _ := strconv.Atoi(match[2])
 		codes[match[1]] = uint16(code - xkbOffset)
 	}
-	symbols, groups := map[uint16][][]string{}, 1 // by key, group and level
+	symbols := map[uint16][][]string{} // by key, group and level
+	groups := 1
 	lists := regexp.MustCompile(`(?:^|symbols\[\w+\]\s*=)\s*\[([^\]]*)\]`)
 	for _, match := range regexp.MustCompile(`(?s)\bkey\s+<([^>]+)>\s*\{(.*?)\};`).FindAllStringSubmatch(text, -1) {
 		key := codes[match[1]]
@@ -66,7 +67,7 @@ func activeLayout(layouts []layout, ask func() (index int, known bool)) layout {
 
 // kwinLayout asks KWin, as Wayland tells only the window that has the focus.
 func kwinLayout() (index int, known bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), displayLimit)
 	defer cancel()
 	bus, err := dbus.Connect("unix:path="+filepath.Join(service.RuntimeDir(), "bus"), dbus.WithContext(ctx))
 	if err != nil {
@@ -74,6 +75,7 @@ func kwinLayout() (index int, known bool) {
 	}
 	defer bus.Close()
 	var active uint32
-	err = bus.Object("org.kde.keyboard", "/Layouts").CallWithContext(ctx, "org.kde.KeyboardLayouts.getLayout", dbus.FlagNoAutoStart).Store(&active)
+	err = bus.Object("org.kde.keyboard", "/Layouts").
+		CallWithContext(ctx, "org.kde.KeyboardLayouts.getLayout", dbus.FlagNoAutoStart).Store(&active)
 	return int(active), err == nil
 }

@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"deckhand/internal/fault"
-	"deckhand/internal/steps"
 )
 
 // Keys, by their evdev codes.
@@ -62,7 +61,9 @@ func newLayout(altGr uint16, character func(key uint16, level int) rune) layout 
 // check refuses text that the layout cannot type, without repeating any of it.
 func (l layout) check(text []rune) error {
 	if i := slices.IndexFunc(text, func(r rune) bool { return l[r] == nil }); i >= 0 {
-		return fault.New(fault.InputFailed, "character %d of the text is on no key of this session's keyboard layout, and the session takes no other", i+1).
+		return fault.New(fault.InputFailed,
+			"character %d of the text is on no key of this session's keyboard layout, and the session takes no other",
+			i+1).
 			Fix("Switch to a layout that has it, or type it in Gaming Mode, on X11 or on a wlroots desktop.")
 	}
 	return nil
@@ -80,14 +81,4 @@ func (l layout) borrow(text []rune, spare []uint16) (borrowed layout, reach int)
 		}
 	}
 	return borrowed, len(text)
-}
-
-// stroke presses the keys in order, and lets go in reverse.
-func stroke(keys ...uint16) []steps.Setting {
-	settings := make([]steps.Setting, 2*len(keys))
-	for i, key := range keys {
-		control := steps.Control{Device: steps.Keyboard, Code: key}
-		settings[i], settings[len(settings)-1-i] = steps.Setting{Control: control, Value: 1}, steps.Setting{Control: control}
-	}
-	return settings
 }

@@ -12,6 +12,7 @@ import (
 	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/input/evdev"
 	"deckhand/internal/device/steam"
+	"deckhand/internal/pause"
 	"deckhand/internal/steps"
 )
 
@@ -23,7 +24,7 @@ var guideButton = steps.Control{Device: steps.Pad, Code: 0x13c}
 // pads sends to Steam's pad for player one if a game would read that, and otherwise to our own.
 // Steam's own menus read only real pads, such as ours, so the choice is made again at each press.
 type pads struct {
-	home   string
+	steam  steam.Client
 	kernel *kernel
 
 	mutex   sync.Mutex
@@ -34,7 +35,7 @@ type pads struct {
 	used    *steamPad
 }
 
-func (p *pads) prepare(ctx context.Context, ownOnly bool) (name string, player int, err error) {
+func (p *pads) prepare(ctx context.Context, ownOnly bool) (err error) {
 	p.mutex.Lock()
 	p.ownOnly = ownOnly
 	p.focus.missed = time.Time{}
@@ -42,37 +43,34 @@ func (p *pads) prepare(ctx context.Context, ownOnly bool) (name string, player i
 	own := p.used == nil
 	p.mutex.Unlock()
 	if own {
-		if _, err := p.own(ctx); err != nil {
-			return "", 0, err
-		}
+		_, err = p.own(ctx)
 	}
-	name, player = p.route()
-	return name, player, nil
+	return err
 }
 
 // choose gives the pad for the presses among some settings: Steam's, or nil for our own.
 func (p *pads) choose(settings []steps.Setting) *steamPad {
-	steams := p.steams()
+	steams := p.steamPad()
 	if steams == nil {
 		return nil
 	}
 	// The guide button opens Steam's menu, and with other buttons makes Steam's shortcuts.
 	_, guide := p.held[guideButton]
-	guide = guide || slices.ContainsFunc(settings, func(s steps.Setting) bool { return s.Control == guideButton && presses(s) })
+	guide = guide || slices.Contains(settings, steps.Setting{Control: guideButton, Value: 1})
 	if app, gamingMode := p.focus.read(); gamingMode && (guide || app == gamescope.SteamAppID) {
 		return nil
 	}
 	return steams
 }
 
-func (p *pads) steams() *steamPad {
+func (p *pads) steamPad() *steamPad {
 	if p.ownOnly {
 		return nil
 	}
 	return p.finder.find()
 }
 
-func presses(setting steps.Setting) bool { return setting.Device == steps.Pad && setting.Value != 0 }
+func presses(setting steps.Setting) bool { return setting.Device == steps.Pad && setting.Pressed() }
 
 // plugInFor makes our own pad if these settings are the first to need it.
 func (p *pads) plugInFor(ctx context.Context, settings []steps.Setting) (made bool, err error) {
@@ -90,19 +88,22 @@ func (p *pads) plugInFor(ctx context.Context, settings []steps.Setting) (made bo
 
 // own gives our pad once it is listened to, which takes time only when it is new.
 func (p *pads) own(ctx context.Context) (pad *evdev.Device, err error) {
-	if pad = p.kernel.existingPad(); pad == nil {
-		if pad, err = p.kernel.device(padModel()); err != nil {
+	if pad, err = p.kernel.device(padModel); err != nil {
+		return nil, err
+	}
+	if err := settled(ctx, pad); err != nil {
+		return nil, err
+	}
+	// Games that Steam starts see the pad only through Steam.
+	for time.Since(pad.Created) < slotLimit && p.slot() == 0 && p.steam.Running() {
+		if err := pause.For(ctx, 50*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}
-	// Games that Steam starts see the pad only through Steam.
-	for err = settled(ctx, pad); err == nil && time.Since(pad.Created) < slotLimit && p.slot() == 0 && (steam.Client{Home: p.home}).Running(); {
-		err = pause(ctx, 50*time.Millisecond)
-	}
-	return pad, err
+	return pad, nil
 }
 
-func (p *pads) slot() int { return steam.Client{Home: p.home}.PadSlot(padName, padVendor, padProduct) }
+func (p *pads) slot() int { return p.steam.PadSlot(padModel.Name, padModel.Vendor, padModel.Product) }
 
 func (p *pads) route() (name string, player int) {
 	p.mutex.Lock()
@@ -129,7 +130,7 @@ func (p *pads) set(settings []steps.Setting) error {
 	for _, setting := range settings {
 		from, held := p.held[setting.Control]
 		if !held || from != nil && from.gone() {
-			from = p.steams() // which a dead agent may have left pressed
+			from = p.steamPad() // which a dead agent may have left pressed
 		}
 		if setting.Value == 0 {
 			delete(p.held, setting.Control)
@@ -154,12 +155,8 @@ func (p *pads) set(settings []steps.Setting) error {
 }
 
 func (p *pads) sendOwn(report []steps.Setting) error {
-	events, pressing := make([]evdev.Event, len(report)), false
-	for i, setting := range report {
-		events[i], pressing = event(setting), pressing || setting.Value != 0
-	}
 	pad := p.kernel.existingPad()
-	if pad == nil && !pressing {
+	if pad == nil && !slices.ContainsFunc(report, presses) {
 		return nil
 	}
 	if pad == nil { // the focus has moved at this very moment
@@ -168,7 +165,7 @@ func (p *pads) sendOwn(report []steps.Setting) error {
 			return err
 		}
 	}
-	return pad.Send(events...)
+	return pad.Send(events(report...)...)
 }
 
 // close lets go, since Steam's pad would stay pressed without us.
@@ -182,5 +179,6 @@ func (p *pads) close() {
 	}
 	p.finder.close()
 	p.focus.close()
-	p.held, p.used, p.ownOnly = nil, nil, false
+	p.held, p.used = nil, nil
+	p.ownOnly = false
 }

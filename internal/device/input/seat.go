@@ -8,7 +8,6 @@ import (
 	"image"
 	"os"
 	"slices"
-	"unicode"
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/gamescope"
@@ -24,7 +23,7 @@ type display interface {
 	channel
 	alive() bool
 	size() (image.Point, error) // of a screenshot
-	hasTheScreen() bool         // of this machine, by its own account
+	hasTheScreen() bool         // it says that it drives this machine's screen
 	close()
 }
 
@@ -41,7 +40,8 @@ type address struct {
 }
 
 func findPlace(home string) place {
-	env, p := session.Find(home), place{address: address{uinput: mayCreateDevices()}}
+	env := session.Find(home)
+	p := place{address: address{uinput: mayCreateDevices()}}
 	if compositor, found := gamescope.Find(env); found {
 		p.gamescope, p.socket = compositor, compositor.Socket
 	} else if socket := env.WaylandSocket("WAYLAND_DISPLAY"); isSocket(socket) {
@@ -57,48 +57,44 @@ func isSocket(path string) bool {
 	return err == nil && info.Mode().Type() == os.ModeSocket
 }
 
-// A seat is the way that each kind of input takes to one session.
+// A seat is the back end for each kind of input to one session.
 type seat struct {
 	display
 	address address
 	reader  *reader // nil unless it listens to uinput
 
-	keyboard way
+	keyboard backend
 	mouse    mouse
 	pointer  pointer
-	typist   typist
+	text     textBackend
 }
 
-// openSeat starts with the ways that stay inside the display, and prefers uinput where the display really reads it.
+// openSeat uses uinput if the display really reads it, and the display's own protocols for the rest.
+// With no kernel it is a dry run, which creates no device: its back ends have only their names.
 func openSeat(ctx context.Context, p place, k *kernel) (s *seat, err error) {
 	s = &seat{address: p.address}
 	if err := s.openDisplay(ctx, p); err != nil {
 		return nil, err
 	}
-	s.reader = findReader(s.display, p.socket)
-	missing := refusalFor(s.reader)
-	if s.reader != nil && p.uinput {
-		err = s.useUinput(ctx, k)
-	} else {
-		s.reader = nil
+	reader := findReader(s.display, p.socket)
+	if reader != nil && p.uinput {
+		err = s.useUinput(ctx, reader, k)
 	}
 	if err == nil {
-		err = s.useInside(ctx, missing)
+		err = s.useProtocols(ctx, k == nil)
 	}
 	if err != nil {
 		s.close()
 		return nil, err
 	}
-	return s, nil
-}
-
-// refusalFor says why a session with this reader, or with none, lacks a way.
-func refusalFor(reader *reader) refusal {
 	if reader != nil {
-		return refusal{errNoUinput("input to this session")}
+		s.refuseTheRest(errNoUinput("input to this session"))
+	} else {
+		s.refuseTheRest(fault.New(fault.InputFailed,
+			"this session reads no input devices, and has no other way to take input").
+			Fix("Switch to its console if it has one. Otherwise use X11, gamescope or a wlroots desktop such as sway."))
 	}
-	return refusal{fault.New(fault.InputFailed, "this session reads no input devices, and has no other way to take input").
-		Fix("Switch to its console if it has one. Otherwise use X11, gamescope or a wlroots desktop such as sway.")}
+	return s, nil
 }
 
 func (s *seat) openDisplay(ctx context.Context, p place) (err error) {
@@ -112,69 +108,75 @@ func (s *seat) openDisplay(ctx context.Context, p place) (err error) {
 	case console{}.hasTheScreen():
 		s.display = console{}
 	default:
-		err = fault.New(fault.NoDisplay, "no display of this user's is running, so there is nothing to send keys or clicks to").
+		err = fault.New(fault.NoDisplay,
+			"no display of this user's is running, so there is nothing to send keys or clicks to").
 			Fix("Log in to a graphical session on that machine, or wait until it has finished switching modes.")
 	}
 	return err
 }
 
-func (s *seat) useUinput(ctx context.Context, k *kernel) error {
-	models := []evdev.Model{keyboardModel(), mouseModel(), pointerModel()}
-	if _, gamingMode := s.display.(*gamescopeServer); gamingMode { // gamescope ignores absolute motion from a device
+func (s *seat) useUinput(ctx context.Context, reader *reader, k *kernel) (err error) {
+	models := []evdev.Model{keyboardModel, mouseModel, pointerModel}
+	_, gamingMode := s.display.(*gamescopeServer)
+	if gamingMode { // gamescope ignores absolute motion from a device
 		models = models[:2]
 	}
-	devices, err := s.reader.adopt(ctx, k, models...)
-	if devices == nil {
-		s.reader = nil
-		return err
+	devices := []*uinput{{}, {}, {}}
+	if k != nil {
+		if devices, err = reader.adopt(ctx, k, models...); devices == nil {
+			return err
+		}
 	}
-	s.useDevices(devices)
-	return err
-}
-
-func (s *seat) useDevices(devices []*uinput) {
+	s.reader = reader
 	keyboard := devices[0]
 	s.keyboard, s.mouse = keyboard, devices[1]
-	if _, gamingMode := s.display.(*gamescopeServer); !gamingMode {
+	if !gamingMode {
 		s.pointer = devices[2]
 	}
 	switch display := s.display.(type) {
 	case *xServer:
 		display.besideUinput = true
 	case console:
-		s.typist = keyTypist{keyboard, display.keyboard}
+		s.text = layoutText{keyboard, display.keyboard}
 	case *waylandServer:
 		if !display.offers(keyboardManager) {
-			s.typist = keyTypist{keyboard, func() (layout, bool, error) {
+			s.text = layoutText{keyboard, func() (layout, bool, error) {
 				keymap, err := display.keymap()
 				return activeLayout(parseKeymap(keymap), kwinLayout), keyboard.device.Lit(lightCapsLock), err
 			}}
 		}
 	}
+	return err
 }
 
-// useInside fills the gaps with the display's own ways, and what is left with the refusal.
-func (s *seat) useInside(ctx context.Context, otherwise refusal) (err error) {
+// useProtocols fills the gaps with the display's own back ends.
+func (s *seat) useProtocols(ctx context.Context, dryRun bool) (err error) {
 	switch display := s.display.(type) {
 	case *xServer:
 		s.fill(display, display, display, display)
 	case *gamescopeServer:
-		s.fill(display.ways(s.keyboard))
+		s.fill(display.backends(s.keyboard))
 	case *waylandServer:
-		if s.typist == nil && display.offers(keyboardManager) && display.offers(pointerManager) {
-			var devices *wlroots
-			if devices, err = openWlroots(ctx, display); err == nil {
-				s.fill(devices, devices, devices, devices)
+		if s.text == nil && display.offers(keyboardManager) && display.offers(pointerManager) {
+			devices := &wlroots{}
+			if !dryRun {
+				devices, err = openWlroots(ctx, display)
 			}
+			s.fill(devices, devices, devices, devices)
 		}
 	}
-	s.fill(otherwise, otherwise, otherwise, otherwise)
 	return err
 }
 
-func (s *seat) fill(keyboard way, mouse mouse, pointer pointer, typist typist) {
-	s.keyboard, s.mouse = cmp.Or(s.keyboard, keyboard), cmp.Or(s.mouse, mouse)
-	s.pointer, s.typist = cmp.Or(s.pointer, pointer), cmp.Or(s.typist, typist)
+func (s *seat) refuseTheRest(why error) {
+	s.fill(refusal{why}, refusal{why}, refusal{why}, refusal{why})
+}
+
+func (s *seat) fill(keyboard backend, mouse mouse, pointer pointer, text textBackend) {
+	s.keyboard = cmp.Or(s.keyboard, keyboard)
+	s.mouse = cmp.Or(s.mouse, mouse)
+	s.pointer = cmp.Or(s.pointer, pointer)
+	s.text = cmp.Or(s.text, text)
 }
 
 func (s *seat) serves(p place) bool {
@@ -182,17 +184,17 @@ func (s *seat) serves(p place) bool {
 }
 
 func (s *seat) prepare(needs Needs) (route api.Route, err error) {
-	use := func(needed bool, way interface{ name() string }, name *string) {
-		if refused, is := way.(refusal); is && needed {
-			err = refused.err
-		} else if needed {
-			*name = way.name()
+	use := func(needed bool, b named) string {
+		if !needed {
+			return ""
 		}
+		err = cmp.Or(refusalOf(b), err)
+		return b.name()
 	}
-	use(needs.Keyboard, s.keyboard, &route.Keyboard)
-	use(needs.Mouse, s.mouse, &route.Mouse)
-	use(needs.Pointer, s.pointer, &route.Pointer)
-	use(len(needs.Text) > 0, s.typist, &route.Text)
+	route.Keyboard = use(needs.Keyboard, s.keyboard)
+	route.Mouse = use(needs.Mouse, s.mouse)
+	route.Pointer = use(needs.Pointer, s.pointer)
+	route.Text = use(len(needs.Text) > 0, s.text)
 	for _, text := range needs.Text {
 		if err == nil {
 			err = s.checkText([]rune(text))
@@ -202,19 +204,25 @@ func (s *seat) prepare(needs Needs) (route api.Route, err error) {
 }
 
 func (s *seat) checkText(text []rune) error {
-	if i := slices.IndexFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }); i >= 0 {
+	if i := slices.IndexFunc(text, steps.Untypable); i >= 0 {
 		return fault.New(fault.BadStep, "character %d of the text is a control character, which no key types", i+1).
 			Fix("Remove it, and press such keys with `key tap`.")
 	}
-	return s.typist.check(text)
+	return s.text.check(text)
 }
 
-// A refusal stands for a way that the session lacks.
+// A refusal stands for a back end that the session lacks.
 type refusal struct{ err error }
+
+// refusalOf is nil for a back end that works.
+func refusalOf(b named) error {
+	refused, _ := b.(refusal)
+	return refused.err
+}
 
 func (r refusal) name() string                        { return "" }
 func (r refusal) channel() channel                    { return nil }
-func (r refusal) set(...steps.Setting) error          { return r.err }
+func (r refusal) set(steps.Setting) error             { return r.err }
 func (r refusal) move(int, int) error                 { return r.err }
 func (r refusal) scroll(int, int) error               { return r.err }
 func (r refusal) moveTo(spot) error                   { return r.err }

@@ -15,20 +15,18 @@ import (
 	"deckhand/internal/steps"
 )
 
-// Steam makes a pad of this kind for each player, and hides the real ones from games.
-const steamVendor, steamProduct = 0x28de, 0x11ff
-
+// steamPad is the pad that Steam makes for a player, whose real one it hides from games.
 type steamPad struct {
-	node      *evdev.Node
-	player    int
-	ours, its map[uint16]evdev.Range
+	node   *evdev.Node
+	player int
+	ranges map[uint16]evdev.Range
 }
 
 // steamPadFinder looks through the devices only when some have come or gone.
 type steamPadFinder struct {
 	open    map[string]*steamPad
 	first   *steamPad
-	changed time.Time // when the folder last had, as of the last look
+	changed time.Time // the folder's time of change, as of the last scan
 }
 
 // find gives the first player's pad, or nil.
@@ -38,7 +36,7 @@ func (f *steamPadFinder) find() *steamPad {
 		return nil
 	}
 	if !folder.ModTime().Equal(f.changed) || f.first != nil && f.first.gone() {
-		f.look()
+		f.scan()
 		// udev lets us write to a new node a little after it appears.
 		if time.Since(folder.ModTime()).Abs() > 2*time.Second {
 			f.changed = folder.ModTime()
@@ -47,17 +45,22 @@ func (f *steamPadFinder) find() *steamPad {
 	return f.first
 }
 
-func (f *steamPadFinder) look() {
+func (f *steamPadFinder) scan() {
 	before := f.open
 	f.open, f.first = map[string]*steamPad{}, nil
-	for path, name := range evdev.Find(steamVendor, steamProduct) {
+	for _, device := range evdev.List() {
+		if !device.IsSteamPad() {
+			continue
+		}
+		path := device.Path
 		pad := before[path]
 		if pad != nil && !pad.gone() {
 			delete(before, path)
-		} else if pad = openSteamPad(path, name); pad == nil {
+		} else if pad = openSteamPad(path, device.Name); pad == nil {
 			continue
 		}
-		if f.open[path] = pad; f.first == nil || pad.player < f.first.player {
+		f.open[path] = pad
+		if f.first == nil || pad.player < f.first.player {
 			f.first = pad
 		}
 	}
@@ -78,11 +81,11 @@ func openSteamPad(path, name string) *steamPad {
 	if err != nil {
 		return nil
 	}
-	pad := &steamPad{node: node, ours: padRanges(), its: map[uint16]evdev.Range{}}
+	pad := &steamPad{node: node, ranges: map[uint16]evdev.Range{}}
 	_, _ = fmt.Sscanf(name, "Microsoft X-Box 360 pad %d", &pad.player)
 	pad.player++
-	for axis := range pad.ours {
-		pad.its[axis], _ = node.Range(axis)
+	for axis := range padModel.Absolute {
+		pad.ranges[axis], _ = node.Range(axis)
 	}
 	return pad
 }
@@ -92,16 +95,15 @@ func (p *steamPad) gone() bool {
 	return err != nil
 }
 
+// send rescales the report in place.
 func (p *steamPad) send(report []steps.Setting) error {
-	events := make([]evdev.Event, len(report))
 	for i, setting := range report {
 		if setting.Axis {
-			setting.Value = rescale(setting.Value, p.ours[setting.Code], p.its[setting.Code])
+			report[i].Value = rescale(setting.Value, padModel.Absolute[setting.Code], p.ranges[setting.Code])
 		}
-		events[i] = event(setting)
 	}
-	// A pad that goes at this very moment takes its game's interest with it.
-	if err := p.node.Send(events...); !errors.Is(err, unix.ENODEV) {
+	// If Steam has just removed the pad, no game reads it any more.
+	if err := p.node.Send(events(report...)...); !errors.Is(err, unix.ENODEV) {
 		return err
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"deckhand/internal/device/input/evdev"
 	"deckhand/internal/device/session"
+	"deckhand/internal/pause"
 	"deckhand/internal/steps"
 )
 
@@ -36,26 +37,27 @@ func findReader(display display, socket string) *reader {
 }
 
 // adopt creates devices, and waits until the display listens to them. It gives none if it never does.
-func (r *reader) adopt(ctx context.Context, k *kernel, models ...evdev.Model) (ways []*uinput, err error) {
+func (r *reader) adopt(ctx context.Context, k *kernel, models ...evdev.Model) (devices []*uinput, err error) {
 	for _, model := range models {
 		device, err := k.device(model)
 		if err != nil {
 			return nil, err
 		}
-		ways = append(ways, &uinput{device: device, reader: r})
+		devices = append(devices, &uinput{device: device, reader: r})
 	}
-	deadline := time.Now().Add(patience)
-	for _, way := range ways {
-		for r.pid != 0 && r.links[way.device.Path] == "" && err == nil {
+	deadline := time.Now().Add(displayLimit)
+	for _, u := range devices {
+		for r.pid != 0 && r.links[u.device.Path] == "" && err == nil {
 			open, _ := evdev.OpenIn(r.pid)
-			if r.links[way.device.Path] = open[way.device.Path]; time.Now().After(deadline) {
+			r.links[u.device.Path] = open[u.device.Path]
+			if time.Now().After(deadline) {
 				return nil, nil
 			}
-			err = pause(ctx, 5*time.Millisecond)
+			err = pause.For(ctx, 5*time.Millisecond)
 		}
-		err = cmp.Or(err, settled(ctx, way.device))
+		err = cmp.Or(err, settled(ctx, u.device))
 	}
-	return ways, cmp.Or(err, r.sync())
+	return devices, cmp.Or(err, r.sync())
 }
 
 // listens is false once the user has switched to another console.
@@ -81,17 +83,13 @@ type uinput struct {
 func (u *uinput) name() string     { return "uinput" }
 func (u *uinput) channel() channel { return u.reader }
 
-func (u *uinput) set(settings ...steps.Setting) error {
-	for _, setting := range settings {
-		if err := u.device.Send(event(setting)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (u *uinput) set(setting steps.Setting) error { return u.device.Send(events(setting)...) }
 
 func (u *uinput) send(kind, across, down uint16, by image.Point) error {
-	return u.device.Send(evdev.Event{Type: kind, Code: across, Value: int32(by.X)}, evdev.Event{Type: kind, Code: down, Value: int32(by.Y)})
+	return u.device.Send(
+		evdev.Event{Type: kind, Code: across, Value: int32(by.X)},
+		evdev.Event{Type: kind, Code: down, Value: int32(by.Y)},
+	)
 }
 
 func (u *uinput) move(dx, dy int) error { return u.send(unix.EV_REL, axisX, axisY, image.Pt(dx, dy)) }
@@ -111,13 +109,13 @@ func (u *uinput) moveTo(to spot) error {
 	return u.send(unix.EV_ABS, axisX, axisY, at)
 }
 
-// keyTypist types what the session's layout has, on our keyboard.
-type keyTypist struct {
+// layoutText types what the session's layout has, on our keyboard.
+type layoutText struct {
 	*uinput
 	read func() (layout layout, capsLock bool, err error)
 }
 
-func (k keyTypist) check(text []rune) error {
+func (k layoutText) check(text []rune) error {
 	layout, _, err := k.read()
 	if err != nil {
 		return err
@@ -125,20 +123,20 @@ func (k keyTypist) check(text []rune) error {
 	return layout.check(text)
 }
 
-func (k keyTypist) write(ctx context.Context, text []rune) (err error) {
+func (k layoutText) write(ctx context.Context, text []rune) (err error) {
 	layout, capsLock, err := k.read()
 	if err = cmp.Or(err, layout.check(text)); err != nil {
 		return err
 	}
 	if capsLock {
-		err = k.set(stroke(keyCapsLock)...)
-		defer func() { err = cmp.Or(err, k.set(stroke(keyCapsLock)...), k.reader.sync()) }()
+		err = stroke(k, keyCapsLock)
+		defer func() { err = cmp.Or(err, stroke(k, keyCapsLock), k.reader.sync()) }()
 	}
 	// The kernel queues only a few characters for each reader.
 	const pace = 4 * time.Millisecond
 	for i := 0; i < len(text) && err == nil; i++ {
 		if err = ctx.Err(); err == nil {
-			err = cmp.Or(k.set(stroke(layout[text[i]]...)...), k.reader.sync(), pause(ctx, pace))
+			err = cmp.Or(stroke(k, layout[text[i]]...), k.reader.sync(), pause.For(ctx, pace))
 		}
 	}
 	return err

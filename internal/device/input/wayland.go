@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"image"
-	"io"
 	"slices"
-	"sync"
 
 	"deckhand/internal/device/wayland"
 )
@@ -17,20 +15,13 @@ import (
 type waylandServer struct {
 	socket       string
 	onConnectors bool
-
-	mutex  sync.Mutex
-	client *wayland.Client
+	guarded[*wayland.Client]
 }
 
-func openWayland(ctx context.Context, socket string) (*waylandServer, error) {
-	client, err := wayland.Dial(ctx, socket)
-	return &waylandServer{socket: socket, client: client}, displayFault(err)
-}
-
-func (w *waylandServer) use(act func(*wayland.Client) error) error {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	return displayFault(act(w.client))
+func openWayland(ctx context.Context, socket string) (w *waylandServer, err error) {
+	w = &waylandServer{socket: socket}
+	w.conn, err = wayland.Dial(ctx, socket)
+	return w, displayFault(err)
 }
 
 func (w *waylandServer) offers(iface string) (offered bool) {
@@ -45,20 +36,19 @@ func (w *waylandServer) sync() error {
 	return w.use(func(c *wayland.Client) error { return c.Roundtrip(context.Background()) })
 }
 
-// inquire uses a connection of its own, since what it binds would go on sending events that nobody reads.
-func (w *waylandServer) inquire(ask func(context.Context, *wayland.Client) error) error {
-	ctx := context.Background() // each round trip has its own limit
-	client, err := wayland.Dial(ctx, w.socket)
+// connectAgain is for questions whose objects would go on sending events that nobody reads.
+func (w *waylandServer) connectAgain(ask func(*wayland.Client) error) error {
+	other, err := openWayland(context.Background(), w.socket) // each round trip has its own limit
 	if err != nil {
-		return displayFault(err)
+		return err
 	}
-	defer client.Close()
-	return displayFault(ask(ctx, client))
+	defer other.close()
+	return other.use(ask)
 }
 
 func (w *waylandServer) desktop() (desktop wayland.Desktop, err error) {
-	err = w.inquire(func(ctx context.Context, c *wayland.Client) error {
-		desktop, err = c.Desktop(ctx)
+	err = w.connectAgain(func(c *wayland.Client) error {
+		desktop, err = c.Desktop(context.Background())
 		return err
 	})
 	return desktop, err
@@ -68,7 +58,8 @@ func (w *waylandServer) desktop() (desktop wayland.Desktop, err error) {
 func (w *waylandServer) hasTheScreen() bool {
 	if !w.onConnectors {
 		desktop, err := w.desktop()
-		w.onConnectors = err == nil && !slices.ContainsFunc(desktop.Outputs, func(o *wayland.Output) bool { return !isConnector(o.Name) })
+		virtual := func(o *wayland.Output) bool { return !isConnector(o.Name) }
+		w.onConnectors = err == nil && !slices.ContainsFunc(desktop.Outputs, virtual)
 	}
 	return w.onConnectors && !console{}.hasTheScreen()
 }
@@ -78,46 +69,20 @@ func (w *waylandServer) size() (image.Point, error) {
 	return desktop.Size, err
 }
 
-// The seat's requests and events.
-const (
-	seatGetKeyboard  = 1
-	seatCapabilities = 0
-	keyboardKeymap   = 0
-
-	hasPointer, hasKeyboard = 1, 2
-)
-
-func bindSeat(ctx context.Context, c *wayland.Client) (seat wayland.Object, capabilities uint32, err error) {
-	global, offered := c.Global("wl_seat")
-	if !offered {
-		return 0, 0, errors.New("the compositor has no seat")
-	}
-	told := new(uint32)
-	seat, err = c.Bind(global, 1, func(event *wayland.Message) {
-		if event.Opcode == seatCapabilities {
-			*told = event.Uint()
-		}
-	})
-	err = errors.Join(err, c.Roundtrip(ctx))
-	return seat, *told, err
-}
-
 // keymap is the one that the compositor gives its programs.
 func (w *waylandServer) keymap() (string, error) {
 	var keymap []byte
-	err := w.inquire(func(ctx context.Context, c *wayland.Client) error {
-		seat, _, err := bindSeat(ctx, c)
+	err := w.connectAgain(func(c *wayland.Client) error {
+		seat, err := c.BindFirst("wl_seat", 1, nil)
 		if err != nil {
 			return err
 		}
 		keyboard := c.New(func(event *wayland.Message) {
-			if event.Opcode == keyboardKeymap {
-				file, _, size := event.File(), event.Uint(), event.Uint()
-				defer file.Close()
-				keymap, _ = io.ReadAll(io.NewSectionReader(file, 0, int64(size)))
+			if event.Opcode == wayland.KeyboardKeymap {
+				keymap = event.Keymap()
 			}
 		})
-		return errors.Join(c.Send(seat, seatGetKeyboard, keyboard), c.Roundtrip(ctx))
+		return errors.Join(c.Send(seat, wayland.SeatGetKeyboard, keyboard), c.Roundtrip(context.Background()))
 	})
 	return string(keymap), err
 }

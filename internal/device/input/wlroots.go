@@ -15,7 +15,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"deckhand/internal/device/input/evdev"
 	"deckhand/internal/device/wayland"
+	"deckhand/internal/pause"
 	"deckhand/internal/steps"
 )
 
@@ -34,6 +36,9 @@ const (
 	virtualButton   = 2
 	virtualFrame    = 4
 	virtualWheel    = 7
+
+	seatCapabilities      = 0
+	hasPointerAndKeyboard = 1 | 2
 )
 
 // wlroots is a keyboard and a pointer inside the compositor. The keyboard has a keymap of its own: that of the
@@ -48,13 +53,16 @@ type wlroots struct {
 
 func openWlroots(ctx context.Context, server *waylandServer) (*wlroots, error) {
 	w := &wlroots{waylandServer: server, down: map[uint16]bool{}}
-	var had uint32
-	err := w.use(func(c *wayland.Client) (err error) {
-		var seat wayland.Object
-		seat, had, err = bindSeat(ctx, c)
+	var had uint32 // the seat's capabilities, before our devices
+	err := w.use(func(c *wayland.Client) error {
+		seat, err := c.BindFirst("wl_seat", 1, func(event *wayland.Message) {
+			if event.Opcode == seatCapabilities && w.keyboard == 0 {
+				had = event.Uint()
+			}
+		})
+		err = cmp.Or(err, c.Roundtrip(ctx))
 		create := func(iface string) wayland.Object {
-			global, _ := c.Global(iface)
-			manager, bindErr := c.Bind(global, 1, nil)
+			manager, bindErr := c.BindFirst(iface, 1, nil)
 			device := c.New(nil)
 			err = cmp.Or(err, bindErr, c.Send(manager, managerCreate, seat, device))
 			return device
@@ -64,8 +72,8 @@ func openWlroots(ctx context.Context, server *waylandServer) (*wlroots, error) {
 	})
 	err = cmp.Or(err, w.setKeymap(nil), w.sync())
 	// Programs listen only once they have heard that the seat has such devices.
-	if both := uint32(hasKeyboard | hasPointer); err == nil && had&both != both {
-		err = pause(ctx, 2*catchUp)
+	if err == nil && had&hasPointerAndKeyboard != hasPointerAndKeyboard {
+		err = pause.For(ctx, 2*catchUp)
 	}
 	return w, err
 }
@@ -109,16 +117,12 @@ func (w *wlroots) sendModifiers(c *wayland.Client) error {
 	return c.Send(w.keyboard, virtualModifiers, held, 0, w.locked, 0)
 }
 
-func (w *wlroots) set(settings ...steps.Setting) error {
-	return w.use(func(c *wayland.Client) (err error) {
-		for _, setting := range settings {
-			if setting.Device == steps.Mouse {
-				err = errors.Join(err, w.point(c, virtualButton, int(setting.Code), setting.Value))
-			} else {
-				err = errors.Join(err, w.key(c, setting.Code, setting.Value))
-			}
+func (w *wlroots) set(setting steps.Setting) error {
+	return w.use(func(c *wayland.Client) error {
+		if setting.Device == steps.Mouse {
+			return w.point(c, virtualButton, int(setting.Code), setting.Value)
 		}
-		return err
+		return w.key(c, setting.Code, setting.Value)
 	})
 }
 
@@ -126,9 +130,10 @@ func (w *wlroots) key(c *wayland.Client, code uint16, value int32) error {
 	if w.down[code] == (value != 0) {
 		return nil
 	}
-	if w.down[code] = true; value == 0 {
+	if value == 0 {
 		delete(w.down, code)
 	} else {
+		w.down[code] = true
 		w.locked ^= lockMasks[code]
 	}
 	err := c.Send(w.keyboard, virtualKey, timestamp(), int(code), value)
@@ -139,11 +144,7 @@ func (w *wlroots) key(c *wayland.Client, code uint16, value int32) error {
 }
 
 // timestamp is on the clock of real devices, by which programs time double clicks.
-func timestamp() uint32 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
-	return uint32(now.Nano() / 1e6)
-}
+func timestamp() uint32 { return uint32(evdev.Now().Milliseconds()) }
 
 func (w *wlroots) point(c *wayland.Client, request int, args ...any) error {
 	return cmp.Or(c.Send(w.pointer, request, append([]any{timestamp()}, args...)...), c.Send(w.pointer, virtualFrame))
@@ -153,7 +154,7 @@ func (w *wlroots) move(dx, dy int) error {
 	return w.use(func(c *wayland.Client) error { return w.point(c, virtualMotion, float64(dx), float64(dy)) })
 }
 
-// moveTo aims a quarter of the way into the pixel, which is right both for programs that round and for those that cut.
+// moveTo aims a quarter of the way into the pixel, which is right both for programs that round and that truncate.
 func (w *wlroots) moveTo(to spot) error {
 	return w.use(func(c *wayland.Client) error {
 		return w.point(c, virtualAbsolute, 4*to.at.X+1, 4*to.at.Y+1, 4*to.of.X, 4*to.of.Y)
@@ -180,7 +181,8 @@ func (w *wlroots) write(ctx context.Context, text []rune) (err error) {
 		w.swapLocks(locked)
 		err = cmp.Or(err, w.sync())
 	}()
-	us, spare := usLayout(), []uint16{}
+	us := usLayout()
+	var spare []uint16
 	for key := uint16(200); key < 248; key++ {
 		spare = append(spare, key)
 	}
@@ -189,17 +191,18 @@ func (w *wlroots) write(ctx context.Context, text []rune) (err error) {
 		borrowed := len(keys) > 0
 		// A program under Xwayland looks a key up in the keymap of the moment when it gets round to it.
 		if borrowed {
-			err = cmp.Or(pause(ctx, time.Until(w.borrowedAt.Add(catchUp))), w.setKeymap(keys))
+			err = cmp.Or(pause.For(ctx, time.Until(w.borrowedAt.Add(catchUp))), w.setKeymap(keys))
 		}
 		maps.Copy(keys, us)
 		// A compositor drops a program that lets too many events pile up.
 		const pace = 2 * time.Millisecond
 		for _, r := range text[:reach] {
 			if err = cmp.Or(err, ctx.Err()); err == nil {
-				err = cmp.Or(w.set(stroke(keys[r]...)...), pause(ctx, pace))
+				err = cmp.Or(stroke(w, keys[r]...), pause.For(ctx, pace))
 			}
 		}
-		if text = text[reach:]; borrowed {
+		text = text[reach:]
+		if borrowed {
 			w.borrowedAt = time.Now()
 		}
 	}
@@ -219,5 +222,7 @@ func usLayout() layout {
 		"`1234567890-=" + `qwertyuiop[]\` + "asdfghjkl;'" + "zxcvbnm,./ \x00",
 		"~!@#$%^&*()_+" + "QWERTYUIOP{}|" + `ASDFGHJKL:"` + "ZXCVBNM<>? \x00",
 	}
-	return newLayout(0, func(key uint16, level int) rune { return rune(levels[level][slices.Index(printingKeys, key)]) })
+	return newLayout(0, func(key uint16, level int) rune {
+		return rune(levels[level][slices.Index(printingKeys, key)])
+	})
 }

@@ -3,14 +3,14 @@
 package input
 
 import (
-	"errors"
-
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
 )
 
 // The few requests that we need of the X keyboard extension, which xgb lacks.
 const (
+	xkbExtension = "XKEYBOARD"
+
 	xkbUseExtension   = 0
 	xkbGetState       = 4
 	xkbLatchLockState = 5
@@ -20,19 +20,16 @@ const (
 // xkbRequest sends a body whose length is a multiple of four.
 func (x *xServer) xkbRequest(kind byte, answered bool, body ...byte) *xgb.Cookie {
 	cookie := x.conn.NewCookie(answered, answered)
-	x.conn.NewRequest(append([]byte{x.xkb, kind, byte(1 + len(body)/4), 0}, body...), cookie)
+	x.conn.NewRequest(append([]byte{x.conn.Extensions[xkbExtension], kind, byte(1 + len(body)/4), 0}, body...), cookie)
 	return cookie
 }
 
-func (x *xServer) useXKB() error {
-	const name = "XKEYBOARD"
-	extension, err := xproto.QueryExtension(x.conn.Conn, uint16(len(name)), name).Reply()
-	if err != nil || !extension.Present {
-		return errors.New("it has no " + name + " extension")
+func (x *xServer) useXKB() bool {
+	if !x.conn.Enable(xkbExtension) {
+		return false
 	}
-	x.xkb = extension.MajorOpcode
-	_, err = x.xkbRequest(xkbUseExtension, true, 1, 0, 0, 0).Reply() // version 1.0
-	return err
+	_, err := x.xkbRequest(xkbUseExtension, true, 1, 0, 0, 0).Reply() // version 1.0
+	return err == nil
 }
 
 // aboutKeyboard starts a request's body with the core keyboard's id.
@@ -51,7 +48,8 @@ func (x *xServer) groups() byte {
 func (x *xServer) unlock() (relock func(), err error) {
 	const allButNumLock = 0xff &^ xproto.ModMask2
 	lock := func(modifiers, group byte) error {
-		x.xkbRequest(xkbLatchLockState, false, aboutKeyboard(allButNumLock, modifiers&allButNumLock, 1, group, 0, 0, 0, 0, 0, 0)...)
+		body := aboutKeyboard(allButNumLock, modifiers&allButNumLock, 1, group, 0, 0, 0, 0, 0, 0)
+		x.xkbRequest(xkbLatchLockState, false, body...)
 		return x.sync()
 	}
 	var state []byte

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
 	"github.com/jezek/xgb/xtest"
 
@@ -21,7 +20,6 @@ import (
 type xServer struct {
 	conn     *x11.Conn
 	root     xproto.Window
-	xkb      byte // the extension's opcode
 	messages chan xproto.ClientMessageEvent
 	gone     atomic.Bool
 
@@ -34,12 +32,9 @@ func openX(display x11.Display) (*xServer, error) {
 		return nil, fault.New(fault.NoDisplay, "%w", err).Fix("Log in to a graphical session as this user.")
 	}
 	x := &xServer{conn: conn, root: conn.Root(), messages: make(chan xproto.ClientMessageEvent, 16)}
-	if err = xtest.Init(conn.Conn); err == nil {
-		err = x.useXKB()
-	}
-	if err != nil {
+	if !conn.Enable("XTEST") || !x.useXKB() {
 		conn.Close()
-		return nil, fault.New(fault.InputFailed, "the display %s takes no input from programs: %w", display.Name, err).
+		return nil, fault.New(fault.InputFailed, "the display %s takes no input from programs", display.Name).
 			Fix("Start the X server with its XTEST and XKEYBOARD extensions.")
 	}
 	const forever = 100 * 365 * 24 * time.Hour // each use sets its own limit
@@ -66,23 +61,29 @@ func (x *xServer) listen() {
 
 // ask runs requests, and breaks the connection if the server stalls.
 func (x *xServer) ask(requests func() error) error {
-	defer time.AfterFunc(patience, func() { x.conn.Allow(0) }).Stop()
+	defer time.AfterFunc(displayLimit, func() { x.conn.Allow(0) }).Stop()
 	if err := requests(); err != nil || x.gone.Load() {
 		return errSessionEnded()
 	}
 	return nil
 }
 
+// tell is ask for requests whose failure shows at the next one.
+func (x *xServer) tell(requests func()) {
+	_ = x.ask(func() error {
+		requests()
+		return nil
+	})
+}
+
 func (x *xServer) name() string     { return "xtest" }
 func (x *xServer) channel() channel { return x }
 func (x *xServer) alive() bool      { return !x.gone.Load() }
-func (x *xServer) close()           { _ = x.ask(func() error { x.conn.Close(); return nil }) }
+func (x *xServer) close()           { x.tell(x.conn.Close) }
 
 func (x *xServer) sync() error {
-	return x.ask(func() error {
-		_, err := xproto.GetInputFocus(x.conn.Conn).Reply()
-		return err
-	})
+	_, err := x.size() // any request with a reply will do
+	return err
 }
 
 func (x *xServer) fake(kind, detail byte, at image.Point) error {
@@ -94,20 +95,15 @@ func (x *xServer) fake(kind, detail byte, at image.Point) error {
 
 var xButtons = map[uint16]byte{buttonLeft: 1, buttonMiddle: 2, buttonRight: 3}
 
-func (x *xServer) set(settings ...steps.Setting) error {
-	for _, setting := range settings {
-		kind, detail := byte(xproto.KeyPress), byte(setting.Code+xkbOffset)
-		if setting.Device == steps.Mouse {
-			kind, detail = xproto.ButtonPress, xButtons[setting.Code]
-		}
-		if setting.Value == 0 {
-			kind++ // each release follows its press in the list of events
-		}
-		if err := x.fake(kind, detail, image.Point{}); err != nil {
-			return err
-		}
+func (x *xServer) set(setting steps.Setting) error {
+	kind, detail := byte(xproto.KeyPress), byte(setting.Code+xkbOffset)
+	if setting.Device == steps.Mouse {
+		kind, detail = xproto.ButtonPress, xButtons[setting.Code]
 	}
-	return nil
+	if !setting.Pressed() {
+		kind++ // each release follows its press in the list of events
+	}
+	return x.fake(kind, detail, image.Point{})
 }
 
 func (x *xServer) move(dx, dy int) error {
@@ -137,36 +133,15 @@ func (x *xServer) moveTo(to spot) error {
 
 func (x *xServer) size() (size image.Point, err error) {
 	err = x.ask(func() error {
-		geometry, err := xproto.GetGeometry(x.conn.Conn, xproto.Drawable(x.root)).Reply()
-		if err == nil {
-			size = image.Pt(int(geometry.Width), int(geometry.Height))
-		}
+		size, err = x.conn.Size(x.root)
 		return err
 	})
 	return size, err
 }
 
-func (x *xServer) atom(name string) xproto.Atom {
-	reply, err := xproto.InternAtom(x.conn.Conn, false, uint16(len(name)), name).Reply()
-	if err != nil {
-		return xproto.AtomNone
-	}
-	return reply.Atom
-}
-
-// words reads a property of 32-bit values, and is empty if there is none.
-func (x *xServer) words(window xproto.Window, name string) (words []uint32) {
-	if reply, err := xproto.GetProperty(x.conn.Conn, false, window, x.atom(name), xproto.GetPropertyTypeAny, 0, 64).Reply(); err == nil {
-		for i := 0; i+4 <= len(reply.Value); i += 4 {
-			words = append(words, xgb.Get32(reply.Value[i:]))
-		}
-	}
-	return words
-}
-
 // hasTheScreen is true of an Xorg whose console is the active one.
 func (x *xServer) hasTheScreen() bool {
 	var console []uint32
-	_ = x.ask(func() error { console = x.words(x.root, "XFree86_VT"); return nil })
+	x.tell(func() { console, _ = x.conn.Property(x.root, "XFree86_VT").Words() })
 	return len(console) == 1 && activeConsole() == "tty"+strconv.Itoa(int(console[0]))
 }

@@ -49,15 +49,18 @@ func (x *xServer) readKeyboard() (board xKeyboard, err error) {
 	for key := uint16(firstKey); key <= lastKey; key++ {
 		switch first, second := symbol(key, 0), symbol(key, 1); {
 		case slices.Contains(printingKeys, key):
-		case first == keysym.Level3Shift && groups == 1: // with more, the table does not say whose the later columns are
+		case first == keysym.Level3Shift && groups == 1: // with more, the later columns may be any layout's
 			altGr = key
 		case first == keysym.None && second == keysym.None:
 			board.spare = append(board.spare, key)
 		case keysym.Rune(first) != 0 && second == keysym.Void:
-			board.spare, board.stale = append(board.spare, key), append(board.stale, key)
+			board.spare = append(board.spare, key)
+			board.stale = append(board.stale, key)
 		}
 	}
-	board.layout = newLayout(altGr, func(key uint16, level int) rune { return keysym.Rune(symbol(key, []int{0, 1, 4, 5}[level])) })
+	board.layout = newLayout(altGr, func(key uint16, level int) rune {
+		return keysym.Rune(symbol(key, []int{0, 1, 4, 5}[level]))
+	})
 	return board, nil
 }
 
@@ -113,7 +116,7 @@ func (x *xServer) write(ctx context.Context, text []rune) (err error) {
 		maps.Copy(keys, board.layout)
 		for _, r := range text[:reach] {
 			if err = cmp.Or(ctx.Err(), err); err == nil {
-				err = x.set(stroke(keys[r]...)...)
+				err = stroke(x, keys[r]...)
 			}
 		}
 		if borrowed || x.besideUinput {
@@ -128,28 +131,27 @@ func (x *xServer) write(ctx context.Context, text []rune) (err error) {
 }
 
 func (x *xServer) remap(key uint16, plain, shifted uint32) {
-	_ = x.ask(func() error {
-		xproto.ChangeKeyboardMapping(x.conn.Conn, 1, xproto.Keycode(key+xkbOffset), 2, []xproto.Keysym{xproto.Keysym(plain), xproto.Keysym(shifted)})
-		return nil
-	})
+	symbols := []xproto.Keysym{xproto.Keysym(plain), xproto.Keysym(shifted)}
+	x.tell(func() { xproto.ChangeKeyboardMapping(x.conn.Conn, 1, xproto.Keycode(key+xkbOffset), 2, symbols) })
 }
 
 // awaitReader returns when the focused program has read its keys. It looks a key up in the map of
 // the moment when it gets round to it, so the map must not change until then.
 func (x *xServer) awaitReader(ctx context.Context) error {
-	token, pinged := rand.Uint32(), false
-	watchRoot := func(events uint32) {
+	token := rand.Uint32()
+	pinged := false
+	selectEvents := func(events uint32) {
 		xproto.ChangeWindowAttributes(x.conn.Conn, x.root, xproto.CwEventMask, []uint32{events})
 	}
 	if err := x.ask(func() error {
-		watchRoot(xproto.EventMaskSubstructureNotify)
+		selectEvents(xproto.EventMaskSubstructureNotify)
 		pinged = x.ping(token)
 		return nil
 	}); err != nil {
 		return err
 	}
-	defer func() { _ = x.ask(func() error { watchRoot(0); return nil }) }()
-	for deadline := time.After(patience); pinged; {
+	defer x.tell(func() { selectEvents(0) })
+	for deadline := time.After(displayLimit); pinged; {
 		select {
 		case answer := <-x.messages:
 			if answer.Data.Data32[1] == token {
@@ -167,14 +169,12 @@ func (x *xServer) awaitReader(ctx context.Context) error {
 
 // ping sends the focused program a message to answer in its turn, if it says that it does.
 func (x *xServer) ping(token uint32) bool {
-	conn, ping := x.conn.Conn, uint32(x.atom("_NET_WM_PING"))
+	const protocol = "_NET_WM_PING"
 	for window := x.focused(); window != x.root; {
-		if slices.Contains(x.words(window, "WM_PROTOCOLS"), ping) {
-			message := xproto.ClientMessageEvent{Format: 32, Window: window, Type: x.atom("WM_PROTOCOLS"),
-				Data: xproto.ClientMessageDataUnionData32New([]uint32{ping, token, uint32(window), 0, 0})}
-			return xproto.SendEventChecked(conn, false, window, 0, string(message.Bytes())).Check() == nil
+		if x.conn.Speaks(window, protocol) {
+			return x.conn.Tell(window, protocol, token) == nil
 		}
-		tree, err := xproto.QueryTree(conn, window).Reply()
+		tree, err := xproto.QueryTree(x.conn.Conn, window).Reply()
 		if err != nil {
 			break
 		}
@@ -185,9 +185,8 @@ func (x *xServer) ping(token uint32) bool {
 
 // focused is the window that gets the keys. With no window manager, it is the one under the pointer.
 func (x *xServer) focused() xproto.Window {
-	focus, err := xproto.GetInputFocus(x.conn.Conn).Reply()
-	if err == nil && focus.Focus > xproto.InputFocusPointerRoot && focus.Focus != x.root {
-		return focus.Focus
+	if window := x.conn.Focus(); window != 0 {
+		return window
 	}
 	for window := x.root; ; {
 		under, err := xproto.QueryPointer(x.conn.Conn, window).Reply()

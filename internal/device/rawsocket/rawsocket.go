@@ -25,7 +25,8 @@ func Read(conn *net.UnixConn, data, rights []byte) (n, rightsLength int, err err
 	var got uintptr
 	var errno syscall.Errno
 	err = raw.Read(func(fd uintptr) bool {
-		got, _, errno = syscall.RawSyscall(syscall.SYS_RECVMSG, fd, uintptr(unsafe.Pointer(&message)), syscall.MSG_CMSG_CLOEXEC)
+		got, _, errno = syscall.RawSyscall(syscall.SYS_RECVMSG,
+			fd, uintptr(unsafe.Pointer(&message)), syscall.MSG_CMSG_CLOEXEC)
 		return errno != syscall.EAGAIN
 	})
 	switch {
@@ -49,7 +50,9 @@ func Write(conn *net.UnixConn, data []byte) error {
 	err = raw.Write(func(fd uintptr) bool {
 		for errno = 0; len(data) > 0 && errno == 0; {
 			var sent uintptr
-			if sent, _, errno = syscall.RawSyscall6(syscall.SYS_SENDTO, fd, uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), syscall.MSG_NOSIGNAL, 0, 0); errno == 0 {
+			sent, _, errno = syscall.RawSyscall6(syscall.SYS_SENDTO,
+				fd, uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), syscall.MSG_NOSIGNAL, 0, 0)
+			if errno == 0 {
 				data = data[sent:]
 			}
 		}

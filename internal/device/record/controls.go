@@ -13,17 +13,17 @@ import (
 
 // controls turns one device's events into the settings of the step language.
 type controls struct {
-	kind   steps.Device
-	ranges map[uint16]evdev.Range
-	values map[steps.Control]int32
-	order  []steps.Setting // the changes of the report in hand
+	kind    steps.Device
+	ranges  map[uint16]evdev.Range
+	values  map[steps.Control]int32
+	changes []steps.Setting // of the current report
 }
 
 func newControls(node *evdev.Node, kind steps.Device) *controls {
 	c := &controls{kind: kind, ranges: map[uint16]evdev.Range{}, values: map[steps.Control]int32{}}
-	for _, axis := range []steps.Control{steps.LeftX, steps.LeftY, steps.RightX, steps.RightY, steps.LeftTrigger, steps.RightTrigger} {
-		if limits, err := node.Range(axis.Code); err == nil && limits.Min < limits.Max && kind == steps.Pad {
-			c.ranges[axis.Code] = limits
+	for code := range steps.RightTrigger.Code + 1 { // the sticks and the triggers
+		if limits, err := node.Range(code); err == nil && limits.Min < limits.Max && kind == steps.Pad {
+			c.ranges[code] = limits
 		}
 	}
 	return c
@@ -31,7 +31,7 @@ func newControls(node *evdev.Node, kind steps.Device) *controls {
 
 // read gives what a report changes.
 func (c *controls) read(events []evdev.Event) []steps.Setting {
-	c.order = nil
+	c.changes = nil
 	for _, event := range events {
 		control := steps.Control{Device: c.kind, Axis: event.Type == unix.EV_ABS, Code: event.Code}
 		limits, analogue := c.ranges[event.Code]
@@ -50,7 +50,7 @@ func (c *controls) read(events []evdev.Event) []steps.Setting {
 			c.set(control, int32(math.Round(max(-1, min(share, 1))*control.Reach())))
 		}
 	}
-	return c.order
+	return c.changes
 }
 
 // tilt lets go of one direction before it presses the other.
@@ -66,15 +66,16 @@ func (c *controls) tilt(negative, positive steps.Control, value int32) {
 
 func (c *controls) set(control steps.Control, value int32) {
 	if c.values[control] != value {
-		c.values[control], c.order = value, append(c.order, steps.Setting{Control: control, Value: value})
+		c.values[control] = value
+		c.changes = append(c.changes, steps.Setting{Control: control, Value: value})
 	}
 }
 
-// letGo is what the device's going changes.
+// letGo puts every control at rest, for a device that has gone.
 func (c *controls) letGo() []steps.Setting {
-	c.order = nil
+	c.changes = nil
 	for control := range c.values {
 		c.set(control, 0)
 	}
-	return c.order
+	return c.changes
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,15 +21,17 @@ const (
 	// Steam makes its pad as the game starts, and udev lets us read it a little later.
 	deviceLimit = 3 * time.Second
 
-	valve, steamPad = 0x28de, 0x11ff
-	buttonA, keyA   = 0x130, 30
+	buttonA, keyA = 0x130, 30
 )
 
-// Controls reports what is done on the first player's pad, and on the keyboards if asked, until stop. Devices may come and go.
+// Controls reports what is done on the first player's pad, and on the keyboards if asked, until stop.
+// Devices may come and go.
 func Controls(ctx context.Context, request api.RecordRequest, stop <-chan struct{}, emit func(api.RecordEvent)) error {
 	r := &recorder{start: evdev.Now(), emit: emit, open: map[string]*listener{}}
 	defer r.keepOnly(nil)
-	for began, ready := time.Now(), false; ; {
+	began := time.Now()
+	ready := false
+	for {
 		pads, keyboards := choose(evdev.List(), request.Keyboard)
 		r.keepOnly(slices.Concat(pads, keyboards))
 		padErr, keyboardErr := r.listen(pads, steps.Pad), r.listen(keyboards, steps.Keyboard)
@@ -38,7 +39,8 @@ func Controls(ctx context.Context, request api.RecordRequest, stop <-chan struct
 		if request.Keyboard {
 			missing = keyboardErr
 		}
-		if ready = ready || missing == nil; !ready && time.Since(began) > deviceLimit {
+		ready = ready || missing == nil
+		if !ready && time.Since(began) > deviceLimit {
 			return missing
 		}
 		select {
@@ -57,16 +59,17 @@ func choose(devices []evdev.Info, withKeyboards bool) (pads, keyboards []evdev.I
 	for _, device := range devices {
 		switch {
 		case device.Name == "ElfPad" || device.Name == "ElfKey":
-		case device.Vendor == valve && device.Product == steamPad:
+		case device.IsSteamPad():
 			steams = append(steams, device)
-		case device.HasKey(buttonA) && device.Vendor != valve: // the Deck's own has another layout
+		case device.HasKey(buttonA) && device.Vendor != evdev.Valve: // the Deck's own has another layout
 			pads = append(pads, device)
 		case device.HasKey(keyA) && withKeyboards:
 			keyboards = append(keyboards, device)
 		}
 	}
 	if len(steams) > 0 { // their names end in the player's number
-		return []evdev.Info{slices.MinFunc(steams, func(a, b evdev.Info) int { return strings.Compare(a.Name, b.Name) })}, keyboards
+		slices.SortFunc(steams, func(a, b evdev.Info) int { return cmp.Compare(a.Name, b.Name) })
+		pads = steams[:1]
 	}
 	return pads, keyboards
 }
@@ -92,7 +95,7 @@ func (r *recorder) keepOnly(wanted []evdev.Info) {
 				continue
 			}
 		}
-		l.node.Hush()
+		l.node.StopReports()
 		<-l.done
 		_ = l.node.Close()
 		delete(r.open, path)
@@ -108,18 +111,21 @@ func (r *recorder) listen(devices []evdev.Info, kind steps.Device) error {
 		if r.open[device.Path] == nil {
 			err = r.add(device, kind)
 		}
-		refusal, heard = cmp.Or(refusal, err), heard || err == nil
+		refusal = cmp.Or(refusal, err)
+		heard = heard || err == nil
 	}
 	switch {
 	case heard:
 		return nil
 	case refusal != nil:
-		return fault.New(fault.InputFailed, "cannot listen to the controls: %w", refusal).Fix("Add that machine's user to its `input` group, and log in again.")
+		return fault.New(fault.InputFailed, "cannot listen to the controls: %w", refusal).
+			Fix("Add that machine's user to its `input` group, and log in again.")
 	case kind == steps.Keyboard:
 		return fault.New(fault.InputFailed, "that machine has no keyboard").Fix("Plug one in, or leave out --keyboard.")
 	}
 	return fault.New(fault.InputFailed, "that machine has no pad to record").
-		Fix("Give the game a gamepad layout in Steam, or plug a pad in. --keyboard records keys. On a virtual Deck, record in `deckhand ui`.")
+		Fix("Give the game a gamepad layout in Steam, or plug a pad in. " +
+			"--keyboard records keys. On a virtual Deck, record in `deckhand ui`.")
 }
 
 func (r *recorder) add(device evdev.Info, kind steps.Device) error {
@@ -134,7 +140,8 @@ func (r *recorder) add(device evdev.Info, kind steps.Device) error {
 		controls := newControls(node, kind)
 		tell := func(at time.Duration, changes []steps.Setting) {
 			if len(changes) > 0 {
-				r.emit(api.RecordEvent{Played: steps.Timed{At: at - r.start, Step: steps.Step{Verb: steps.Set, Settings: changes}}})
+				step := steps.Step{Verb: steps.Set, Settings: changes}
+				r.emit(api.RecordEvent{Played: steps.Timed{At: at - r.start, Step: step}})
 			}
 		}
 		// Reading its state drops the presses that are queued, so it counts as heard only from then on.

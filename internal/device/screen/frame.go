@@ -20,12 +20,13 @@ type Frame struct {
 	Taken  time.Time // when the pixels were on the screen, as nearly as is known
 	Size   image.Point
 
-	png    []byte // as the display server encoded it, if it did
-	pixels func() (*image.RGBA, error)
+	png []byte // as the display server encoded it, if it did
+	// Image gives the frame's own pixels, which no later capture touches.
+	Image func() (*image.RGBA, error)
 }
 
 func frameOf(source string, taken time.Time, img *image.RGBA) *Frame {
-	return &Frame{Source: source, Taken: taken, Size: img.Rect.Size(), pixels: func() (*image.RGBA, error) { return img, nil }}
+	return &Frame{source, taken, img.Rect.Size(), nil, func() (*image.RGBA, error) { return img, nil }}
 }
 
 func frameOfPNG(source string, taken time.Time, png []byte) (*Frame, error) {
@@ -39,25 +40,25 @@ func frameOfPNG(source string, taken time.Time, png []byte) (*Frame, error) {
 	})}, err
 }
 
-// Image gives the frame's own pixels, which no later capture touches.
-func (f *Frame) Image() (*image.RGBA, error) { return f.pixels() }
-
 // Encode makes a JPEG if the name ends in .jpg or .jpeg, and otherwise a PNG.
 func (f *Frame) Encode(name string, shot api.Shot) (api.Capture, error) {
 	whole := image.Rectangle{Max: f.Size}
 	capture := api.Capture{Name: name, Source: f.Source, Screen: f.Size, Region: whole}
 	if region := shot.Region; !region.Empty() {
 		if !region.In(whole) {
-			return api.Capture{}, fault.New(fault.Usage, "the region %d,%d,%d,%d reaches outside the screen, which is %dx%d",
+			return api.Capture{}, fault.New(fault.Usage,
+				"the region %d,%d,%d,%d reaches outside the screen, which is %dx%d",
 				region.Min.X, region.Min.Y, region.Dx(), region.Dy(), f.Size.X, f.Size.Y).
 				Fix("Give X,Y,WIDTH,HEIGHT in the pixels of a full-size screenshot.")
 		}
 		capture.Region = region
 	}
 	extension := strings.ToLower(path.Ext(name))
-	asJPEG, pixels := extension == ".jpg" || extension == ".jpeg", f.Size.X*f.Size.Y
+	asJPEG := extension == ".jpg" || extension == ".jpeg"
+	fullSize := shot.MaxSize <= 0 || shot.MaxSize >= max(f.Size.X, f.Size.Y)
+	pixels := f.Size.X * f.Size.Y
 	// The display server's own file will do, unless it was not compressed.
-	if !asJPEG && capture.Region == whole && (shot.MaxSize <= 0 || shot.MaxSize >= max(f.Size.X, f.Size.Y)) && len(f.png) < 3*pixels {
+	if !asJPEG && capture.Region == whole && fullSize && len(f.png) < 3*pixels {
 		capture.Data, capture.Size = f.png, f.Size
 		// One colour deflates to well under this, so a larger file need not be decoded to see that it is not blank.
 		if len(f.png) > 1024+pixels/8 {

@@ -10,8 +10,10 @@ import (
 	"deckhand/internal/picture"
 )
 
-func captureGamescope(ctx context.Context, compositor *gamescope.Compositor, overlays bool) (*Frame, error) {
-	shot, err := compositor.Screenshot(ctx, overlays)
+type gamescopeScreen struct{ *gamescope.Compositor }
+
+func (g gamescopeScreen) capture(ctx context.Context, overlays bool) (*Frame, error) {
+	shot, err := g.Screenshot(ctx, overlays)
 	if err != nil {
 		return nil, err
 	}
@@ -20,7 +22,7 @@ func captureGamescope(ctx context.Context, compositor *gamescope.Compositor, ove
 		return frame, err
 	}
 	// Newer versions give the game alone at the size that it renders at, whose pixels are not where a click would go.
-	size, area, err := compositor.Place(frame.Size)
+	size, area, err := g.Place(frame.Size)
 	if err != nil || size == frame.Size {
 		return frame, err
 	}

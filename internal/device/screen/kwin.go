@@ -20,6 +20,7 @@ import (
 	"deckhand/internal/device/service"
 	"deckhand/internal/device/session"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 	"deckhand/internal/picture"
 )
 
@@ -29,8 +30,6 @@ const (
 	permitLimit = 10 * time.Second
 )
 
-var errNotKWin = errors.New("KWin is not on the session's bus")
-
 // qtLayouts are by QImage::Format.
 var qtLayouts = map[uint32]picture.Layout{
 	4: picture.BGRX, 5: picture.BGRX, 6: picture.BGRX,
@@ -38,28 +37,35 @@ var qtLayouts = map[uint32]picture.Layout{
 	19: picture.RGB30, 20: picture.RGB30, 21: picture.BGR30, 22: picture.BGR30,
 }
 
-func sessionBus(ctx context.Context, env session.Env) (*dbus.Conn, error) {
+// findKWin connects to the session's bus. It gives nil if KWin is not there.
+func findKWin(ctx context.Context, env session.Env) *dbus.Conn {
 	address := env.Get("DBUS_SESSION_BUS_ADDRESS")
 	if !strings.HasPrefix(address, "unix:") {
-		address = "unix:path=" + dbus.EscapeBusAddressValue(filepath.Join(cmp.Or(env.Get("XDG_RUNTIME_DIR"), service.RuntimeDir()), "bus"))
+		folder := cmp.Or(env.Get("XDG_RUNTIME_DIR"), service.RuntimeDir())
+		address = "unix:path=" + dbus.EscapeBusAddressValue(filepath.Join(folder, "bus"))
 	}
-	return dbus.Connect(address, dbus.WithContext(ctx))
+	bus, err := dbus.Connect(address, dbus.WithContext(ctx))
+	if err != nil {
+		return nil
+	}
+	if bus.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.GetNameOwner", 0, "org.kde.KWin").Err != nil {
+		_ = bus.Close()
+		return nil
+	}
+	return bus
 }
 
-func captureKWin(ctx context.Context, home string, env session.Env, pointer bool) (*Frame, error) {
-	bus, err := sessionBus(ctx, env)
-	if err != nil {
-		return nil, errNotKWin
-	}
-	defer bus.Close()
+type kwinScreen struct {
+	home string
+	bus  *dbus.Conn
+}
 
+func (k kwinScreen) capture(ctx context.Context, pointer bool) (*Frame, error) {
 	var deadline time.Time
 	for {
-		frame, err := askKWin(ctx, bus, pointer)
+		frame, err := askKWin(ctx, k.bus, pointer)
 		refusal, _ := errors.AsType[dbus.Error](err)
 		switch refusal.Name {
-		case "org.freedesktop.DBus.Error.ServiceUnknown", "org.freedesktop.DBus.Error.NameHasNoOwner":
-			return nil, errNotKWin
 		case "org.freedesktop.DBus.Error.UnknownObject", "org.freedesktop.DBus.Error.UnknownMethod":
 			return nil, fault.New(fault.Unsupported, "this KWin does not offer screenshots of the whole desktop").
 				Fix("Use Plasma 5.27 or later, with OpenGL compositing and KWin's screenshot effect enabled.")
@@ -68,18 +74,17 @@ func captureKWin(ctx context.Context, home string, env session.Env, pointer bool
 			return frame, err
 		}
 		if deadline.IsZero() {
-			if err := permit(home); err != nil {
+			if err := permit(k.home); err != nil {
 				return nil, fmt.Errorf("cannot ask for KWin's permission: %w", err)
 			}
 			deadline = time.Now().Add(permitLimit)
 		} else if time.Now().After(deadline) {
-			return nil, fault.New(fault.CaptureFailed, "KWin does not permit deckhand to capture the screen, despite its entry in %s", applications(home)).
+			return nil, fault.New(fault.CaptureFailed,
+				"KWin does not permit deckhand to capture the screen, despite its entry in %s", applications(k.home)).
 				Fix("Run `kbuildsycoca6` on that desktop (`kbuildsycoca5` on Plasma 5), and try again.")
 		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := pause.For(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -93,9 +98,12 @@ func askKWin(ctx context.Context, bus *dbus.Conn, pointer bool) (*Frame, error) 
 	defer ours.Close()
 	defer context.AfterFunc(ctx, func() { _ = ours.Close() })()
 	_, _ = unix.FcntlInt(theirs.Fd(), unix.F_SETPIPE_SZ, 1<<20)
+	options := map[string]any{"include-cursor": pointer, "native-resolution": true}
 	var shape map[string]any
-	err = bus.Object("org.kde.KWin", "/org/kde/KWin/ScreenShot2").CallWithContext(ctx, kwinInterface+".CaptureWorkspace", dbus.FlagNoAutoStart,
-		map[string]any{"include-cursor": pointer, "native-resolution": true}, dbus.UnixFD(theirs.Fd())).Store(&shape)
+	err = bus.Object("org.kde.KWin", "/org/kde/KWin/ScreenShot2").
+		CallWithContext(ctx, kwinInterface+".CaptureWorkspace", dbus.FlagNoAutoStart,
+			options, dbus.UnixFD(theirs.Fd())).
+		Store(&shape)
 	taken := time.Now()
 	_ = theirs.Close()
 	if err != nil {

@@ -48,7 +48,8 @@ func permit(home string) error {
 	// KWin splits the command as Qt does, in which three quotes make one.
 	command := `"` + strings.NewReplacer(`"`, `"""`, `\`, `\\`, "\n", `\n`).Replace(program) + `"`
 	name := fmt.Sprintf("deckhand-screenshots-%016x.desktop", xxh3.HashString(program))
-	return durable.WriteFile(filepath.Join(applications(home), name), fmt.Appendf(nil, permitEntry, command, program), 0o644)
+	entry := fmt.Appendf(nil, permitEntry, command, program)
+	return durable.WriteFile(filepath.Join(applications(home), name), entry, 0o644)
 }
 
 // RemovePermits takes back what was written to get screenshots from KWin.

@@ -10,9 +10,6 @@ import (
 	"runtime/debug"
 	"time"
 
-	"deckhand/internal/device/gamescope"
-	"deckhand/internal/device/session"
-	"deckhand/internal/device/wayland"
 	"deckhand/internal/fault"
 )
 
@@ -24,7 +21,7 @@ const (
 // Screen is safe for concurrent use. Between captures in quick succession it keeps their shared memory.
 type Screen struct {
 	home string
-	turn chan struct{}
+	turn chan struct{} // a lock whose wait can be cancelled
 	idle *time.Timer
 
 	x11  *x11Screen
@@ -42,7 +39,7 @@ func (s *Screen) Capture(ctx context.Context, overlays bool) (*Frame, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	defer s.restLater()
+	defer s.freeWhenIdle()
 	limited, cancel := context.WithTimeout(ctx, captureLimit)
 	defer cancel()
 	frame, err := s.capture(limited, overlays)
@@ -64,38 +61,22 @@ func (s *Screen) Capture(ctx context.Context, overlays bool) (*Frame, error) {
 }
 
 func (s *Screen) capture(ctx context.Context, overlays bool) (*Frame, error) {
-	env := session.Find(s.home)
-	if env == nil {
-		return nil, errNoSession()
+	keptX11 := s.x11 != nil
+	source, err := s.findSource(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if compositor, found := gamescope.Find(env); found {
-		return captureGamescope(ctx, compositor, overlays)
-	}
-	if socket := env.WaylandSocket("WAYLAND_DISPLAY"); socket != "" {
-		client, err := wayland.Dial(ctx, socket)
-		if err == nil {
-			defer client.Close()
-			return s.captureWayland(ctx, env, client, overlays)
-		}
-		// An X11 session can inherit the variable from a Wayland one that has ended.
-		if env.Display().Socket() == "" || ctx.Err() != nil {
-			return nil, err
-		}
-	}
-	frame, err := s.captureX11(ctx, env.Display())
-	if errors.Is(err, errXwayland) {
-		return s.captureBehindXwayland(ctx, env, overlays)
+	defer source.close()
+	frame, err := source.capture(ctx, overlays)
+	if err != nil && keptX11 && ctx.Err() == nil { // a new X server may have taken the old one's name
+		s.release()
+		return s.capture(ctx, overlays)
 	}
 	return frame, err
 }
 
-func errNoSession() error {
-	return fault.New(fault.NoDisplay, "there is no screen to capture: this user has no graphical session").
-		Fix("Log in to Gaming Mode or a desktop on that machine, as the same user.")
-}
-
-// restLater gives the memory back once captures stop coming: a 4K frame alone is more than an idle agent may hold.
-func (s *Screen) restLater() {
+// freeWhenIdle gives the memory back once captures stop coming: a 4K frame alone is more than an idle agent may hold.
+func (s *Screen) freeWhenIdle() {
 	if s.idle != nil {
 		s.idle.Stop()
 	}

@@ -4,10 +4,13 @@ package screen
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -31,33 +34,27 @@ const (
 	poolCreateBuffer = 0
 )
 
-// shmLayout reads a wl_shm format: 0, 1, or the four characters of a DRM one.
+// drmLayouts are by the four characters of a DRM format. With alpha, A takes the place of X.
+var drmLayouts = map[string]picture.Layout{
+	"XR24": picture.BGRX, "XB24": picture.RGBX, "XR30": picture.BGR30, "XB30": picture.RGB30,
+	"RX24": {Bytes: 4, Red: 0xff << 24, Green: 0xff << 16, Blue: 0xff << 8},
+	"BX24": {Bytes: 4, Red: 0xff << 8, Green: 0xff << 16, Blue: 0xff << 24},
+	"RG24": {Bytes: 3, Red: 0xff << 16, Green: 0xff << 8, Blue: 0xff},
+	"BG24": {Bytes: 3, Red: 0xff, Green: 0xff << 8, Blue: 0xff << 16},
+	"RG16": {Bytes: 2, Red: 0x1f << 11, Green: 0x3f << 5, Blue: 0x1f},
+}
+
+// shmLayout reads a wl_shm format: 0, 1, or a DRM one.
 func shmLayout(format uint32) (picture.Layout, error) {
-	name := string([]byte{byte(format), byte(format >> 8), byte(format >> 16), byte(format >> 24)})
 	if format <= 1 {
-		name = "XR24"
-	}
-	switch name {
-	case "XR24", "AR24":
 		return picture.BGRX, nil
-	case "XB24", "AB24":
-		return picture.RGBX, nil
-	case "RX24", "RA24":
-		return picture.Layout{Bytes: 4, Red: 0xff << 24, Green: 0xff << 16, Blue: 0xff << 8}, nil
-	case "BX24", "BA24":
-		return picture.Layout{Bytes: 4, Red: 0xff << 8, Green: 0xff << 16, Blue: 0xff << 24}, nil
-	case "XR30", "AR30":
-		return picture.BGR30, nil
-	case "XB30", "AB30":
-		return picture.RGB30, nil
-	case "RG24":
-		return picture.Layout{Bytes: 3, Red: 0xff << 16, Green: 0xff << 8, Blue: 0xff}, nil
-	case "BG24":
-		return picture.Layout{Bytes: 3, Red: 0xff, Green: 0xff << 8, Blue: 0xff << 16}, nil
-	case "RG16":
-		return picture.Layout{Bytes: 2, Red: 0x1f << 11, Green: 0x3f << 5, Blue: 0x1f}, nil
 	}
-	return picture.Layout{}, fmt.Errorf("the compositor's pixel format, %q, is not one that deckhand reads", name)
+	name := string(binary.LittleEndian.AppendUint32(nil, format))
+	layout, known := drmLayouts[strings.Replace(name, "A", "X", 1)]
+	if !known {
+		return layout, fmt.Errorf("the compositor's pixel format, %q, is not one that deckhand reads", name)
+	}
+	return layout, nil
 }
 
 // screencopy is the copying of one output.
@@ -85,19 +82,24 @@ func (c *screencopy) learn(event *wayland.Message) {
 	}
 }
 
-func (s *Screen) captureWlroots(ctx context.Context, client *wayland.Client, pointer bool) (*Frame, error) {
-	desktop, err := client.Desktop(ctx)
+type wlrootsScreen struct {
+	*Screen
+	client *wayland.Client
+}
+
+func (s wlrootsScreen) capture(ctx context.Context, pointer bool) (*Frame, error) {
+	desktop, err := s.client.Desktop(ctx)
 	if err == nil {
 		err = picture.CheckSize(desktop.Size)
 	}
 	if err != nil {
 		return nil, err
 	}
-	copies, err := announce(ctx, client, desktop.Outputs, pointer)
+	copies, err := s.requestFrames(ctx, desktop.Outputs, pointer)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.copyAll(ctx, client, copies); err != nil {
+	if err := s.copyAll(ctx, copies); err != nil {
 		return nil, err
 	}
 	taken := time.Now()
@@ -126,30 +128,33 @@ func (s *Screen) captureWlroots(ctx context.Context, client *wayland.Client, poi
 	return frameOf("wlroots", taken, picture.Compose(desktop.Size, parts)), nil
 }
 
-// announce asks for a frame of each output, and learns what buffers they need.
-func announce(ctx context.Context, client *wayland.Client, outputs []*wayland.Output, pointer bool) (copies []*screencopy, err error) {
-	global, _ := client.Global(screencopyInterface)
-	manager, err := client.Bind(global, 1, nil)
+// requestFrames asks for a frame of each output, and learns what buffers they need.
+func (s wlrootsScreen) requestFrames(
+	ctx context.Context, outputs []*wayland.Output, pointer bool,
+) (copies []*screencopy, err error) {
+	manager, err := s.client.BindFirst(screencopyInterface, 1, nil)
 	withPointer := 0
 	if pointer {
 		withPointer = 1
 	}
 	for _, output := range outputs {
 		c := &screencopy{Output: output}
-		c.frame = client.New(c.learn)
-		copies, err = append(copies, c), errors.Join(err, client.Send(manager, captureOutput, c.frame, withPointer, output.ID))
+		c.frame = s.client.New(c.learn)
+		copies = append(copies, c)
+		err = errors.Join(err, s.client.Send(manager, captureOutput, c.frame, withPointer, output.ID))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return copies, awaitAll(ctx, client, copies, func(c *screencopy) bool { return c.stride > 0 })
+	return copies, s.awaitAll(ctx, copies, func(c *screencopy) bool { return c.stride > 0 })
 }
 
 // copyAll has the outputs copied at once, one after the other in the pool.
-func (s *Screen) copyAll(ctx context.Context, client *wayland.Client, copies []*screencopy) (err error) {
+func (s wlrootsScreen) copyAll(ctx context.Context, copies []*screencopy) (err error) {
 	length := os.Getpagesize() // a pool cannot be empty
 	for _, c := range copies {
-		c.offset, length = length, length+c.stride*c.size.Y
+		c.offset = length
+		length += c.stride * c.size.Y
 	}
 	if s.pool == nil || len(s.pool.memory) < length {
 		s.release()
@@ -157,32 +162,26 @@ func (s *Screen) copyAll(ctx context.Context, client *wayland.Client, copies []*
 			return err
 		}
 	}
-	global, _ := client.Global("wl_shm")
-	shm, err := client.Bind(global, 1, nil)
-	pool := client.New(nil)
-	err = errors.Join(err, client.Send(shm, shmCreatePool, pool, s.pool.file, length))
+	shm, err := s.client.BindFirst("wl_shm", 1, nil)
+	pool := s.client.New(nil)
+	err = errors.Join(err, s.client.Send(shm, shmCreatePool, pool, s.pool.file, length))
 	for _, c := range copies {
 		if !c.failed {
-			buffer := client.New(nil)
+			buffer := s.client.New(nil)
 			err = errors.Join(err,
-				client.Send(pool, poolCreateBuffer, buffer, c.offset, c.size.X, c.size.Y, c.stride, c.format),
-				client.Send(c.frame, frameCopy, buffer))
+				s.client.Send(pool, poolCreateBuffer, buffer, c.offset, c.size.X, c.size.Y, c.stride, c.format),
+				s.client.Send(c.frame, frameCopy, buffer))
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return awaitAll(ctx, client, copies, func(c *screencopy) bool { return c.ready })
+	return s.awaitAll(ctx, copies, func(c *screencopy) bool { return c.ready })
 }
 
-func awaitAll(ctx context.Context, client *wayland.Client, copies []*screencopy, done func(*screencopy) bool) error {
-	return client.Await(ctx, func() bool {
-		for _, c := range copies {
-			if !c.failed && !done(c) {
-				return false
-			}
-		}
-		return true
+func (s wlrootsScreen) awaitAll(ctx context.Context, copies []*screencopy, done func(*screencopy) bool) error {
+	return s.client.Await(ctx, func() bool {
+		return !slices.ContainsFunc(copies, func(c *screencopy) bool { return !c.failed && !done(c) })
 	})
 }
 

@@ -4,9 +4,7 @@ package screen
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"image"
 	"math"
 	"time"
 
@@ -18,8 +16,6 @@ import (
 	"deckhand/internal/picture"
 )
 
-var errXwayland = errors.New("the X server is Xwayland, whose root window is not the desktop")
-
 // x11Screen reads a root window, through shared memory where the server allows.
 type x11Screen struct {
 	display x11.Display
@@ -30,24 +26,6 @@ type x11Screen struct {
 	canShare bool
 	segment  shm.Seg
 	shared   []byte
-}
-
-func (s *Screen) captureX11(ctx context.Context, display x11.Display) (frame *Frame, err error) {
-	if s.x11 != nil && s.x11.display == display {
-		// If this fails, a new server may have taken the old one's name.
-		if frame, err = s.x11.capture(ctx); err == nil || ctx.Err() != nil {
-			return frame, err
-		}
-	}
-	s.release()
-	if s.x11, err = openX11(display); err != nil {
-		return nil, err
-	}
-	if s.x11.conn.IsXwayland() {
-		s.release()
-		return nil, errXwayland
-	}
-	return s.x11.capture(ctx)
 }
 
 func openX11(display x11.Display) (*x11Screen, error) {
@@ -75,28 +53,31 @@ func openX11(display x11.Display) (*x11Screen, error) {
 	return nil, fmt.Errorf("the X server uses a palette of %d bits, not true colour", screen.RootDepth)
 }
 
-func (x *x11Screen) capture(ctx context.Context) (*Frame, error) {
+// capture never shows the pointer.
+func (x *x11Screen) capture(ctx context.Context, _ bool) (*Frame, error) {
 	x.conn.Allow(captureLimit + time.Second)
 	defer context.AfterFunc(ctx, func() { x.conn.Allow(0) })()
-	root := xproto.Drawable(x.conn.Root())
 	// The size is asked for each time, as docking changes it.
-	geometry, err := xproto.GetGeometry(x.conn.Conn, root).Reply()
+	size, err := x.conn.Size(x.conn.Root())
 	if err != nil {
 		return nil, fmt.Errorf("the X server does not answer: %w", err)
 	}
-	size := image.Pt(int(geometry.Width), int(geometry.Height))
 	if err := picture.CheckSize(size); err != nil {
 		return nil, err
 	}
 	stride := (size.X*x.layout.Bytes + x.padding - 1) / x.padding * x.padding
 	x.canShare = x.canShare && x.share(stride*size.Y)
 
-	pixels, taken := x.shared, time.Now()
+	const format, allPlanes = xproto.ImageFormatZPixmap, math.MaxUint32
+	root := xproto.Drawable(x.conn.Root())
+	width, height := uint16(size.X), uint16(size.Y)
+	pixels := x.shared
+	taken := time.Now()
 	if x.canShare {
-		_, err = shm.GetImage(x.conn.Conn, root, 0, 0, geometry.Width, geometry.Height, math.MaxUint32, xproto.ImageFormatZPixmap, x.segment, 0).Reply()
+		_, err = shm.GetImage(x.conn.Conn, root, 0, 0, width, height, allPlanes, format, x.segment, 0).Reply()
 	} else {
 		var reply *xproto.GetImageReply
-		if reply, err = xproto.GetImage(x.conn.Conn, xproto.ImageFormatZPixmap, root, 0, 0, geometry.Width, geometry.Height, math.MaxUint32).Reply(); err == nil {
+		if reply, err = xproto.GetImage(x.conn.Conn, format, root, 0, 0, width, height, allPlanes).Reply(); err == nil {
 			pixels = reply.Data
 		}
 	}
@@ -125,10 +106,11 @@ func (x *x11Screen) share(length int) bool {
 	if err != nil {
 		return false
 	}
-	if x.segment, err = shm.NewSegId(x.conn.Conn); err != nil || shm.AttachChecked(x.conn.Conn, x.segment, uint32(id), false).Check() != nil {
+	x.segment, err = shm.NewSegId(x.conn.Conn)
+	if err != nil || shm.AttachChecked(x.conn.Conn, x.segment, uint32(id), false).Check() != nil {
 		return false
 	}
-	// Across a container's edge, the id may have named somebody else's memory.
+	// If the server is in another container, the id may have named other memory there.
 	var state unix.SysvShmDesc
 	_, err = unix.SysvShmCtl(id, unix.IPC_STAT, &state)
 	return err == nil && state.Nattch > 1

@@ -27,7 +27,8 @@ func (s *sequence) check() (err error) {
 	findGame := sync.OnceValue(s.findGame)
 	for _, step := range s.Steps {
 		if handlers[step.Verb] == nil {
-			err = fault.New(fault.BadStep, "this agent cannot run such a step").Fix("Update deckhand; nothing was pressed.")
+			err = fault.New(fault.BadStep, "this agent cannot run such a step").
+				Fix("Update deckhand; nothing was pressed.")
 		}
 		if step.Is(steps.NeedsGame) {
 			err = cmp.Or(err, findGame())

@@ -136,7 +136,7 @@ func (p *Player) createDevices(ctx context.Context) error {
 	if err := p.held.take(ctx); err != nil {
 		return err
 	}
-	return p.devices.CreateAll(ctx)
+	return p.devices.CreateAll()
 }
 
 // interrupt ends the command that is playing, and drops those that wait.

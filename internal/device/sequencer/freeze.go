@@ -3,7 +3,6 @@
 package sequencer
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -78,9 +77,7 @@ func (h *heldInputs) stop(owner *lease, processes []session.Process) {
 	}
 	h.save(h.controls())
 	// Parents first, so that none sees its child stop and takes that for its end.
-	for _, p := range slices.SortedFunc(slices.Values(processes), func(a, b session.Process) int {
-		return cmp.Or(cmp.Compare(a.Stat.Starttime, b.Stat.Starttime), cmp.Compare(a.PID, b.PID))
-	}) {
+	for _, p := range slices.Backward(slices.SortedFunc(slices.Values(processes), session.NewestFirst)) {
 		_ = syscall.Kill(p.PID, syscall.SIGSTOP)
 	}
 }

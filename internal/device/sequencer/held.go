@@ -46,9 +46,6 @@ func (h *heldInputs) set(owner *lease, settings []steps.Setting) error {
 }
 
 func (h *heldInputs) apply(owner *lease, settings []steps.Setting) error {
-	if len(settings) == 0 {
-		return nil
-	}
 	// Should we die on the way, the lock file has to name what was held before as well as after.
 	touched := h.controls()
 	events := make([]steps.Setting, len(settings))

@@ -73,7 +73,8 @@ func Dial(ctx context.Context, socket string) (*Client, error) {
 func (c *Client) displayEvent(event *Message) {
 	switch event.Opcode {
 	case DisplayError:
-		c.refusal = fmt.Errorf("the compositor refused a request to object %d, with error %d: %s", event.ID(), event.Uint(), event.Text())
+		c.refusal = fmt.Errorf("the compositor refused a request to object %d, with error %d: %s",
+			event.ID(), event.Uint(), event.Text())
 	case DisplayDeleteID:
 		id := event.ID()
 		delete(c.handlers, id)
@@ -82,7 +83,8 @@ func (c *Client) displayEvent(event *Message) {
 }
 
 func (c *Client) registryEvent(event *Message) {
-	switch name := event.Uint(); event.Opcode {
+	name := event.Uint()
+	switch event.Opcode {
 	case RegistryGlobal:
 		c.Globals = append(c.Globals, Global{Name: name, Interface: event.Text(), Version: event.Int()})
 	case RegistryGlobalRemove:
@@ -95,7 +97,8 @@ func (c *Client) registryEvent(event *Message) {
 func (c *Client) New(handler Handler) Object {
 	var id Object
 	if n := len(c.free); n > 0 {
-		id, c.free = c.free[n-1], c.free[:n-1]
+		id = c.free[n-1]
+		c.free = c.free[:n-1]
 	} else {
 		c.last++
 		id = c.last
@@ -116,6 +119,15 @@ func (c *Client) Global(iface string) (Global, bool) {
 func (c *Client) Bind(global Global, version int, handler Handler) (Object, error) {
 	id := c.New(handler)
 	return id, c.Send(c.registry, RegistryBind, global.Name, global.Interface, min(version, global.Version), id)
+}
+
+// BindFirst is Bind for the first global of an interface, which must be offered.
+func (c *Client) BindFirst(iface string, version int, handler Handler) (Object, error) {
+	global, offered := c.Global(iface)
+	if !offered {
+		return 0, fmt.Errorf("the compositor does not offer %s", iface)
+	}
+	return c.Bind(global, version, handler)
 }
 
 // Await hands events to their handlers until done says so. The connection survives the context's end.

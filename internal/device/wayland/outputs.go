@@ -39,11 +39,7 @@ type Desktop struct {
 
 // Desktop binds every output and learns where it is.
 func (c *Client) Desktop(ctx context.Context) (Desktop, error) {
-	global, offered := c.Global("zxdg_output_manager_v1")
-	if !offered {
-		return Desktop{}, errors.New("the compositor does not say where its outputs are")
-	}
-	manager, err := c.Bind(global, 2, nil)
+	manager, err := c.BindFirst("zxdg_output_manager_v1", 2, nil)
 	var outputs []*Output
 	for _, global := range c.Globals {
 		if global.Interface == "wl_output" && err == nil {
@@ -60,7 +56,9 @@ func (c *Client) Desktop(ctx context.Context) (Desktop, error) {
 	if err != nil {
 		return Desktop{}, err
 	}
-	outputs = slices.DeleteFunc(outputs, func(o *Output) bool { return min(o.size.X, o.size.Y, o.mode.X, o.mode.Y) <= 0 })
+	outputs = slices.DeleteFunc(outputs, func(o *Output) bool {
+		return min(o.size.X, o.size.Y, o.mode.X, o.mode.Y) <= 0
+	})
 	if len(outputs) == 0 {
 		return Desktop{}, errors.New("the desktop has no output")
 	}
@@ -90,7 +88,7 @@ func (o *Output) learnPlace(event *Message) {
 	}
 }
 
-// pixels is the mode, the way up that it is seen.
+// pixels is the size of the mode, after the output's rotation.
 func (o *Output) pixels() image.Point {
 	if o.Transform%2 == 1 {
 		return image.Pt(o.mode.Y, o.mode.X)
@@ -106,7 +104,7 @@ func layOut(outputs []*Output) Desktop {
 		}
 		corner = image.Pt(min(corner.X, o.position.X), min(corner.Y, o.position.Y))
 	}
-	// Each way has its own ratio, as a fractional scale leaves the logical size rounded.
+	// Each axis has its own ratio, as a fractional scale leaves the logical size rounded.
 	scale := func(p image.Point) image.Point {
 		pixels, size := densest.pixels(), densest.size
 		return image.Pt((p.X*pixels.X+size.X/2)/size.X, (p.Y*pixels.Y+size.Y/2)/size.Y)

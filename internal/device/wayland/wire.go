@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net"
 	"os"
@@ -100,7 +101,7 @@ func (w *Wire) Receive() (*Message, error) {
 				return nil, errors.New("the peer does not speak Wayland")
 			}
 			if size <= len(w.unread) {
-				message := &Message{Object: Object(order.Uint32(w.unread)), Opcode: int(word & 0xffff), body: w.unread[headerSize:size], wire: w}
+				message := &Message{Object(order.Uint32(w.unread)), int(word & 0xffff), w.unread[headerSize:size], w}
 				w.unread = w.unread[size:]
 				return message, nil
 			}
@@ -183,4 +184,18 @@ func (m *Message) File() *os.File {
 	fd := m.wire.files[0]
 	m.wire.files = m.wire.files[1:]
 	return os.NewFile(uintptr(fd), "wayland")
+}
+
+// The opcodes by which a seat tells its keymap.
+const (
+	SeatGetKeyboard = 1
+	KeyboardKeymap  = 0
+)
+
+// Keymap takes the arguments of a KeyboardKeymap event, and reads its text.
+func (m *Message) Keymap() []byte {
+	file, _, size := m.File(), m.Uint(), m.Uint()
+	defer file.Close()
+	keymap, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(size)))
+	return keymap
 }

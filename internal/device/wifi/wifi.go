@@ -68,7 +68,8 @@ func TurnOffPowerSave(ctx context.Context) (api.WiFi, error) {
 	}
 	after := PowerSave(ctx)
 	if after.PowerSave != "off" {
-		return after, fault.New(fault.Failed, "%s ran, but Wi-Fi power saving is %s", helperName, after.PowerSave).Fix("%s", byHand)
+		return after, fault.New(fault.Failed, "%s ran, but Wi-Fi power saving is %s", helperName, after.PowerSave).
+			Fix("%s", byHand)
 	}
 	after.Changed = true
 	return after, nil

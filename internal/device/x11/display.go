@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/jezek/xgb"
@@ -44,6 +45,7 @@ func (d Display) Socket() string {
 type Conn struct {
 	*xgb.Conn
 	socket net.Conn
+	atoms  sync.Map
 }
 
 // Open connects, and bounds the connection's use as Allow does.

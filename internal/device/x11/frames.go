@@ -21,14 +21,10 @@ type FrameReports struct {
 	clock  FrameClock
 }
 
-// ReportFrames uses the connection up.
+// ReportFrames takes over the socket, and closes the Conn.
 func (c *Conn) ReportFrames(window xproto.Window) (w *FrameReports, err error) {
-	defer func() {
-		c.Close()
-		for event, failure := c.WaitForEvent(); event != nil || failure != nil; { // until xgb has let go
-			event, failure = c.WaitForEvent()
-		}
-	}()
+	defer c.DiscardEvents() // until xgb has let go of the socket
+	defer c.Close()
 	if !c.Enable("DAMAGE") {
 		return nil, errors.New("the X server does not report drawing")
 	}
@@ -37,7 +33,8 @@ func (c *Conn) ReportFrames(window xproto.Window) (w *FrameReports, err error) {
 		return nil, err
 	}
 	damage.QueryVersion(c.Conn, 1, 1)
-	if err := damage.CreateChecked(c.Conn, id, xproto.Drawable(window), damage.ReportLevelRawRectangles).Check(); err != nil {
+	err = damage.CreateChecked(c.Conn, id, xproto.Drawable(window), damage.ReportLevelRawRectangles).Check()
+	if err != nil {
 		return nil, err
 	}
 	raw, err := c.socket.(*net.UnixConn).SyscallConn()
@@ -60,7 +57,8 @@ func (w *FrameReports) Take() (frames []time.Duration, err error) {
 		} else if n <= 0 {
 			return nil, errors.New("the game's X server has gone")
 		}
-		for w.unread = append(w.unread, more[:n]...); len(w.unread) >= eventSize; w.unread = w.unread[eventSize:] {
+		w.unread = append(w.unread, more[:n]...)
+		for ; len(w.unread) >= eventSize; w.unread = w.unread[eventSize:] {
 			if w.unread[0]&0x7f < firstOfExtensions {
 				continue
 			}
@@ -78,14 +76,15 @@ func (w *FrameReports) Close() { _ = unix.Close(w.socket) }
 type FrameClock struct {
 	drawn image.Rectangle // by the frame so far
 	last  time.Duration   // when it began, on the monotonic clock
-	usual time.Duration   // a running mean of the frame time
+	mean  time.Duration   // a running mean of the frame time
 }
 
 // Damaged takes a report. If that begins a frame, it gives the time since the last one began.
 func (c *FrameClock) Damaged(event damage.NotifyEvent) time.Duration {
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
-	area := image.Rect(0, 0, int(event.Area.Width), int(event.Area.Height)).Add(image.Pt(int(event.Area.X), int(event.Area.Y)))
+	x, y := int(event.Area.X), int(event.Area.Y)
+	area := image.Rect(x, y, x+int(event.Area.Width), y+int(event.Area.Height))
 	return c.draw(area, uint32(event.Timestamp), time.Duration(now.Nano()))
 }
 
@@ -106,10 +105,10 @@ func (c *FrameClock) draw(area image.Rectangle, stamp uint32, arrived time.Durat
 	at := arrived
 	if age := uint32(arrived.Milliseconds()) - stamp; age > 0 {
 		earliest := arrived.Truncate(time.Millisecond) - time.Duration(age)*time.Millisecond
-		at = min(max(c.last+c.usual, earliest), earliest+time.Millisecond)
+		at = min(max(c.last+c.mean, earliest), earliest+time.Millisecond)
 	}
 	previous := c.last
-	if at-previous <= time.Millisecond { // another coat of the same frame
+	if at-previous <= time.Millisecond { // the same frame, drawn over again
 		return 0
 	}
 	c.drawn, c.last = area, at
@@ -117,9 +116,9 @@ func (c *FrameClock) draw(area image.Rectangle, stamp uint32, arrived time.Durat
 		return 0
 	}
 	frame := c.last - previous
-	if c.usual == 0 {
-		c.usual = frame
+	if c.mean == 0 {
+		c.mean = frame
 	}
-	c.usual += (min(frame, 2*c.usual) - c.usual) / 16
+	c.mean += (min(frame, 2*c.mean) - c.mean) / 16
 	return frame
 }

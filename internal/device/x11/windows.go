@@ -4,6 +4,7 @@ package x11
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/jezek/xgb/res"
 	"github.com/jezek/xgb/xproto"
@@ -30,6 +31,22 @@ func (c *Conn) WindowOwners() (map[int]bool, error) {
 
 // Windows lists those on the screen whose owner is known, the outermost first, and among those from back to front.
 func (c *Conn) Windows() ([]Window, error) { return c.windows(c.viewable) }
+
+const deleteWindow = "WM_DELETE_WINDOW"
+
+// ClosableWindows lists the windows, shown or minimised, whose programs want to hear of the close button.
+func (c *Conn) ClosableWindows() []Window {
+	windows, _ := c.windows(func(window xproto.Window) bool {
+		state, _ := c.Property(window, "WM_STATE").Words() // set if a window manager has it
+		return len(state) > 0 || c.viewable(window)
+	})
+	return slices.DeleteFunc(windows, func(window Window) bool { return !c.Speaks(window.ID, deleteWindow) })
+}
+
+// AskToClose sends what a window manager sends for the close button.
+func (c *Conn) AskToClose(window xproto.Window) error {
+	return c.Tell(window, deleteWindow, xproto.TimeCurrentTime)
+}
 
 func (c *Conn) viewable(window xproto.Window) bool {
 	state, err := xproto.GetWindowAttributes(c.Conn, window).Reply()
@@ -67,18 +84,27 @@ const ownersExtension = "X-Resource"
 
 // owner asks the server, since a program in a container does not know its own pid.
 func (c *Conn) owner(window xproto.Window) int {
-	ids, err := res.QueryClientIds(c.Conn, 1, []res.ClientIdSpec{{Client: uint32(window), Mask: res.ClientIdMaskLocalClientPID}}).Reply()
+	wanted := []res.ClientIdSpec{{Client: uint32(window), Mask: res.ClientIdMaskLocalClientPID}}
+	ids, err := res.QueryClientIds(c.Conn, 1, wanted).Reply()
 	if err != nil || len(ids.Ids) == 0 || len(ids.Ids[0].Value) == 0 {
 		return 0
 	}
 	return int(ids.Ids[0].Value[0])
 }
 
-// FocusOwner is the process whose window has the keyboard, or 0 if none has, as without a window manager.
-func (c *Conn) FocusOwner() int {
+// Focus is the window that has the keyboard, or 0 if none has, as without a window manager.
+func (c *Conn) Focus() xproto.Window {
 	focus, err := xproto.GetInputFocus(c.Conn).Reply()
-	if err != nil || focus.Focus <= xproto.InputFocusPointerRoot || focus.Focus == c.Root() || !c.Enable(ownersExtension) {
+	if err != nil || focus.Focus <= xproto.InputFocusPointerRoot || focus.Focus == c.Root() {
 		return 0
 	}
-	return c.owner(focus.Focus)
+	return focus.Focus
+}
+
+// FocusOwner is that window's process, or 0.
+func (c *Conn) FocusOwner() int {
+	if window := c.Focus(); window != 0 && c.Enable(ownersExtension) {
+		return c.owner(window)
+	}
+	return 0
 }

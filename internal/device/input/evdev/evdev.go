@@ -25,7 +25,7 @@ type Event struct {
 // Range is how far an absolute axis goes.
 type Range struct{ Min, Max int32 }
 
-// An event travels after a time, which the kernel fills in.
+// Each event follows a timestamp, which the kernel fills in.
 const (
 	timeSize  = int(unsafe.Sizeof(unix.Timeval{}))
 	eventSize = timeSize + 8
@@ -72,12 +72,15 @@ func (n *Node) axis(code uint16) (info axisInfo, err error) {
 func (n *Node) Close() error { return n.file.Close() }
 
 func (n *Node) control(request uint, argument unsafe.Pointer) error {
-	return n.withFD(func(fd int) error {
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), uintptr(request), uintptr(argument)); errno != 0 {
-			return errno
-		}
-		return nil
-	})
+	return n.withFD(func(fd int) error { return Ioctl(fd, request, argument) })
+}
+
+// Ioctl makes a request whose argument is a structure.
+func Ioctl(fd int, request uint, argument unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), uintptr(request), uintptr(argument)); errno != 0 {
+		return errno
+	}
+	return nil
 }
 
 func (n *Node) withFD(use func(fd int) error) error {
@@ -89,17 +92,6 @@ func (n *Node) withFD(use func(fd int) error) error {
 		return closed
 	}
 	return err
-}
-
-// Find gives the node and the name of each device with this vendor and product.
-func Find(vendor, product uint16) map[string]string {
-	found := map[string]string{}
-	for _, device := range List() {
-		if device.Vendor == vendor && device.Product == product {
-			found[device.Path] = device.Name
-		}
-	}
-	return found
 }
 
 // OpenIn gives each device node that a process has open, with a link in /proc that points to it for as long as it has.

@@ -35,10 +35,19 @@ func List() (all []Info) {
 			number, _ := strconv.ParseUint(read(name), 16, 16)
 			return uint16(number)
 		}
-		all = append(all, Info{filepath.Join(Folder, filepath.Base(device)), read("name"), id("id/vendor"), id("id/product"), strings.Fields(read("capabilities/key"))})
+		all = append(all, Info{
+			filepath.Join(Folder, filepath.Base(device)), read("name"),
+			id("id/vendor"), id("id/product"), strings.Fields(read("capabilities/key")),
+		})
 	}
 	return all
 }
+
+// Valve is the vendor of the Deck's own controls, and of Steam's pads.
+const Valve = 0x28de
+
+// IsSteamPad reports whether this is a pad that Steam has made for a player.
+func (i Info) IsSteamPad() bool { return i.Vendor == Valve && i.Product == 0x11ff }
 
 // HasKey reports whether the device has a key or a button.
 func (i Info) HasKey(code uint16) bool {
@@ -57,7 +66,8 @@ func Listen(path string) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	node, clock := &Node{file}, int32(unix.CLOCK_MONOTONIC)
+	node := &Node{file}
+	clock := int32(unix.CLOCK_MONOTONIC)
 	if err := node.control(setClock, unsafe.Pointer(&clock)); err != nil {
 		_ = file.Close()
 		return nil, err
@@ -72,15 +82,18 @@ func Now() time.Duration {
 	return time.Duration(now.Nano())
 }
 
-// Reports passes on the events that happened together, with their time, until Hush or the
-// device has gone. The first report, and the one after any that the kernel dropped, is the state of every key and axis.
+// Reports passes on the events that happened together, with their time, until StopReports or the
+// device has gone. The first report, and the one after any that the kernel dropped,
+// is the state of every key and axis.
 func (n *Node) Reports(each func(at time.Duration, events []Event)) {
 	const endOfReport, overflow = 0, 3
 	each(Now(), n.state())
 	var report []Event
-	for buffer, lost := make([]byte, 256*eventSize), false; ; {
+	buffer := make([]byte, 256*eventSize)
+	lost := false
+	for {
 		size, err := n.file.Read(buffer)
-		if errors.Is(err, os.ErrDeadlineExceeded) { // Hush leaves what is queued to be read
+		if errors.Is(err, os.ErrDeadlineExceeded) { // StopReports leaves what is queued to be read
 			err = n.withFD(func(fd int) (err error) { size, err = unix.Read(fd, buffer); return err })
 		}
 		if err != nil {
@@ -91,7 +104,8 @@ func (n *Node) Reports(each func(at time.Duration, events []Event)) {
 				Time  unix.Timeval
 				Event Event
 			}
-			switch _, _ = binary.Decode(data, binary.NativeEndian, &next); {
+			_, _ = binary.Decode(data, binary.NativeEndian, &next)
+			switch {
 			case next.Event.Type != unix.EV_SYN:
 				report = append(report, next.Event)
 			case next.Event.Code == overflow:
@@ -107,8 +121,8 @@ func (n *Node) Reports(each func(at time.Duration, events []Event)) {
 	}
 }
 
-// Hush ends Reports, once that has passed on all that happened until now.
-func (n *Node) Hush() { _ = n.file.SetReadDeadline(time.Now()) }
+// StopReports ends Reports, once that has passed on all that happened until now.
+func (n *Node) StopReports() { _ = n.file.SetReadDeadline(time.Now()) }
 
 func (n *Node) state() (events []Event) {
 	const getKeys = 0x80604518

@@ -18,7 +18,8 @@ const (
 	settleLimit = 3 * time.Second
 )
 
-// watchOpenings watches the folder, since an ordinary user may not watch a keyboard's own node. It is nil if that fails.
+// watchOpenings watches the folder, since an ordinary user may not watch a keyboard's own node.
+// It is nil if that fails.
 func watchOpenings() *os.File {
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err != nil {
@@ -36,7 +37,9 @@ func (d *Device) settle(openings *os.File) {
 	defer openings.Close()
 	defer close(d.Settled)
 	limit := time.Now().Add(settleLimit)
-	for until, buffer := limit, make([]byte, 4096); d.Path != ""; {
+	until := limit
+	buffer := make([]byte, 4096)
+	for d.Path != "" {
 		_ = openings.SetReadDeadline(until)
 		n, err := openings.Read(buffer)
 		if err != nil {

@@ -66,7 +66,8 @@ func Create(model Model) (*Device, error) {
 	err = d.control(getName, unsafe.Pointer(&name))
 	nodes, _ := filepath.Glob("/sys/class/input/" + unix.ByteSliceToString(name[:]) + "/event*")
 	if len(nodes) == 0 {
-		return nil, errors.Join(errors.New("the kernel gave it no node, so the evdev module is not loaded"), err, file.Close())
+		noNode := errors.New("the kernel gave it no node, so the evdev module is not loaded")
+		return nil, errors.Join(noNode, err, file.Close())
 	}
 	d.Path = filepath.Join(Folder, filepath.Base(nodes[0]))
 	go d.followLights()
@@ -78,18 +79,15 @@ func (d *Device) declare(model Model) error {
 	enable := func(request uint, code uint16) {
 		failures = append(failures, d.withFD(func(fd int) error { return unix.IoctlSetInt(fd, request, int(code)) }))
 	}
-	for _, group := range []struct {
-		kind    uint16
-		request uint
-		codes   []uint16
-	}{{unix.EV_KEY, enableKey, model.Keys}, {unix.EV_REL, enableRelative, model.Relative}, {unix.EV_LED, enableLight, model.Lights}} {
-		if len(group.codes) > 0 {
-			enable(enableType, group.kind)
-		}
-		for _, code := range group.codes {
-			enable(group.request, code)
+	enableAll := func(kind uint16, request uint, codes []uint16) {
+		for _, code := range codes {
+			enable(enableType, kind)
+			enable(request, code)
 		}
 	}
+	enableAll(unix.EV_KEY, enableKey, model.Keys)
+	enableAll(unix.EV_REL, enableRelative, model.Relative)
+	enableAll(unix.EV_LED, enableLight, model.Lights)
 	for code, limits := range model.Absolute {
 		enable(enableType, unix.EV_ABS)
 		axis := struct {
@@ -113,7 +111,8 @@ func (d *Device) followLights() {
 			return
 		}
 		var event Event
-		switch _, _ = binary.Decode(data[timeSize:], binary.NativeEndian, &event); {
+		_, _ = binary.Decode(data[timeSize:], binary.NativeEndian, &event)
+		switch {
 		case event.Type != unix.EV_LED:
 		case event.Value != 0:
 			d.lights.Or(1 << event.Code)

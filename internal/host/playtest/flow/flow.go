@@ -77,6 +77,8 @@ func (l *Line) Checks() bool { return l.Kind >= ExpectNoLog || l.has(steps.Check
 
 func (l *Line) captures() bool { return l.Kind == ExpectScreen || l.has(steps.Captures) }
 
+func (l *Line) is(kinds ...Kind) bool { return slices.Contains(kinds, l.Kind) }
+
 func (l *Line) has(traits steps.Trait) bool { return steps.Any(l.Steps, traits) }
 
 // Freezes reports whether the flow ever pauses the game.

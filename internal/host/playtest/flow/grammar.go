@@ -13,7 +13,7 @@ import (
 	"deckhand/internal/steps"
 )
 
-// reader is the step language with the words of flows, which fill in the line in hand.
+// reader is the step language with the words of flows, which fill in the current line.
 type reader struct {
 	grammar steps.Grammar
 	line    *Line
@@ -42,9 +42,13 @@ func newReader() *reader {
 	r.grammar["expect"] = steps.OneOf("something to expect", expectations)
 	r.grammar["launch"] = word(Launch, readArgs)
 	r.grammar["stop"] = word(Stop, nil)
-	r.grammar["repeat"] = word(repeat, func(w *steps.Words, l *Line) { l.Status = w.Number("the count", 1, steps.MaxSteps) })
+	r.grammar["repeat"] = word(repeat, func(w *steps.Words, l *Line) {
+		l.Status = w.Number("the count", 1, steps.MaxSteps)
+	})
 	r.grammar["end"] = word(end, nil)
-	r.grammar["measure"] = steps.OneOf("a measure verb", steps.Grammar{"start": word(MeasureStart, readSection), "stop": word(MeasureStop, nil)})
+	r.grammar["measure"] = steps.OneOf("a measure verb", steps.Grammar{
+		"start": word(MeasureStart, readSection), "stop": word(MeasureStop, nil),
+	})
 	r.grammar["allow"] = steps.OneOf("something to allow", steps.Grammar{
 		"stall": word(AllowStall, func(w *steps.Words, l *Line) { l.Within = w.Duration("the time", steps.MaxWait) }),
 	})
@@ -61,7 +65,8 @@ func (r *reader) read(text, place string) (line *Line, err error) {
 		text = strings.TrimSpace(text[:at]) + " " + text[at:len(text)-len(rest)] + " " + strings.TrimSpace(rest)
 	}
 	r.line = &Line{Place: place}
-	if r.line.Steps, err = r.grammar.Parse(text, place); len(r.line.Steps) > 0 {
+	r.line.Steps, err = r.grammar.Parse(text, place)
+	if len(r.line.Steps) > 0 {
 		r.line.Source = r.line.Steps[0].Source
 	}
 	return r.line, err
@@ -77,7 +82,8 @@ func isBudget(start string) bool {
 }
 
 func readArgs(w *steps.Words, l *Line) {
-	for w.Take("--"); w.More(); {
+	w.Take("--")
+	for w.More() {
 		quoted := w.Quoted()
 		arg := w.Name("an argument")
 		if !quoted && strings.ContainsAny(arg, `"“”`) {
@@ -90,13 +96,14 @@ func readArgs(w *steps.Words, l *Line) {
 }
 
 func readSection(w *steps.Words, l *Line) {
-	if l.Section = strings.ToLower(w.Name("the section's name")); len(l.Section) > 64 {
+	l.Section = strings.ToLower(w.Name("the section's name"))
+	if len(l.Section) > 64 {
 		w.Failf("a section's name has at most 64 letters")
 	}
 }
 
 func readNoLog(w *steps.Words, l *Line) {
-	l.Pattern, _ = regexp.Compile(w.Pattern()) // which has checked it
+	l.Pattern, _ = regexp.Compile(w.Pattern()) // Pattern has checked it
 	if w.More() {
 		steps.Choose(w, "a way to end this", map[string]bool{"for": true})
 		l.Within = w.Duration("the time", steps.MaxWait)
@@ -105,20 +112,24 @@ func readNoLog(w *steps.Words, l *Line) {
 
 func readScreen(w *steps.Words, l *Line) {
 	const largest = 20_000
-	l.Picture, l.Tolerance, l.Within = w.Name("the file"), DefaultTolerance, steps.DefaultWithin
+	l.Picture = w.Name("the file")
+	l.Tolerance = DefaultTolerance
+	l.Within = steps.DefaultWithin
 	if !strings.EqualFold(filepath.Ext(l.Picture), ".png") {
 		w.Failf("a golden picture's name ends in .png")
 	}
 	options := map[string]func(){
 		"within": func() { l.Within = w.Duration("the deadline", steps.MaxWait) },
 		"tolerance": func() {
-			if l.Tolerance = readDecimal(w, "the tolerance"); l.Tolerance >= 100 {
+			l.Tolerance = readDecimal(w, "the tolerance")
+			if l.Tolerance >= 100 {
 				w.Failf("the tolerance must be under 100 percent")
 			}
 		},
 		"mask": func() {
 			corner := image.Pt(w.Number("x", 0, largest), w.Number("y", 0, largest))
-			l.Masks = append(l.Masks, image.Rectangle{corner, corner.Add(image.Pt(w.Number("the width", 1, largest), w.Number("the height", 1, largest)))})
+			size := image.Pt(w.Number("the width", 1, largest), w.Number("the height", 1, largest))
+			l.Masks = append(l.Masks, image.Rectangle{corner, corner.Add(size)})
 		},
 	}
 	for w.More() {
@@ -130,9 +141,12 @@ func readScreen(w *steps.Words, l *Line) {
 
 func readBudget(w *steps.Words, l *Line, id string) {
 	type sign struct{ least, strict bool }
-	chosen := steps.Choose(w, "a comparison", map[string]sign{">=": {true, false}, "≥": {true, false}, ">": {true, true}, "<=": {}, "≤": {}, "<": {false, true}})
+	chosen := steps.Choose(w, "a comparison", map[string]sign{
+		">=": {least: true}, "≥": {least: true}, ">": {true, true}, "<=": {}, "≤": {}, "<": {strict: true},
+	})
 	bound := readDecimal(w, "the bound")
-	l.Budget, l.Strict = verdict.Budget{ID: id, Max: &bound}, chosen.strict
+	l.Budget = verdict.Budget{ID: id, Max: &bound}
+	l.Strict = chosen.strict
 	if chosen.least {
 		l.Budget.Min, l.Budget.Max = &bound, nil
 	}
@@ -154,7 +168,8 @@ func readDecimal(w *steps.Words, what string) float64 {
 const AnyStatus = -1
 
 func readExit(w *steps.Words, l *Line) {
-	if l.Status = AnyStatus; !w.Take("any") {
+	l.Status = AnyStatus
+	if !w.Take("any") {
 		l.Status = w.Number("the status", 0, 255)
 	}
 	l.Within = w.Within()

@@ -44,8 +44,11 @@ func ReadFile(path string) ([]byte, error) {
 
 // Parse checks a flow's text. The names of files in it start from the flow's folder.
 func Parse(file File, data []byte) (*Flow, error) {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // what it cannot read becomes U+FFFD
-	reader, name, number := newReader(), filepath.Base(file.Path), 0
+	// What this cannot read becomes U+FFFD.
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	reader := newReader()
+	name := filepath.Base(file.Path)
+	number := 0
 	var all unrolling
 	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))) {
 		number++
@@ -75,7 +78,8 @@ func Parse(file File, data []byte) (*Flow, error) {
 	}
 	first := slices.IndexFunc(all.lines, func(l *Line) bool { return l.Kind != AllowStall })
 	if first < 0 {
-		return nil, fault.New(fault.BadStep, "%s has no steps", name).Fix("Write some. `deckhand play --help` lists them.")
+		return nil, fault.New(fault.BadStep, "%s has no steps", name).
+			Fix("Write some. `deckhand play --help` lists them.")
 	}
 	if all.lines[first].Kind != Launch {
 		all.lines = slices.Insert(all.lines, first, &Line{Kind: Launch, Place: name, Source: "launch"})
@@ -123,12 +127,15 @@ func (u *unrolling) add(line *Line) error {
 			return line.mistake("no `repeat` is open")
 		}
 		from := u.open[len(u.open)-1]
-		u.open, line = u.open[:len(u.open)-1], from.line
-		if u.steps += (u.steps - from.steps) * (line.Status - 1); u.steps <= steps.MaxSteps {
+		u.open = u.open[:len(u.open)-1]
+		line = from.line
+		u.steps += (u.steps - from.steps) * (line.Status - 1)
+		if u.steps <= steps.MaxSteps {
 			u.lines = append(u.lines, slices.Repeat(u.lines[from.lines:], line.Status-1)...)
 		}
 	default:
-		u.lines, u.steps = append(u.lines, line), u.steps+max(1, len(line.Steps))
+		u.lines = append(u.lines, line)
+		u.steps += max(1, len(line.Steps))
 	}
 	if u.steps > steps.MaxSteps {
 		return line.mistake("a flow has at most %d steps, counting its repeats", steps.MaxSteps)
@@ -142,13 +149,16 @@ func (f *Flow) checkOrder() error {
 	var measured []string
 	running := false
 	for _, line := range f.Lines {
-		needsGame := line.Presses() || line.captures() || line.has(steps.Freezes) || line.Kind == MeasureStart || line.Kind == ExpectRunning
+		needsGame := line.has(steps.Presses|steps.Captures|steps.Freezes) ||
+			line.is(MeasureStart, ExpectScreen, ExpectRunning)
+		spoilsSection := line.has(steps.Freezes) || line.is(Launch, Stop, MeasureStart, ExpectExit, ExpectBudget)
 		switch {
 		case needsGame && !running:
 			return line.mistake("the game has ended by here: `launch` it again first")
 		case open != nil && line.captures():
-			return line.mistake("a capture would disturb the section %q: move it out, or wait for a line of the log", open.Section)
-		case open != nil && (slices.Contains([]Kind{Launch, Stop, MeasureStart, ExpectExit, ExpectBudget}, line.Kind) || line.has(steps.Freezes)):
+			return line.mistake("a capture would disturb the section %q: move it out, or wait for a line of the log",
+				open.Section)
+		case open != nil && spoilsSection:
 			return line.mistake("the section %q is still being measured: `measure stop` first", open.Section)
 		case open == nil && line.Kind == MeasureStop:
 			return line.mistake("nothing is being measured: `measure start NAME` first")
@@ -184,7 +194,8 @@ func (f *Flow) checkPictures() error {
 			continue
 		}
 		seen[line] = true
-		if extension := strings.ToLower(filepath.Ext(line.Picture)); line.has(steps.WritesFile) && !slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension) {
+		extension := strings.ToLower(filepath.Ext(line.Picture))
+		if line.has(steps.WritesFile) && !slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension) {
 			return line.mistake("a screenshot's name ends in .png or .jpg")
 		}
 		if !line.has(steps.ReadsFile) {
@@ -199,7 +210,8 @@ func (f *Flow) checkPictures() error {
 		}
 		if err != nil {
 			return line.Blame(fault.New(fault.BadStep, "%w", err).
-				Fix("Cut it out with `deckhand screenshot FILE --region X,Y,W,H`; --update makes only the pictures of `expect screen`."))
+				Fix("Cut it out with `deckhand screenshot FILE --region X,Y,W,H`; " +
+					"--update makes only the pictures of `expect screen`."))
 		}
 	}
 	return nil

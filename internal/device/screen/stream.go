@@ -11,6 +11,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/device/lock"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 const (
@@ -23,62 +24,64 @@ const (
 // Stream emits a picture for each byte that wanted gives, as soon as the screen differs from the last one.
 // While it can take none, it says why, once.
 func (s *Screen) Stream(ctx context.Context, wanted io.Reader, emit func(api.LiveFrame)) error {
-	w := watcher{screen: s, quiet: lock.QuietIn(s.home), emit: emit}
+	v := stream{screen: s, quiet: lock.QuietIn(s.home), emit: emit}
 	for {
 		if _, err := io.ReadFull(wanted, make([]byte, 1)); err != nil {
 			return err
 		}
-		for shown := false; !shown; shown = w.look(ctx) {
-			select {
-			case <-time.After(time.Until(w.next)):
-			case <-ctx.Done():
-				return ctx.Err()
+		for shown := false; !shown; shown = v.showNext(ctx) {
+			if err := pause.For(ctx, time.Until(v.next)); err != nil {
+				return err
 			}
 		}
 	}
 }
 
-type watcher struct {
+type stream struct {
 	screen *Screen
 	quiet  lock.Quiet
 	emit   func(api.LiveFrame)
 
 	next   time.Time
 	last   *Frame
-	excuse string
+	reason string
 }
 
-func (w *watcher) look(ctx context.Context) (shown bool) {
-	w.next = time.Now().Add(livePace)
+// showNext emits a picture if the screen has changed.
+func (v *stream) showNext(ctx context.Context) (shown bool) {
+	v.next = time.Now().Add(livePace)
 	var capture api.Capture
 	var err error
-	allowed := w.quiet.TryCapture(func() {
+	allowed := v.quiet.TryCapture(func() {
 		var frame *Frame
-		if frame, err = w.screen.Capture(ctx, true); err == nil && !frame.same(w.last) {
-			w.last = frame
+		if frame, err = v.screen.Capture(ctx, true); err == nil && !frame.same(v.last) {
+			v.last = frame
 			capture, err = frame.Encode(".jpg", api.Shot{MaxSize: liveSize, Quality: liveQuality})
 		}
 	})
 	switch {
 	case !allowed:
-		w.pause("measuring", api.LiveFrame{Measuring: true})
+		v.suspend("measuring", api.LiveFrame{Measuring: true})
 	case err != nil:
-		w.pause(err.Error(), api.LiveFrame{Problem: fault.From(err)})
+		v.suspend(err.Error(), api.LiveFrame{Problem: fault.From(err)})
 	case capture.Data != nil:
-		w.excuse = ""
-		w.emit(api.LiveFrame{JPEG: capture.Data, Screen: capture.Screen})
+		v.reason = ""
+		v.emit(api.LiveFrame{JPEG: capture.Data, Screen: capture.Screen})
 	}
 	return capture.Data != nil
 }
 
-func (w *watcher) pause(excuse string, sight api.LiveFrame) {
-	if excuse != w.excuse {
-		w.emit(sight)
+// suspend tells the viewer why there is no picture, unless it knows.
+func (v *stream) suspend(reason string, notice api.LiveFrame) {
+	if reason != v.reason {
+		v.emit(notice)
 	}
-	w.excuse, w.last, w.next = excuse, nil, time.Now().Add(retryPace)
+	v.reason = reason
+	v.last = nil
+	v.next = time.Now().Add(retryPace)
 }
 
-// same decodes nothing.
+// same compares two frames without decoding either.
 func (f *Frame) same(other *Frame) bool {
 	if other == nil || f.Size != other.Size {
 		return false
