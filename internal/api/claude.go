@@ -13,7 +13,7 @@ var (
 	ClaudeLogin    = Call[ForClaude[None], None, ClaudeStatus]{"claude.login"}
 	ClaudeAnswer   = Call[ForClaude[Answer], None, ClaudeStatus]{"claude.answer"}
 	ClaudeStop     = Call[ForClaude[None], None, ClaudeStatus]{"claude.stop"}
-	ClaudeAwait    = Call[ForClaude[string], None, ClaudeStatus]{"claude.await"}  // waits a while for a revision other than this
+	ClaudeAwait    = Call[ForClaude[string], None, ClaudeStatus]{"claude.await"}  // for a revision other than this
 	ClaudeSessions = Call[ForClaude[int], None, []PastSession]{"claude.sessions"} // at most this many
 	ClaudeFolders  = Call[ForClaude[None], None, []ClaudeFolder]{"claude.folders"}
 )
@@ -31,8 +31,8 @@ const LastSession = "last"
 type ClaudeRequest struct {
 	Folder, Model, Effort string
 	Resume                string        // a session's id, the start of one, or LastSession
-	Patience              time.Duration // for the link
-	Looking               []string      // the MCP tools that change nothing, and so need no approval
+	Timeout               time.Duration // for the link
+	AllowedTools          []string      // the MCP tools that change nothing, and so need no approval
 }
 
 // ClaudeState is the one word for where Claude Code stands on a Deck.

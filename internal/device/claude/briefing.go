@@ -19,13 +19,14 @@ import (
 //go:embed briefing.md
 var briefing string
 
-// brief writes what a session needs to know into our own folder, afresh, and returns the flags that hand it over.
-func (c Code) brief(looking []string) (flags []string, err error) {
+// writeBriefing writes what a session needs to know into our own folder, and returns the flags that hand it over.
+func (c Code) writeBriefing(allowedTools []string) (flags []string, err error) {
 	type object = map[string]any
 	dir := c.dir.path("briefing")
 	plugin := filepath.Join(dir, "plugin")
 	skills := filepath.Join(plugin, "skills")
-	err = errors.Join(os.RemoveAll(dir), os.MkdirAll(filepath.Join(plugin, ".claude-plugin"), 0o700), os.CopyFS(skills, skill.Files))
+	err = errors.Join(os.RemoveAll(dir), os.MkdirAll(filepath.Join(plugin, ".claude-plugin"), 0o700),
+		os.CopyFS(skills, skill.Files))
 	write := func(name string, content []byte) string {
 		path := filepath.Join(dir, name)
 		err = errors.Join(err, os.WriteFile(path, content, 0o600))
@@ -35,7 +36,9 @@ func (c Code) brief(looking []string) (flags []string, err error) {
 		text, _ := json.Marshal(value)
 		return write(name, text)
 	}
-	writeJSON("plugin/.claude-plugin/plugin.json", object{"name": "deckhand", "description": "Using deckhand, and debugging Steam"})
+	writeJSON("plugin/.claude-plugin/plugin.json", object{
+		"name": "deckhand", "description": "Using deckhand, and debugging Steam",
+	})
 
 	const tool = "mcp__deckhand__"
 	server := object{"command": c.dir.binary(), "args": []string{"mcp", "--deck", "local"}, "alwaysLoad": true}
@@ -48,8 +51,8 @@ func (c Code) brief(looking []string) (flags []string, err error) {
 		"--settings", writeJSON("settings.json", object{"permissions": rules}),
 		"--permission-mode", "default", // left out, it is "auto", in which a model approves
 	}
-	if len(looking) > 0 {
-		flags = append(flags, "--allowedTools", tool+strings.Join(looking, ","+tool))
+	if len(allowedTools) > 0 {
+		flags = append(flags, "--allowedTools", tool+strings.Join(allowedTools, ","+tool))
 	}
 	return flags, err
 }
@@ -59,5 +62,6 @@ func (c Code) prompt(skills string) []byte {
 	const debugging = "steam-debugging"
 	text, _ := skill.Files.ReadFile(debugging + "/SKILL.md")
 	_, text, _ = bytes.Cut(text, []byte("\n---\n")) // after the front matter
-	return fmt.Appendf(nil, "%s\n%s\n%s\nThose references are in %s.\n", briefing, facts.Profile(c.home).Markdown(), text, filepath.Join(skills, debugging))
+	return fmt.Appendf(nil, "%s\n%s\n%s\nThose references are in %s.\n",
+		briefing, facts.Profile(c.home).Markdown(), text, filepath.Join(skills, debugging))
 }

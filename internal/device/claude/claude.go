@@ -3,13 +3,14 @@
 // Package claude runs Claude Code on the Deck for the owner's phone.
 //
 // The installer, the sign-in and a session each run on a terminal under a supervisor, which is a service of its own
-// and so outlives the agent. There is one supervisor at a time. The agent prepares its work and then only asks it.
+// and so outlives the agent. There is one supervisor at a time. The agent writes its plan,
+// starts it, and then only sends it requests.
 package claude
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,8 +30,8 @@ type Code struct {
 	env  map[string]string
 }
 
-// withheld starts the names of variables that Claude Code does not get: other ways to pay for it, with which it
-// refuses Remote Control; the marks of a session around us; and the login to another Deck.
+// withheld are prefixes of the variables that Claude Code does not get: other ways to pay for it, with which it
+// refuses Remote Control; those set by an enclosing Claude Code session; and the login to another Deck.
 var withheld = []string{
 	"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_",
 	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_BRIDGE_SESSION_ID", "DECKHAND_SSH",
@@ -50,16 +51,14 @@ func For(home string, env []string) Code {
 
 // config joins names to Claude Code's own folder, which we only read.
 func (c Code) config(names ...string) string {
-	root := c.env["CLAUDE_CONFIG_DIR"]
-	if root == "" {
-		root = filepath.Join(c.home, ".claude")
-	}
+	root := cmp.Or(c.env["CLAUDE_CONFIG_DIR"], filepath.Join(c.home, ".claude"))
 	return filepath.Join(root, filepath.Join(names...))
 }
 
 // searchPath adds the places where installers put Claude Code, which only a login shell's PATH has.
 func (c Code) searchPath() []string {
-	dirs := slices.DeleteFunc(filepath.SplitList(c.env["PATH"]), func(dir string) bool { return !filepath.IsAbs(dir) })
+	dirs := filepath.SplitList(c.env["PATH"])
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
 	for _, dir := range []string{".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin"} {
 		dirs = append(dirs, filepath.Join(c.home, dir))
 	}
@@ -72,21 +71,20 @@ func (c Code) searchPath() []string {
 }
 
 func (c Code) environ() (env []string) {
-	for _, key := range slices.Sorted(maps.Keys(c.env)) {
-		if key != "PATH" {
-			env = append(env, key+"="+c.env[key])
-		}
+	for key, value := range c.env {
+		env = append(env, key+"="+value)
 	}
-	return append(env, "PATH="+strings.Join(append([]string{filepath.Dir(c.dir.binary())}, c.searchPath()...), ":"))
+	// The last value of a variable counts.
+	return append(env, "PATH="+filepath.Dir(c.dir.binary())+":"+strings.Join(c.searchPath(), ":"))
 }
 
 // find returns the path of a program, or "".
 func (c Code) find(name string) string {
-	dirs := c.searchPath()
 	if strings.Contains(name, "/") {
-		dirs, name = []string{"/"}, c.absolute(name)
+		path, _ := exec.LookPath(c.absolute(name))
+		return path
 	}
-	for _, dir := range dirs {
+	for _, dir := range c.searchPath() {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 			return path
 		}
@@ -95,15 +93,14 @@ func (c Code) find(name string) string {
 }
 
 func (c Code) program() (string, error) {
-	if named := c.env["DECKHAND_CLAUDE"]; named != "" {
-		if path := c.find(named); path != "" {
-			return path, nil
-		}
-		return "", fault.New(fault.ClaudeMissing, "Claude Code is not installed at %s, which DECKHAND_CLAUDE names", named).
-			Fix("Correct or unset DECKHAND_CLAUDE.")
-	}
-	if path := c.find("claude"); path != "" {
+	named := c.env["DECKHAND_CLAUDE"]
+	if path := c.find(cmp.Or(named, "claude")); path != "" {
 		return path, nil
+	}
+	if named != "" {
+		return "", fault.New(fault.ClaudeMissing,
+			"Claude Code is not installed at %s, which DECKHAND_CLAUDE names", named).
+			Fix("Correct or unset DECKHAND_CLAUDE.")
 	}
 	return "", fault.New(fault.ClaudeMissing, "Claude Code is not installed").
 		Fix("Install it from the panel, or with `deckhand claude install`.")
@@ -124,14 +121,15 @@ func (c Code) inspect(ctx context.Context) (program string, status api.ClaudeSta
 	defer cancel()
 	ask := func(args ...string) []byte {
 		command := exec.CommandContext(ctx, program, args...)
-		command.Env, command.Dir, command.WaitDelay = c.environ(), c.home, time.Second
+		command.Env = c.environ()
+		command.Dir = c.home
+		command.WaitDelay = time.Second
 		out, _ := command.Output() // it exits with 1 when logged out
 		return out
 	}
 	var asking sync.WaitGroup
-	var version string
-	asking.Go(func() { version, _, _ = strings.Cut(strings.TrimSpace(string(ask("--version"))), " ") })
-	// A version that cannot tell us gets the benefit of the doubt, as it will say so on its screen.
+	asking.Go(func() { status.Version, _, _ = strings.Cut(strings.TrimSpace(string(ask("--version"))), " ") })
+	// A version without `auth status` is taken to be logged in. If it is not, its screen will say so.
 	auth := struct {
 		LoggedIn                bool
 		Email, SubscriptionType string
@@ -139,7 +137,10 @@ func (c Code) inspect(ctx context.Context) (program string, status api.ClaudeSta
 	_ = json.Unmarshal(ask("auth", "status"), &auth)
 	asking.Wait()
 	if !auth.LoggedIn {
-		return program, api.ClaudeStatus{State: api.SignedOut, Version: version, Problem: signedOut()}
+		status.State, status.Problem = api.SignedOut, signedOut()
+		return program, status
 	}
-	return program, api.ClaudeStatus{State: api.Stopped, Version: version, Account: auth.Email, Plan: auth.SubscriptionType}
+	status.State = api.Stopped
+	status.Account, status.Plan = auth.Email, auth.SubscriptionType
+	return program, status
 }

@@ -15,29 +15,31 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/device/service"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 // watchLimit is how long Await waits for a change before it answers anyway.
-const watchLimit = 25 * time.Second
+const awaitLimit = 25 * time.Second
 
-// tell gives the supervisor an order. Without one, or once it has gone, the status is what it left.
-func (c Code) tell(ctx context.Context, o order) (api.ClaudeStatus, error) {
+// send makes a request of the supervisor. If there is none, or it ends meanwhile, the status is the one it saved.
+func (c Code) send(ctx context.Context, asked request) (api.ClaudeStatus, error) {
 	conn, err := atSocket(c.dir, net.Dial)
 	if err != nil {
-		return c.dir.left(), nil
+		return c.dir.saved(), nil
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	_ = conn.SetDeadline(time.Now().Add(2 * watchLimit))
-	_ = json.NewEncoder(conn).Encode(o) // if this fails, so does the read
-	var reply report
+	_ = conn.SetDeadline(time.Now().Add(2 * awaitLimit))
+	_ = json.NewEncoder(conn).Encode(asked) // if this fails, so does the read
+	var reply response
 	switch err := json.NewDecoder(conn).Decode(&reply); {
 	case ctx.Err() != nil:
 		return reply.Status, ctx.Err()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return reply.Status, fault.New(fault.Failed, "the session's supervisor does not answer").Fix("End the process `%s claude supervise`.", c.dir.binary())
+		return reply.Status, fault.New(fault.Failed, "the session's supervisor does not answer").
+			Fix("End the process `%s claude supervise`.", c.dir.binary())
 	case err != nil:
-		return c.dir.left(), nil
+		return c.dir.saved(), nil
 	case reply.Version > format:
 		return reply.Status, fault.New(fault.BadState, "a newer deckhand started this session").Fix("Update deckhand.")
 	case reply.Refusal != nil:
@@ -48,38 +50,40 @@ func (c Code) tell(ctx context.Context, o order) (api.ClaudeStatus, error) {
 
 // Await returns the status, once its revision is not the given one or a while has passed.
 func (c Code) Await(ctx context.Context, revision string) (api.ClaudeStatus, error) {
-	for deadline := time.Now().Add(watchLimit); ; time.Sleep(50 * time.Millisecond) {
-		status, err := c.tell(ctx, order{After: revision})
+	deadline := time.Now().Add(awaitLimit)
+	for {
+		status, err := c.send(ctx, request{After: revision})
 		if err != nil || status.Active {
 			return status, err
 		}
-		if status.Revision != revision || time.Now().After(deadline) || ctx.Err() != nil {
-			return c.atRest(ctx, status), ctx.Err()
+		if status.Revision != revision || time.Now().After(deadline) || pause.For(ctx, 50*time.Millisecond) != nil {
+			return c.idleStatus(ctx, status), ctx.Err()
 		}
 	}
 }
 
-// atRest puts what stands in the way of a session before how the last one ended.
-func (c Code) atRest(ctx context.Context, left api.ClaudeStatus) api.ClaudeStatus {
+// idleStatus is the status while nothing runs. That Claude Code is missing or signed out matters more than
+// how the last session ended.
+func (c Code) idleStatus(ctx context.Context, last api.ClaudeStatus) api.ClaudeStatus {
 	_, now := c.inspect(ctx)
-	left.Version, left.Account, left.Plan = now.Version, now.Account, now.Plan
+	last.Version, last.Account, last.Plan = now.Version, now.Account, now.Plan
 	if now.State != api.Stopped {
-		if left.State != api.Failed {
-			left.Problem = now.Problem
+		if last.State != api.Failed {
+			last.Problem = now.Problem
 		}
-		left.State = now.State
+		last.State = now.State
 	}
-	return left
+	return last
 }
 
 // Answer passes the owner's answer to Claude Code.
 func (c Code) Answer(ctx context.Context, answer api.Answer) (api.ClaudeStatus, error) {
-	if status, err := c.tell(ctx, order{}); err == nil && !status.Active {
+	if status, err := c.send(ctx, request{}); err == nil && !status.Active {
 		return status, noQuestion()
 	}
-	status, err := c.tell(ctx, order{Answer: &answer})
+	status, err := c.send(ctx, request{Answer: &answer})
 	if err == nil && !status.Active {
-		status = c.atRest(ctx, status)
+		status = c.idleStatus(ctx, status)
 	}
 	return status, err
 }
@@ -91,12 +95,12 @@ func (c Code) Stop(ctx context.Context) (api.ClaudeStatus, error) {
 		return api.ClaudeStatus{}, err
 	}
 	defer unlock()
-	status, err := c.tell(ctx, order{Stop: true})
+	status, err := c.send(ctx, request{Stop: true})
 	if err == nil && status.State != api.Stopped {
 		status = api.ClaudeStatus{State: api.Stopped, Revision: newRevision(), Session: status.Session}
 		err = c.dir.save(status)
 	}
-	return c.atRest(ctx, status), err
+	return c.idleStatus(ctx, status), err
 }
 
 // lock is held while a supervisor is started or stopped, by whichever agent.
@@ -108,20 +112,23 @@ func (c Code) lock(ctx context.Context) (unlock func(), err error) {
 	defer cancel()
 	lock := flock.New(c.dir.path("lock"))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return nil, fault.New(fault.Busy, "another command is starting or stopping Claude Code: %w", err).Fix("Try again in a moment.")
+		return nil, fault.New(fault.Busy, "another command is starting or stopping Claude Code: %w", err).
+			Fix("Try again in a moment.")
 	}
 	return func() { _ = lock.Close() }, nil
 }
 
 // begin has a supervisor carry out a plan, which prepare makes from the last status once nothing else is under way.
-// A session that has lost its link makes room, if so allowed, and only when the plan is ready.
-func (c Code) begin(ctx context.Context, replaceLost bool, prepare func(last api.ClaudeStatus) (plan, error)) (api.ClaudeStatus, error) {
+// With replaceLost, a session that has lost its link is stopped, but only when the plan is ready.
+func (c Code) begin(
+	ctx context.Context, replaceLost bool, prepare func(last api.ClaudeStatus) (plan, error),
+) (api.ClaudeStatus, error) {
 	unlock, err := c.lock(ctx)
 	if err != nil {
 		return api.ClaudeStatus{}, err
 	}
 	defer unlock()
-	last, err := c.tell(ctx, order{})
+	last, err := c.send(ctx, request{})
 	if err != nil {
 		return last, err
 	}
@@ -130,7 +137,7 @@ func (c Code) begin(ctx context.Context, replaceLost bool, prepare func(last api
 	}
 	work, err := prepare(last)
 	if err == nil {
-		last, err = c.tell(ctx, order{Stop: true})
+		last, err = c.send(ctx, request{Stop: true})
 	}
 	if err != nil {
 		return last, err
@@ -138,19 +145,26 @@ func (c Code) begin(ctx context.Context, replaceLost bool, prepare func(last api
 	if work.Status.Session == nil {
 		work.Status.Session = last.Session // it can still be resumed after a sign-in
 	}
-	work.Env, work.Config = c.environ(), c.config()
+	work.Env = c.environ()
+	work.Config = c.config()
 	return c.launch(context.WithoutCancel(ctx), work, last.Revision) // the lock must outlast the start
 }
 
 func busy(status api.ClaudeStatus) error {
 	switch status.State {
 	case api.Running:
-		return fault.New(fault.Busy, "a session is already running, at %s", status.URL).Fix("Use that one, or end it with `deckhand claude stop`.")
+		return fault.New(fault.Busy, "a session is already running, at %s", status.URL).
+			Fix("Use that one, or end it with `deckhand claude stop`.")
 	case api.LinkLost:
-		return fault.New(fault.Busy, "a session is already open, and has lost its link").Fix("Run `deckhand claude resume`, or `deckhand claude stop`.")
+		return fault.New(fault.Busy, "a session is already open, and has lost its link").
+			Fix("Run `deckhand claude resume`, or `deckhand claude stop`.")
 	}
-	doing := map[api.ClaudeState]string{api.Installing: "being installed", api.SigningIn: "signing in", api.Starting: "starting", api.Asking: "waiting for an answer"}
-	return fault.New(fault.Busy, "Claude Code is already %s", doing[status.State]).Fix("See `deckhand claude status`, or end it with `deckhand claude stop`.")
+	doing := map[api.ClaudeState]string{
+		api.Installing: "being installed", api.SigningIn: "signing in",
+		api.Starting: "starting", api.Asking: "waiting for an answer",
+	}
+	return fault.New(fault.Busy, "Claude Code is already %s", doing[status.State]).
+		Fix("See `deckhand claude status`, or end it with `deckhand claude stop`.")
 }
 
 func (c Code) launch(ctx context.Context, work plan, revision string) (status api.ClaudeStatus, err error) {
@@ -162,10 +176,11 @@ func (c Code) launch(ctx context.Context, work plan, revision string) (status ap
 	if err := service.Start(ctx, "claude", []string{c.dir.binary(), "claude", "supervise"}, nil); err != nil {
 		return status, err
 	}
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if c.dir.left().Revision != revision { // it listens before it writes
-			return c.Await(ctx, "")
-		}
+	// A supervisor listens before it saves its first status.
+	saved := func() bool { return c.dir.saved().Revision != revision }
+	if started, _ := pause.Until(ctx, 5*time.Millisecond, 30*time.Second, saved); started {
+		return c.Await(ctx, "")
 	}
-	return status, fault.New(fault.Failed, "the session's supervisor did not start").Fix("See `journalctl --user --unit 'deckhand-claude-*'` on the Deck.")
+	return status, fault.New(fault.Failed, "the session's supervisor did not start").
+		Fix("See `journalctl --user --unit 'deckhand-claude-*'` on the Deck.")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // workspace is the default folder. It is not the home folder, for which Claude Code asks about trust every time.
-func (c Code) workspace() string { return filepath.Join(filepath.Dir(string(c.dir)), "workspace") }
+func (c Code) workspace() string { return filepath.Join(c.home, api.DataFolder, "workspace") }
 
 // absolute reads a path as a shell in the home folder would.
 func (c Code) absolute(path string) string {
@@ -31,7 +31,8 @@ func (c Code) workingFolder(name string) (string, error) {
 		return c.workspace(), os.MkdirAll(c.workspace(), 0o700)
 	}
 	if !isFolder(folder) {
-		return "", fault.New(fault.NoFolder, "there is no folder %s", folder).Fix("Choose another folder, or put in the card that holds it.")
+		return "", fault.New(fault.NoFolder, "there is no folder %s", folder).
+			Fix("Choose another folder, or put in the card that holds it.")
 	}
 	return folder, nil
 }
@@ -48,7 +49,8 @@ func (c Code) Folders() []api.ClaudeFolder {
 		entries, _ := os.ReadDir(filepath.Join(c.home, parent))
 		for _, entry := range entries {
 			name := filepath.Join(parent, entry.Name())
-			if path := filepath.Join(c.home, name); !strings.HasPrefix(entry.Name(), ".") && isFolder(path) {
+			path := filepath.Join(c.home, name)
+			if !strings.HasPrefix(entry.Name(), ".") && isFolder(path) {
 				folders = append(folders, api.ClaudeFolder{Path: path, Label: "~/" + name})
 			}
 		}

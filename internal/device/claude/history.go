@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
+	"deckhand/internal/proc"
 )
 
 // Sessions lists the past sessions, the newest first. Only those that it returns are opened.
@@ -25,15 +25,15 @@ func (c Code) Sessions(limit int) []api.PastSession {
 	open := c.openSessions()
 	for files := c.transcripts(""); len(files) > 0 && len(sessions) < limit; {
 		batch := make([]api.PastSession, min(limit-len(sessions), len(files)))
-		var reading errgroup.Group
-		reading.SetLimit(runtime.NumCPU())
+		var readers errgroup.Group
+		readers.SetLimit(runtime.NumCPU())
 		for i, file := range files[:len(batch)] {
-			reading.Go(func() error {
+			readers.Go(func() error {
 				batch[i] = file.summary()
 				return nil
 			})
 		}
-		_ = reading.Wait()
+		_ = readers.Wait()
 		files = files[len(batch):]
 		for _, session := range batch {
 			switch {
@@ -50,20 +50,23 @@ func (c Code) Sessions(limit int) []api.PastSession {
 	return sessions
 }
 
-// past finds one session by the start of its id.
-func (c Code) past(id string) (session api.PastSession, err error) {
+// findSession finds one session by the start of its id.
+func (c Code) findSession(id string) (session api.PastSession, err error) {
 	files := c.transcripts(strings.ToLower(id))
 	if slices.ContainsFunc(files, func(file transcript) bool { return file.id != files[0].id }) {
-		return session, fault.New(fault.Usage, "the ids of several sessions start with %q", id).Fix("Give more of the id.")
+		return session, fault.New(fault.Usage, "the ids of several sessions start with %q", id).
+			Fix("Give more of the id.")
 	}
 	if len(files) > 0 {
 		session = files[0].summary()
 	}
 	switch {
 	case session.Title == "":
-		return session, fault.New(fault.NoSession, "there is no past session %q", id).Fix("See `deckhand claude sessions`.")
+		return session, fault.New(fault.NoSession, "there is no past session %q", id).
+			Fix("See `deckhand claude sessions`.")
 	case session.Problem != "":
-		return session, fault.New(fault.BadState, "cannot resume from %s: %s", files[0].path, session.Problem).Fix("Start a new session.")
+		return session, fault.New(fault.BadState, "cannot resume from %s: %s", files[0].path, session.Problem).
+			Fix("Start a new session.")
 	}
 	return session, nil
 }
@@ -89,34 +92,30 @@ func (c Code) transcripts(prefix string) (files []transcript) {
 	return files
 }
 
-// presence is the note that Claude Code keeps about each of its processes.
-type presence struct{ SessionID, BridgeSessionID string }
+// processInfo is what Claude Code records about each of its processes.
+type processInfo struct{ SessionID, BridgeSessionID string }
 
-// presenceOf is empty unless the process lives, and is old enough to have written the note.
-func presenceOf(config string, pid int) (note presence) {
+// readProcessInfo is empty unless the process lives, and is old enough to have written the record.
+func readProcessInfo(config string, pid int) (info processInfo) {
 	path := filepath.Join(config, "sessions", strconv.Itoa(pid)+".json")
-	info, err := os.Stat(path)
-	if err != nil {
-		return note
+	file, errFile := os.Stat(path)
+	stat, errProcess := proc.Of(pid).Stat()
+	if errFile != nil || errProcess != nil {
+		return info
 	}
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return note
-	}
-	stat, _ := process.Stat()
-	if started, err := stat.StartTime(); err == nil && info.ModTime().After(time.Unix(int64(started)-1, 0)) {
+	if started, err := stat.StartTime(); err == nil && file.ModTime().After(time.Unix(int64(started)-1, 0)) {
 		text, _ := os.ReadFile(path)
-		_ = json.Unmarshal(text, &note)
+		_ = json.Unmarshal(text, &info)
 	}
-	return note
+	return info
 }
 
 func (c Code) openSessions() map[string]bool {
 	open := map[string]bool{}
-	notes, _ := os.ReadDir(c.config("sessions"))
-	for _, note := range notes {
-		if pid, err := strconv.Atoi(strings.TrimSuffix(note.Name(), ".json")); err == nil {
-			open[presenceOf(c.config(), pid).SessionID] = true
+	files, _ := os.ReadDir(c.config("sessions"))
+	for _, file := range files {
+		if pid, err := strconv.Atoi(strings.TrimSuffix(file.Name(), ".json")); err == nil {
+			open[readProcessInfo(c.config(), pid).SessionID] = true
 		}
 	}
 	return open

@@ -17,7 +17,7 @@ func TestSessionsHaveTitles(t *testing.T) {
 	user := func(content string) string {
 		return fmt.Sprintf(`{"type":"user","message":{"role":"user","content":%s},"cwd":%q}`+"\n", content, home)
 	}
-	long := strings.Repeat("x", 3*window)
+	long := strings.Repeat("x", 3*bufferSize)
 	answer := fmt.Sprintf(`{"type":"assistant","cwd":%q,"text":%q}`+"\n", home, long)
 	const title = `{"type":"ai-title","aiTitle":"Made title"}` + "\n"
 	cases := []struct{ transcript, title, problem string }{

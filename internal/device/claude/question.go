@@ -19,11 +19,11 @@ import (
 const codePrompt = "pastecodehere"
 
 var (
-	menuLine   = lazily(`^( *(?:([❯>]) *)?)(\d+\. *)?(.*)$`)
-	signInLink = lazily(`https://[^\s"]+/oauth/[^\s"]+`)
+	menuLine   = lazyRegexp(`^( *(?:([❯>]) *)?)(\d+\. *)?(.*)$`)
+	signInLink = lazyRegexp(`https://[^\s"]+/oauth/[^\s"]+`)
 )
 
-// question is known by its shape rather than its words, so that a new version's questions reach the owner too.
+// question is recognised by its shape, not its words, so that a new version's questions reach the owner too.
 type question struct {
 	api.Question
 	cursor int      // in a menu, the option that Enter would choose
@@ -31,18 +31,22 @@ type question struct {
 }
 
 // question returns what waits for an answer at the bottom of the screen, or nil.
-func (s screen) question() (q *question) {
+func (s screen) question() *question {
 	if len(s) == 0 {
 		return nil
 	}
+	q := &question{}
 	last := s[len(s)-1].text
 	switch {
 	case s.bottom(3).mentions(codePrompt) && s.signInURL() != "":
-		q = &question{Question: api.Question{Text: "Open this link, sign in, and enter the code that the page gives you.", URL: s.signInURL()}}
+		q.Text = "Open this link, sign in, and enter the code that the page gives you."
+		q.URL = s.signInURL()
 	case strings.HasSuffix(strings.ToLower(strings.TrimRight(last, ": ")), "(y/n)"):
-		q = &question{Question: api.Question{Text: s.prose(), Options: []string{"Yes", "No"}}, typed: []string{"y", "n"}}
+		q.Text = s.lastParagraph()
+		q.Options, q.typed = []string{"Yes", "No"}, []string{"y", "n"}
 	case s.bottom(1).mentions("press enter to"):
-		q = &question{Question: api.Question{Text: s[:len(s)-1].prose(), Options: []string{"Continue"}}, typed: []string{""}}
+		q.Text = s[:len(s)-1].lastParagraph()
+		q.Options, q.typed = []string{"Continue"}, []string{""}
 	default:
 		if q = s.menu(); q == nil {
 			return nil
@@ -59,8 +63,13 @@ func (s screen) signInURL() string {
 			return l.link
 		}
 		if url := signInLink().FindString(l.text); url != "" {
-			for ; i+1 < len(s) && len(s[i].text) > columns-10 && !strings.Contains(strings.TrimSpace(s[i+1].text), " "); i++ {
-				url += strings.TrimSpace(s[i+1].text)
+			for _, next := range s[i+1:] {
+				rest := strings.TrimSpace(next.text)
+				if len(l.text) <= columns-10 || strings.Contains(rest, " ") {
+					break
+				}
+				url += rest
+				l = next
 			}
 			return url
 		}
@@ -76,7 +85,7 @@ type menuItem struct {
 
 func (l line) item() menuItem {
 	parts := menuLine().FindStringSubmatch(l.text)
-	return menuItem{utf8.RuneCountInString(parts[1]), parts[2] != "", parts[3] != "", strings.Join(strings.Fields(parts[4]), " ")}
+	return menuItem{utf8.RuneCountInString(parts[1]), parts[2] != "", parts[3] != "", line{text: parts[4]}.words()}
 }
 
 // menu reads the options that line up with the last pointer. Claude Code's prompt has that pointer too, but
@@ -107,18 +116,18 @@ func (s screen) menu() *question {
 	}
 	above := options(-1)
 	lines := slices.Sorted(slices.Values(slices.Concat(above, []int{at}, options(1))))
-	if len(lines) < 2 || s[at:].news() != (news{}) { // an answered menu stays on the screen
+	if len(lines) < 2 || s[at:].linkNotice() != (linkNotice{}) { // an answered menu stays on the screen
 		return nil
 	}
-	q := &question{Question: api.Question{Text: s[:lines[0]].prose()}, cursor: len(above)}
+	q := &question{Question: api.Question{Text: s[:lines[0]].lastParagraph()}, cursor: len(above)}
 	for _, i := range lines {
 		q.Options = append(q.Options, strings.TrimRight(s[i].item().label, " ✔"))
 	}
 	return q
 }
 
-// prose is the last block that has words, with the lines that were wrapped joined up.
-func (s screen) prose() string {
+// lastParagraph is the last block that has words, with the lines that were wrapped joined up.
+func (s screen) lastParagraph() string {
 	s = s.trimmed()
 	for i, l := range slices.Backward(s) {
 		if l.rule && l.text == "" {
@@ -160,5 +169,6 @@ func (q *question) choice(answer string) (int, error) {
 }
 
 func noQuestion() error {
-	return fault.New(fault.NoQuestion, "Claude Code is not asking that now").Fix("See where it stands with `deckhand claude status`.")
+	return fault.New(fault.NoQuestion, "Claude Code is not asking that now").
+		Fix("See where it stands with `deckhand claude status`.")
 }

@@ -84,7 +84,7 @@ func TestTheConversationDoesNotSteerTheState(t *testing.T) {
 		{banner + prompt, api.LinkLost},
 		{banner + prompt + "Remote Control active", api.Running},
 	} {
-		status = s.read(status, drawn(frame.output))
+		status = s.nextStatus(status, drawn(frame.output))
 		if status.State != frame.state || (status.URL == link) != (frame.state == api.Running) {
 			t.Fatalf("%q gave %+v, want %s", frame.output, status, frame.state)
 		}

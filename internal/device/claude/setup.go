@@ -25,7 +25,8 @@ func (c Code) Install(ctx context.Context) (api.ClaudeStatus, error) {
 		}
 		// Half a script must never run, so it is not piped in.
 		var script bytes.Buffer
-		if err := download.To(ctx, &script, cmp.Or(c.env["DECKHAND_CLAUDE_INSTALLER"], installer), 1<<20); err != nil {
+		url := cmp.Or(c.env["DECKHAND_CLAUDE_INSTALLER"], installer)
+		if err := download.To(ctx, &script, url, 1<<20); err != nil {
 			return work, err
 		}
 		if !bytes.HasPrefix(script.Bytes(), []byte("#!")) {
@@ -33,7 +34,8 @@ func (c Code) Install(ctx context.Context) (api.ClaudeStatus, error) {
 				Fix("Sign in to this network if it asks for that, and check that Claude is offered in your country.")
 		}
 		path := c.dir.path("install.sh")
-		work = plan{Argv: []string{bash, path}, Dir: c.home, Patience: 20 * time.Minute, Status: api.ClaudeStatus{State: api.Installing}}
+		work = plan{Argv: []string{bash, path}, Dir: c.home, Timeout: 20 * time.Minute}
+		work.Status.State = api.Installing
 		return work, os.WriteFile(path, script.Bytes(), 0o600)
 	})
 }
@@ -42,6 +44,8 @@ func (c Code) Install(ctx context.Context) (api.ClaudeStatus, error) {
 func (c Code) Login(ctx context.Context) (api.ClaudeStatus, error) {
 	return c.begin(ctx, true, func(api.ClaudeStatus) (plan, error) {
 		program, err := c.program()
-		return plan{Argv: []string{program, "auth", "login"}, Dir: c.home, Patience: time.Minute, Status: api.ClaudeStatus{State: api.SigningIn}}, err
+		work := plan{Argv: []string{program, "auth", "login"}, Dir: c.home, Timeout: time.Minute}
+		work.Status.State = api.SigningIn
+		return work, err
 	})
 }

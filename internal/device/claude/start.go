@@ -16,7 +16,7 @@ import (
 // Start begins a remote session, new or resumed.
 func (c Code) Start(ctx context.Context, request api.ClaudeRequest) (api.ClaudeStatus, error) {
 	return c.begin(ctx, request.Resume != "", func(last api.ClaudeStatus) (work plan, err error) {
-		session, kept, err := c.choose(request, last.Session)
+		session, kept, err := c.chooseSession(request, last.Session)
 		if err != nil {
 			return work, err
 		}
@@ -27,7 +27,7 @@ func (c Code) Start(ctx context.Context, request api.ClaudeRequest) (api.ClaudeS
 		if status.Problem != nil {
 			return work, status.Problem
 		}
-		briefing, err := c.brief(request.Looking)
+		briefing, err := c.writeBriefing(request.AllowedTools)
 		if err != nil {
 			return work, err
 		}
@@ -47,30 +47,38 @@ func (c Code) Start(ctx context.Context, request api.ClaudeRequest) (api.ClaudeS
 		}
 		session.Started = time.Now()
 		status.State, status.Session = api.Starting, &session
-		return plan{Argv: argv, Dir: session.Folder, Patience: cmp.Or(request.Patience, 30*time.Second), Status: status}, nil
+		timeout := cmp.Or(request.Timeout, 30*time.Second)
+		return plan{Argv: argv, Dir: session.Folder, Timeout: timeout, Status: status}, nil
 	})
 }
 
-// choose settles which session is meant, and whether Claude Code has kept a conversation of it.
-func (c Code) choose(request api.ClaudeRequest, last *api.ClaudeSession) (session api.ClaudeSession, kept bool, err error) {
-	session = api.ClaudeSession{ID: request.Resume, Folder: request.Folder, Model: request.Model, Effort: request.Effort}
+// chooseSession settles which session is meant, and whether Claude Code has kept a conversation of it.
+func (c Code) chooseSession(
+	request api.ClaudeRequest, last *api.ClaudeSession,
+) (session api.ClaudeSession, kept bool, err error) {
+	session = api.ClaudeSession{
+		ID: request.Resume, Folder: request.Folder, Model: request.Model, Effort: request.Effort,
+	}
 	switch {
 	case request.Resume == "":
 		return session, false, nil
 	case request.Resume == api.LastSession && last == nil:
-		return session, false, fault.New(fault.NoSession, "no session has run here yet").Fix("Run `deckhand claude start`.")
+		return session, false, fault.New(fault.NoSession, "no session has run here yet").
+			Fix("Run `deckhand claude start`.")
 	case request.Resume == api.LastSession:
 		session = api.ClaudeSession{
-			ID: last.ID, Folder: cmp.Or(request.Folder, last.Folder), Model: cmp.Or(request.Model, last.Model), Effort: cmp.Or(request.Effort, last.Effort),
+			ID: last.ID, Folder: cmp.Or(request.Folder, last.Folder),
+			Model: cmp.Or(request.Model, last.Model), Effort: cmp.Or(request.Effort, last.Effort),
 		}
 	}
-	past, err := c.past(session.ID)
+	past, err := c.findSession(session.ID)
 	if request.Resume == api.LastSession && fault.Is(err, fault.NoSession) {
 		return session, false, nil // nobody had said anything in it
 	}
 	// Our own session is open until this one takes its place.
 	if err == nil && c.openSessions()[past.ID] && (last == nil || last.ID != past.ID) {
-		err = fault.New(fault.Busy, "that session is open in another Claude Code").Fix("Close it there, or start a new one.")
+		err = fault.New(fault.Busy, "that session is open in another Claude Code").
+			Fix("Close it there, or start a new one.")
 	}
 	session.ID, session.Folder = past.ID, cmp.Or(session.Folder, past.Folder)
 	return session, true, err

@@ -38,7 +38,9 @@ func (d stateDir) binary() string { return d.path("bin/deckhand") }
 // keepBinary links the running binary, so that the two share their pages, or else copies it.
 func (d stateDir) keepBinary() error {
 	const self = "/proc/self/exe"
-	_, _ = os.Remove(d.binary()), os.Mkdir(filepath.Dir(d.binary()), 0o700) // the link says if these failed
+	// If these two fail, so does what follows.
+	_ = os.Remove(d.binary())
+	_ = os.Mkdir(filepath.Dir(d.binary()), 0o700)
 	if unix.Linkat(unix.AT_FDCWD, self, unix.AT_FDCWD, d.binary(), unix.AT_SYMLINK_FOLLOW) == nil {
 		return nil
 	}
@@ -63,20 +65,20 @@ func (d stateDir) listen() (net.Listener, error) {
 	_ = os.Remove(d.path("socket"))
 	listener, err := atSocket(d, net.Listen)
 	if err == nil {
-		listener.(*net.UnixListener).SetUnlinkOnClose(false) // that name has gone with the descriptor
+		listener.(*net.UnixListener).SetUnlinkOnClose(false) // its path went through a descriptor that is now closed
 	}
 	return listener, err
 }
 
-// order is what a supervisor is asked, once on each connection. An empty one asks for the status.
-type order struct {
+// request is what a supervisor is asked, once on each connection. An empty one asks for the status.
+type request struct {
 	After  string      `json:"after,omitempty"` // wait for a revision other than this
 	Answer *api.Answer `json:"answer,omitempty"`
 	Stop   bool        `json:"stop,omitempty"`
 }
 
-// report is a supervisor's reply, and what it leaves behind.
-type report struct {
+// response is a supervisor's reply, and also the content of status.json.
+type response struct {
 	Version int              `json:"version"`
 	Status  api.ClaudeStatus `json:"status"`
 	Refusal *fault.Error     `json:"refusal,omitempty"`
@@ -87,16 +89,16 @@ func newRevision() string { return strconv.FormatInt(time.Now().UnixNano(), 36) 
 // save does not wait for the disk, which a download can keep busy for seconds.
 func (d stateDir) save(status api.ClaudeStatus) error {
 	status.Account, status.Question = "", nil
-	text, err := json.Marshal(report{Version: format, Status: status})
+	text, err := json.Marshal(response{Version: format, Status: status})
 	if err = errors.Join(err, os.WriteFile(d.path("status.new"), text, 0o600)); err != nil {
 		return err
 	}
 	return os.Rename(d.path("status.new"), d.path("status.json"))
 }
 
-// left is how the last supervisor ended. A record that cannot be read is as good as none.
-func (d stateDir) left() api.ClaudeStatus {
-	var last report
+// saved is how the last supervisor ended. A record that cannot be read is as good as none.
+func (d stateDir) saved() api.ClaudeStatus {
+	var last response
 	text, _ := os.ReadFile(d.path("status.json"))
 	if json.Unmarshal(text, &last) != nil || last.Version != format {
 		return api.ClaudeStatus{State: api.Stopped, Revision: "0"}
@@ -109,9 +111,11 @@ func (d stateDir) left() api.ClaudeStatus {
 
 // interrupted is what becomes of work that something outside has ended.
 func interrupted(was api.ClaudeStatus) api.ClaudeStatus {
-	status := api.ClaudeStatus{State: api.Stopped, Revision: was.Revision + "-cut", Session: was.Session, Version: was.Version}
-	if was.State == api.Running || was.State == api.LinkLost {
-		status.State, status.Problem = api.LinkLost, lost("the session was cut off, as by a restart")
+	status := api.ClaudeStatus{
+		State: api.Stopped, Revision: was.Revision + "-cut", Session: was.Session, Version: was.Version,
+	}
+	if linked(was) {
+		return linkLost(status, lost("the session was cut off, as by a restart"), "")
 	}
 	return status
 }

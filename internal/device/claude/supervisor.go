@@ -26,7 +26,7 @@ const (
 type plan struct {
 	Argv, Env   []string
 	Dir, Config string
-	Patience    time.Duration // for the link, the next question or the end
+	Timeout     time.Duration // for the link, the next question or the end
 	Status      api.ClaudeStatus
 }
 
@@ -42,7 +42,7 @@ type supervisor struct {
 	answered string // the question that may still be on the screen
 	link     string // the last one that was up
 
-	indicatedDown bool // it was the footer's indicator that told of the last loss
+	indicatedDown bool // the last loss of the link showed in the footer's indicator
 
 	mutex   sync.Mutex
 	status  api.ClaudeStatus
@@ -58,7 +58,10 @@ func Supervise(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s := &supervisor{dir: stateIn(home), stop: make(chan struct{}, 1), answers: make(chan pendingAnswer), changed: make(chan struct{})}
+	s := &supervisor{
+		dir: stateIn(home), stop: make(chan struct{}, 1),
+		answers: make(chan pendingAnswer), changed: make(chan struct{}),
+	}
 	text, err := os.ReadFile(s.dir.path(planFile))
 	if err == nil {
 		err = json.Unmarshal(text, &s.plan)
@@ -75,7 +78,9 @@ func Supervise(ctx context.Context) error {
 	go s.serve(listener)
 
 	last := s.run(ctx)
-	last.Active, last.URL, last.Question, last.Revision = false, "", nil, newRevision()
+	last.Active = false
+	last.URL = ""
+	last.Revision = newRevision()
 	return s.dir.save(last) // callers read it when their connection ends, with this process
 }
 
@@ -83,16 +88,17 @@ func Supervise(ctx context.Context) error {
 func (s *supervisor) run(ctx context.Context) api.ClaudeStatus {
 	var err error
 	if s.terminal, err = openTerminal(&exec.Cmd{Path: s.Argv[0], Args: s.Argv, Env: s.Env, Dir: s.Dir}); err != nil {
-		return failed(s.Status, fault.New(fault.ClaudeFailed, "cannot run %s: %w", s.Argv[0], err).Fix("Install Claude Code again."), "")
+		problem := fault.New(fault.ClaudeFailed, "cannot run %s: %w", s.Argv[0], err).Fix("Install Claude Code again.")
+		return failed(s.Status, problem, "")
 	}
 	defer s.terminal.stop()
-	s.pid = s.terminal.process.Pid
+	s.pid = s.terminal.pid
 
 	status := s.Status
-	deadline := time.NewTimer(s.Patience)
+	deadline := time.NewTimer(s.Timeout)
 	for {
 		var poll <-chan time.Time
-		if status.State == api.Starting { // the link may come only in Claude Code's note
+		if status.State == api.Starting { // the link may come only in Claude Code's processInfo
 			poll = time.After(100 * time.Millisecond)
 		}
 		var answer pendingAnswer
@@ -116,17 +122,17 @@ func (s *supervisor) run(ctx context.Context) api.ClaudeStatus {
 			return api.ClaudeStatus{State: api.Stopped, Session: status.Session}
 		}
 
-		next := s.read(status, s.terminal.look())
+		next := s.nextStatus(status, s.terminal.snapshot())
 		if next.State == api.Failed {
 			return next
 		}
 		switch {
-		case next.State == api.Running || next.State == api.LinkLost:
+		case linked(next):
 			deadline.Stop()
 		case next.State == api.Asking && !reflect.DeepEqual(next.Question, status.Question):
 			deadline.Reset(answerLimit)
 		case next.State != status.State:
-			deadline.Reset(s.Patience)
+			deadline.Reset(s.Timeout)
 		}
 		if !reflect.DeepEqual(next, status) {
 			status = next

@@ -4,7 +4,6 @@ package claude
 
 import (
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -20,17 +19,17 @@ const (
 	columns, rows = 160, 40
 	stopGrace     = 3 * time.Second
 
-	quiet    = 30 * time.Millisecond // ends a frame
-	maxFrame = 100 * time.Millisecond
-	maxLink  = 3 * time.Second
+	frameGap     = 30 * time.Millisecond // a pause in the output that ends a frame
+	maxFrameWait = 100 * time.Millisecond
+	maxLinkWait  = 3 * time.Second
 )
 
-var linkAtEnd = lazily(`/session_[\w-]*$`)
+var linkAtEnd = lazyRegexp(`/session_[\w-]*$`)
 
 // terminal runs a program on an emulated screen. Claude Code draws with cursor moves and redraws only what has
 // changed, so its bytes alone do not say what it shows.
 type terminal struct {
-	process *os.Process
+	pid     int
 	changed chan struct{}
 	exited  chan struct{}
 	exit    error // once exited
@@ -48,10 +47,11 @@ func openTerminal(command *exec.Cmd) (*terminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.process = command.Process
-	// Keys, and replies to the program's queries. Those that it does not read are dropped, lest they stop the screen.
+	t.pid = command.Process.Pid
+	// Keys, and replies to the program's queries.
+	// Those that it does not read are dropped, or the emulator would block.
 	input := make(chan []byte, 64)
-	go func() { _, _ = io.Copy(dropping(input), t.emulator) }()
+	go func() { _, _ = io.Copy(lossyWriter(input), t.emulator) }()
 	go func() {
 		for keys := range input {
 			_, _ = master.Write(keys)
@@ -64,11 +64,8 @@ func openTerminal(command *exec.Cmd) (*terminal, error) {
 	}()
 	go func() {
 		t.exit = command.Wait()
-		_ = syscall.Kill(-t.process.Pid, syscall.SIGTERM) // what it left behind
-		select {
-		case <-drained:
-		case <-time.After(time.Second):
-		}
+		_ = syscall.Kill(-t.pid, syscall.SIGTERM) // what it left behind
+		await(drained, time.Second)
 		close(t.exited)
 	}()
 	return t, nil
@@ -82,9 +79,9 @@ func newEmulator() *vt.Emulator {
 	return emulator
 }
 
-type dropping chan<- []byte
+type lossyWriter chan<- []byte
 
-func (d dropping) Write(data []byte) (int, error) {
+func (d lossyWriter) Write(data []byte) (int, error) {
 	select {
 	case d <- append([]byte{}, data...):
 	default:
@@ -106,19 +103,15 @@ func (t *terminal) Write(output []byte) (int, error) {
 
 // awaitFrame lets a frame finish: it comes in pieces, and half a link or half a menu is worse than none.
 func (t *terminal) awaitFrame() {
-	for start := time.Now(); ; {
+	start := time.Now()
+	for {
 		t.mutex.Lock()
-		pause, limit := quiet, maxFrame
+		gap, limit := frameGap, maxFrameWait
 		if t.midLink {
-			pause, limit = maxLink, maxLink
+			gap, limit = maxLinkWait, maxLinkWait
 		}
 		t.mutex.Unlock()
-		if time.Since(start) > limit {
-			return
-		}
-		select {
-		case <-t.changed:
-		case <-time.After(pause):
+		if time.Since(start) > limit || !await(t.changed, gap) {
 			return
 		}
 	}
@@ -138,7 +131,7 @@ func (t *terminal) enter(text string) {
 	t.press(vt.KeyEnter)
 }
 
-func (t *terminal) look() screen {
+func (t *terminal) snapshot() screen {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	return capture(t.emulator)
@@ -167,14 +160,18 @@ func (t *terminal) stop() {
 		return
 	default:
 	}
-	_ = syscall.Kill(-t.process.Pid, syscall.SIGTERM)
+	_ = syscall.Kill(-t.pid, syscall.SIGTERM)
+	await(t.exited, stopGrace)
+	_ = syscall.Kill(-t.pid, syscall.SIGKILL)
+	await(t.exited, stopGrace) // it may be stuck in the kernel
+}
+
+// await reports whether something came from the channel, or it was closed, within the limit.
+func await(signal <-chan struct{}, limit time.Duration) bool {
 	select {
-	case <-t.exited:
-	case <-time.After(stopGrace):
-	}
-	_ = syscall.Kill(-t.process.Pid, syscall.SIGKILL)
-	select {
-	case <-t.exited:
-	case <-time.After(stopGrace): // stuck in the kernel
+	case <-signal:
+		return true
+	case <-time.After(limit):
+		return false
 	}
 }

@@ -22,24 +22,24 @@ import (
 
 // A transcript can be hundreds of megabytes, and one line of it several. We read its two ends.
 const (
-	window     = 64 << 10 // of a line, and of the file's end
+	bufferSize = 64 << 10 // of a line, and of the file's end
 	headLimit  = 16 << 20 // in which the first prompt must come
 	titleLimit = 70       // characters
 	untitled   = "(untitled)"
 )
 
-// transcript is a file of JSON lines, whose format Claude Code does not promise. What we cannot read, we pass over.
+// transcript is a file of JSON lines, whose format Claude Code does not promise. Unreadable lines are skipped.
 type transcript struct {
 	id, path string
 	info     fs.FileInfo
 }
 
-type scratch struct {
+type readBuffers struct {
 	lines *bufio.Reader
-	end   [window]byte
+	end   [bufferSize]byte
 }
 
-var scratches = sync.Pool{New: func() any { return &scratch{lines: bufio.NewReaderSize(nil, window)} }}
+var bufferPool = sync.Pool{New: func() any { return &readBuffers{lines: bufio.NewReaderSize(nil, bufferSize)} }}
 
 // summary has no title if nothing was said in the session.
 func (t transcript) summary() api.PastSession {
@@ -50,8 +50,8 @@ func (t transcript) summary() api.PastSession {
 		return session
 	}
 	defer file.Close()
-	buffers := scratches.Get().(*scratch)
-	defer scratches.Put(buffers)
+	buffers := bufferPool.Get().(*readBuffers)
+	defer bufferPool.Put(buffers)
 
 	buffers.lines.Reset(io.LimitReader(file, headLimit))
 	head := readHead(buffers.lines)
@@ -59,10 +59,11 @@ func (t transcript) summary() api.PastSession {
 		session.Title, session.Problem = "(unreadable)", "its transcript is damaged"
 		return session
 	}
-	n, _ := file.ReadAt(buffers.end[:], max(0, t.info.Size()-window))
+	n, _ := file.ReadAt(buffers.end[:], max(0, t.info.Size()-bufferSize))
 	end := buffers.end[:n]
 	session.Folder = head.folder
-	session.Title = oneLine(cmp.Or(lastValue(end, "custom-title", "customTitle"), lastValue(end, "ai-title", "aiTitle"), head.title, head.prompt))
+	title := cmp.Or(lastValue(end, "custom-title", "customTitle"), lastValue(end, "ai-title", "aiTitle"))
+	session.Title = oneLine(cmp.Or(title, head.title, head.prompt))
 	return session
 }
 
@@ -72,17 +73,18 @@ type head struct {
 }
 
 func readHead(lines *bufio.Reader) (h head) {
-	for within := false; h.prompt == "" || h.folder == ""; {
+	midLine := false // in a line that is longer than the buffer
+	for h.prompt == "" || h.folder == "" {
 		line, more, err := lines.ReadLine()
 		if err != nil {
 			return h
 		}
-		if !within && len(line) > 0 {
+		if !midLine && len(line) > 0 {
 			h.damaged = h.damaged || !more && !gjson.ValidBytes(line)
 			h.folder = cmp.Or(h.folder, gjson.GetBytes(line, "cwd").Str)
 			h.prompt = cmp.Or(h.prompt, promptIn(line))
 		}
-		within = more
+		midLine = more
 	}
 	// The title is made after the first prompt, and is most often in what has been read already.
 	next, _ := lines.Peek(lines.Buffered())
@@ -93,7 +95,7 @@ func readHead(lines *bufio.Reader) (h head) {
 // promptIn returns what the owner wrote, if the record is that. The record may be cut short.
 func promptIn(record []byte) string {
 	kind := gjson.GetBytes(record, "type").Str
-	if kind == "assistant" { // to a command, or to something that looked like one
+	if kind == "assistant" { // an answer came first, so the prompt was a command or looked like one
 		return untitled
 	}
 	if kind != "user" || gjson.GetBytes(record, "isMeta").Bool() {
@@ -105,11 +107,12 @@ func promptIn(record []byte) string {
 		texts = content.Get(`#(type=="text")#.text`).Array()
 	}
 	for _, text := range texts {
-		if words := strings.TrimSpace(text.Str); words != "" && words[0] != '<' && !strings.HasPrefix(words, "Caveat:") {
+		words := strings.TrimSpace(text.Str)
+		if words != "" && words[0] != '<' && !strings.HasPrefix(words, "Caveat:") {
 			return words
 		}
 	}
-	if len(record) >= window-1 && !gjson.ValidBytes(record) {
+	if len(record) >= bufferSize-1 && !gjson.ValidBytes(record) {
 		return untitled
 	}
 	return ""
@@ -130,9 +133,10 @@ func lastValue(lines []byte, recordType, field string) (value string) {
 	}
 }
 
-// oneLine also takes out what would steer a terminal.
+// oneLine also takes out control characters, which a terminal would obey.
 func oneLine(text string) string {
-	words := strings.FieldsFunc(fmt.Sprintf("%.500s", text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	words := strings.FieldsFunc(fmt.Sprintf("%.500s", text), blank)
 	line := []rune(strings.Join(words, " "))
 	if len(line) > titleLimit {
 		line = append(line[:titleLimit-1], '…')

@@ -24,7 +24,8 @@ func (a *app) sayClaude(status claude.Status) {
 	case api.Stopped:
 		a.sayf("No session is running. `deckhand claude start` starts one.")
 		if status.Account != "" {
-			a.sayf("Claude Code %s is signed in as %s (%s).", status.Version, status.Account, cmp.Or(status.Plan, "no plan"))
+			a.sayf("Claude Code %s is signed in as %s (%s).",
+				status.Version, status.Account, cmp.Or(status.Plan, "no plan"))
 		}
 	case api.Starting, api.Installing, api.SigningIn:
 		a.sayf("Claude Code is %s.", strings.ReplaceAll(string(status.State), "_", " "))
@@ -74,6 +75,12 @@ func qrText(rows []string, colour bool) string {
 	return text.String()
 }
 
+func (a *app) sayFolders(folders []api.ClaudeFolder) {
+	for _, folder := range folders {
+		a.sayf("%s", folder.Path)
+	}
+}
+
 func (a *app) sayPastSessions(sessions []api.PastSession) {
 	if len(sessions) == 0 {
 		a.sayf("There are no past sessions.")
@@ -99,7 +106,8 @@ func (a *app) putQuestion(ctx context.Context, remote claude.Remote, status clau
 		if err != nil {
 			return status, err
 		}
-		switch next, err := remote.Answer(ctx, api.Answer{Question: status.Question.ID, Text: text}); {
+		next, err := remote.Answer(ctx, api.Answer{Question: status.Question.ID, Text: text})
+		switch {
 		case fault.Is(err, fault.NoQuestion): // answered in the panel meanwhile
 			return remote.Status(ctx, "")
 		case fault.Is(err, fault.Usage):
@@ -120,17 +128,19 @@ func (a *app) confirm(ctx context.Context, what string) bool {
 
 func (a *app) askLine(ctx context.Context, prompt string) (string, error) {
 	fmt.Fprint(a.stderr, prompt)
-	lines, read := stdinLines(), make(chan bool, 1)
+	lines := stdinLines()
 	if a.canAsk() { // the search for a byte order mark would wait for more than "1"
 		lines = bufio.NewScanner(os.Stdin)
 	}
+	read := make(chan bool, 1)
 	go func() { read <- lines.Scan() }()
 	select {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	case got := <-read:
 		if !got {
-			return "", fault.New(fault.Usage, "no answer came on stdin").Fix("Claude Code is still waiting: run `deckhand claude answer`.")
+			return "", fault.New(fault.Usage, "no answer came on stdin").
+				Fix("Claude Code is still waiting: run `deckhand claude answer`.")
 		}
 		return lines.Text(), nil
 	}

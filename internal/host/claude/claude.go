@@ -23,7 +23,7 @@ type Remote struct {
 	Report progress.Func
 }
 
-// Status is where it stands, with the QR code of the link that the owner needs now.
+// Status is Claude Code's status, with the QR code of the link that the owner needs now.
 type Status struct {
 	api.ClaudeStatus
 	QR []string `json:"qr,omitempty"` // rows of 1 for dark and 0 for light, with the margin
@@ -53,8 +53,10 @@ func withQR(from api.ClaudeStatus, err error) (Status, error) {
 	return status, err
 }
 
-// call hands over the caller's environment on this machine. Of another's, only our own settings make sense.
-func call[Request, Result any](ctx context.Context, r Remote, call api.Call[api.ForClaude[Request], api.None, Result], request Request) (Result, error) {
+// call passes our whole environment to Claude Code on this machine. A remote Deck gets only DECKHAND_CLAUDE*.
+func call[Request, Result any](
+	ctx context.Context, r Remote, call api.Call[api.ForClaude[Request], api.None, Result], request Request,
+) (Result, error) {
 	env := os.Environ()
 	if !r.Deck.Deck.Local() {
 		env = slices.DeleteFunc(env, func(entry string) bool { return !strings.HasPrefix(entry, "DECKHAND_CLAUDE") })
@@ -74,7 +76,8 @@ func (r Remote) resolve(path string) string {
 
 // Start begins a session. Like Install, Login and Answer, it returns at once; Settle waits for what comes of it.
 func (r Remote) Start(ctx context.Context, request api.ClaudeRequest) (Status, error) {
-	request.Folder, request.Effort = r.resolve(request.Folder), strings.ToLower(request.Effort)
+	request.Folder = r.resolve(request.Folder)
+	request.Effort = strings.ToLower(request.Effort)
 	if err := checkChoice(request.Model, request.Effort); err != nil {
 		return Status{}, err
 	}
@@ -84,10 +87,12 @@ func (r Remote) Start(ctx context.Context, request api.ClaudeRequest) (Status, e
 func checkChoice(model, effort string) error {
 	efforts := []string{"low", "medium", "high", "xhigh", "max", "ultracode"}
 	if effort != "" && !slices.Contains(efforts, effort) {
-		return fault.New(fault.Usage, "there is no effort %q", effort).Fix("Choose one of %s.", strings.Join(efforts, ", "))
+		return fault.New(fault.Usage, "there is no effort %q", effort).
+			Fix("Choose one of %s.", strings.Join(efforts, ", "))
 	}
 	if !regexp.MustCompile(`^(\w[\w.:\[\]-]*)?$`).MatchString(model) {
-		return fault.New(fault.Usage, "%q is not the name of a model", model).Fix("Give a name such as sonnet or opus, or a model's full id.")
+		return fault.New(fault.Usage, "%q is not the name of a model", model).
+			Fix("Give a name such as sonnet or opus, or a model's full id.")
 	}
 	return nil
 }
@@ -120,7 +125,8 @@ func (r Remote) Status(ctx context.Context, after string) (Status, error) {
 // Settle waits until there is a link, a question or an end. The Deck keeps the deadlines.
 func (r Remote) Settle(ctx context.Context, status Status) (_ Status, err error) {
 	var printed []string
-	for err == nil && (status.State == api.Starting || status.State == api.Installing || status.State == api.SigningIn) {
+	working := []api.ClaudeState{api.Starting, api.Installing, api.SigningIn}
+	for err == nil && slices.Contains(working, status.State) {
 		lines := strings.Split(status.Output, "\n")
 		for _, line := range lines {
 			if line != "" && !slices.Contains(printed, line) {

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -13,7 +14,7 @@ import (
 	"deckhand/internal/host/store"
 )
 
-// Settings is what the panel remembers. It is kept with deckhand's state, which an update of the plugin does not touch.
+// Settings is what the panel remembers. It is kept with deckhand's state, which outlasts a plugin update.
 type Settings struct {
 	Folder     string `json:"folder"`
 	Model      string `json:"model"`
@@ -37,24 +38,20 @@ func firstSettings() *Settings {
 // ReadSettings returns the settings.
 func ReadSettings() (Settings, error) {
 	settings, err := settingsFile.Read()
-	if settings == nil {
-		settings = firstSettings()
-	}
-	return *settings, err
+	return *cmp.Or(settings, firstSettings()), err
 }
 
 // ChangeSettings applies all of the changes, each KEY=VALUE, or none.
 func ChangeSettings(changes []string) error {
 	return settingsFile.Update(func(stored **Settings) error {
-		if *stored == nil {
-			*stored = firstSettings()
-		}
+		*stored = cmp.Or(*stored, firstSettings())
 		s := *stored
 		texts := map[string]*string{"folder": &s.Folder, "model": &s.Model, "effort": &s.Effort}
 		switches := map[string]*bool{"sidebar_tab": &s.SidebarTab, "auto_update": &s.AutoUpdate}
 		for _, change := range changes {
 			key, value, given := strings.Cut(change, "=")
-			switch on, err := strconv.ParseBool(value); {
+			on, err := strconv.ParseBool(value)
+			switch {
 			case given && texts[key] != nil:
 				*texts[key] = value
 			case err == nil && switches[key] != nil:
