@@ -4,14 +4,14 @@ import React, { useEffect } from "react";
 import { backend } from "./backend";
 import { Button, Trouble } from "./parts";
 import { SessionSection } from "./session";
-import { act, save, useModel, watch } from "./store";
+import { act, followStatus, save, useModel } from "./store";
 import { refreshRelease, UpdateSection } from "./update";
 
 export function Panel() {
   useEffect(() => {
     void save();
     void refreshRelease();
-    return watch();
+    return followStatus();
   }, []);
   return (
     <>

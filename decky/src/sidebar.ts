@@ -1,4 +1,4 @@
-// A tab of our own in the Quick Access menu. Decky has no API for that, so all that leans on its internals is here.
+// A tab of our own in the Quick Access menu. Decky has no API for that, so all use of its internals is here.
 import type { ReactNode } from "react";
 import { change, model } from "./store";
 
@@ -62,6 +62,7 @@ export function addSidebarTab(tab: Omit<Tab, "key">): () => void {
   return () => {
     loaded = false;
     safely(() => withdraw(shownIn));
-    if (hook.render === render) hook.render = original; // else another plugin has wrapped ours, which now only passes on
+    // If another plugin has wrapped ours, it stays, and only calls the original.
+    if (hook.render === render) hook.render = original;
   };
 }

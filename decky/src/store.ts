@@ -82,21 +82,21 @@ async function loadChoices(): Promise<void> {
   change({ sessions, folders, resume: sessions.some(({ id }) => id === model.resume) ? model.resume : "" });
 }
 
-let watchers = 0;
-let watching = false;
+let openPanels = 0;
+let following = false;
 
 /** Keeps the status fresh until the returned function is called. Nothing runs while no panel shows. */
-export function watch(): () => void {
-  watchers++;
-  if (!watching) void follow();
+export function followStatus(): () => void {
+  openPanels++;
+  if (!following) void follow();
   return () => {
-    watchers--;
+    openPanels--;
   };
 }
 
 async function follow(): Promise<void> {
-  watching = true;
-  for (let revision = ""; watchers > 0; ) {
+  following = true;
+  for (let revision = ""; openPanels > 0; ) {
     try {
       const status = await backend.status(revision);
       if (status.revision !== model.status?.revision) {
@@ -114,5 +114,5 @@ async function follow(): Promise<void> {
       await new Promise((resolve) => setTimeout(resolve, 3000));
     }
   }
-  watching = false;
+  following = false;
 }
