@@ -53,7 +53,9 @@ func picturesAt(stem string) (paths []string) {
 }
 
 // SetArt puts pictures where Steam looks for a library entry's own.
-func (l *Library) SetArt(ctx context.Context, request api.ArtRequest, report progress.Func) (result api.ArtResult, err error) {
+func (l *Library) SetArt(
+	ctx context.Context, request api.ArtRequest, report progress.Func,
+) (result api.ArtResult, err error) {
 	g, release, err := l.claim(ctx, request.Claim, report)
 	if err != nil {
 		return result, err
@@ -63,7 +65,9 @@ func (l *Library) SetArt(ctx context.Context, request api.ArtRequest, report pro
 		return result, err
 	}
 	if !g.steam.Installed() {
-		return result, fault.New(fault.Unsupported, "that machine has no Steam, so there is no library to show artwork").Fix("Install Steam there, then send again.")
+		return result, fault.New(fault.Unsupported,
+			"that machine has no Steam, so there is no library to show artwork").
+			Fix("Install Steam there, then send again.")
 	}
 	record, err := g.readRecord()
 	if err != nil {
@@ -88,7 +92,8 @@ func (l *Library) SetArt(ctx context.Context, request api.ArtRequest, report pro
 			return result, errors.Join(err, g.writeRecord(record))
 		}
 		record.Art[kind] = sum
-		result.Written, result.Kept = append(result.Written, filepath.Base(stem+extension)), append(result.Kept, kept...)
+		result.Written, result.Kept = append(result.Written, filepath.Base(stem+extension)),
+			append(result.Kept, kept...)
 	}
 	return result, g.writeRecord(record)
 }

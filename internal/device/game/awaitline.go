@@ -67,7 +67,8 @@ func (r Run) AwaitLine(ctx context.Context, pattern *regexp.Regexp) (string, err
 			return "", context.Cause(ctx)
 		}
 	}
-	return fmt.Sprintf("%.1000s", *found), os.WriteFile(r.state(markFile), fmt.Append(nil, mark.inode, mark.offset, started), 0o600)
+	return fmt.Sprintf("%.1000s", *found), os.WriteFile(r.state(markFile),
+		fmt.Append(nil, mark.inode, mark.offset, started), 0o600)
 }
 
 func plainLine(line string) string {

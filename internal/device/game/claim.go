@@ -16,7 +16,9 @@ func (l *Library) Hold(ctx context.Context, job api.Job, report progress.Func) (
 }
 
 // claim is Hold for a call that changes one game.
-func (l *Library) claim(ctx context.Context, claim api.Claim, report progress.Func) (g game, release func(), err error) {
+func (l *Library) claim(
+	ctx context.Context, claim api.Claim, report progress.Func,
+) (g game, release func(), err error) {
 	if g, err = l.game(claim.ID); err == nil {
 		release, err = l.Hold(ctx, claim.Job, report)
 	}

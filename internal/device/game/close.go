@@ -37,7 +37,9 @@ type closing struct {
 	told    string
 }
 
-func (g game) close(ctx context.Context, processes []session.Process, report progress.Func) (result api.StopResult, err error) {
+func (g game) close(
+	ctx context.Context, processes []session.Process, report progress.Func,
+) (result api.StopResult, err error) {
 	c := closing{game: g, report: report, first: processes, seen: map[int]bool{}, saving: g.watchSaving(processes)}
 	hadEnded := g.hasStatus()
 	c.update(processes)
@@ -156,7 +158,8 @@ func (c *closing) kill(ctx context.Context) (int, error) {
 		}
 		if waited > killLimit {
 			stuck := c.left[0]
-			return len(killed), fault.New(fault.Failed, "process %d (%s) of %s does not end even when killed", stuck.PID, stuck.Stat.Comm, c.id).
+			return len(killed), fault.New(fault.Failed, "process %d (%s) of %s does not end even when killed",
+				stuck.PID, stuck.Stat.Comm, c.id).
 				Fix("It is probably stuck in a driver. Restart the Deck.")
 		}
 		gameEnded := len(c.own()) == 0

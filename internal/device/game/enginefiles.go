@@ -45,7 +45,8 @@ func (g game) noteLaunch() error {
 }
 
 func (g game) lastLaunch() (last launch) {
-	if text, _ := os.ReadFile(g.state(launchFile)); json.Unmarshal(text, &last) != nil || last.Version != launchVersion {
+	if text, _ := os.ReadFile(g.state(launchFile)); json.Unmarshal(text, &last) != nil ||
+		last.Version != launchVersion {
 		return launch{}
 	}
 	return last
@@ -62,7 +63,8 @@ func (g game) userFolders() (folders []string) {
 	if record.Proton { // the prefix is this game's alone
 		shortcut, _, _ := g.steam.Shortcut(g.id)
 		for _, prefix := range g.steam.Prefixes(shortcut.AppID) {
-			folders = append(folders, glob(filepath.Join(prefix, "pfx/drive_c/users/steamuser"), "AppData/LocalLow/*/*", "AppData/Local/*", "AppData/Local/Temp/*/*",
+			folders = append(folders, glob(filepath.Join(prefix, "pfx/drive_c/users/steamuser"), "AppData/LocalLow/*/*",
+				"AppData/Local/*", "AppData/Local/Temp/*/*",
 				"AppData/Roaming/*", "AppData/Roaming/Godot/app_userdata/*", "Local Settings/Application Data/*")...)
 		}
 		return folders
@@ -82,7 +84,8 @@ func (g game) userFolders() (folders []string) {
 // engineLogs lists the logs that the game writes by itself: the engines' own, newest first, then any other.
 func (g game) engineLogs() (logs []string) {
 	folders := g.userFolders()
-	for _, patterns := range [][]string{{"Player.log", "output_log.txt", "logs/godot.log", "Saved/Logs/*.log", "logs/main.log"}, {"*.log", "[Ll]ogs/*.log", "[Ll]og.txt"}} {
+	for _, patterns := range [][]string{{"Player.log", "output_log.txt", "logs/godot.log", "Saved/Logs/*.log",
+		"logs/main.log"}, {"*.log", "[Ll]ogs/*.log", "[Ll]og.txt"}} {
 		var found []string
 		for _, folder := range folders {
 			found = append(found, glob(folder, patterns...)...)
@@ -100,7 +103,8 @@ func (g game) engineLogs() (logs []string) {
 
 // isEarlierCopy knows the names under which engines keep the logs of past runs.
 func isEarlierCopy(name string) bool {
-	return strings.Contains(name, "-backup-") || strings.HasSuffix(name, "-prev.log") || strings.HasSuffix(name, ".old.log") ||
+	return strings.Contains(name, "-backup-") || strings.HasSuffix(name, "-prev.log") ||
+		strings.HasSuffix(name, ".old.log") ||
 		strings.HasPrefix(name, "godot") && name != "godot.log" || strings.HasPrefix(name, "cef3")
 }
 
@@ -116,12 +120,15 @@ func (g game) protonLogs() []string {
 // crashReports lists files, and folders that are one report each.
 func (g game) crashReports() (reports []string) {
 	for _, folder := range append(g.userFolders(), kiosk.Profiles(g.home, g.id)...) {
-		reports = append(reports, glob(folder, "Saved/Crashes/*", "Crashes/*", "Crashpad/*/*.dmp", "Crash Reports/*/*.dmp", "*.dmp", "*.mdmp", "mono_crash.*", "hs_err_pid*.log")...)
+		reports = append(reports, glob(folder, "Saved/Crashes/*", "Crashes/*", "Crashpad/*/*.dmp",
+			"Crash Reports/*/*.dmp", "*.dmp", "*.mdmp", "mono_crash.*", "hs_err_pid*.log")...)
 	}
-	reports = append(reports, slices.DeleteFunc(glob(g.folder, "core", "core.[0-9]*"), func(path string) bool { return !isFile(path) })...)
+	reports = append(reports, slices.DeleteFunc(glob(g.folder, "core", "core.[0-9]*"),
+		func(path string) bool { return !isFile(path) })...)
 	for _, core := range glob("/var/lib/systemd/coredump", "core.*") {
 		program := make([]byte, unix.PathMax)
-		if n, err := unix.Getxattr(core, "user.coredump.exe", program); err == nil && strings.HasPrefix(string(program[:n]), g.real+"/") {
+		if n, err := unix.Getxattr(core, "user.coredump.exe", program); err == nil &&
+			strings.HasPrefix(string(program[:n]), g.real+"/") {
 			reports = append(reports, core)
 		}
 	}
@@ -140,7 +147,8 @@ func (l *Library) Crashes(ctx context.Context, id string, emit func(api.CrashPie
 			if err != nil || !entry.Type().IsRegular() {
 				return err
 			}
-			return emitFile(ctx, api.CrashPiece{Name: strings.TrimPrefix(path, filepath.Dir(report)+"/"), Path: path}, emit)
+			return emitFile(ctx, api.CrashPiece{Name: strings.TrimPrefix(path, filepath.Dir(report)+"/"),
+				Path: path}, emit)
 		})
 		if err != nil {
 			return err

@@ -125,7 +125,8 @@ func (g game) readRecord() (record, error) {
 		_ = json.Unmarshal(text, &r)
 	}
 	if r.Version > recordVersion {
-		return r, fault.New(fault.BadState, "a newer deckhand installed %s", g.id).Fix("Update deckhand on this computer.")
+		return r, fault.New(fault.BadState, "a newer deckhand installed %s", g.id).
+			Fix("Update deckhand on this computer.")
 	}
 	if r.Art == nil {
 		r.Art = map[string]string{}

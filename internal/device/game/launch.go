@@ -21,7 +21,9 @@ import (
 )
 
 // Launch starts a game afresh, and returns once it is seen running.
-func (l *Library) Launch(ctx context.Context, request api.LaunchRequest, report progress.Func) (result api.LaunchResult, err error) {
+func (l *Library) Launch(
+	ctx context.Context, request api.LaunchRequest, report progress.Func,
+) (result api.LaunchResult, err error) {
 	g, release, err := l.claim(ctx, request.Claim, report)
 	if err != nil {
 		return result, err
@@ -89,10 +91,12 @@ func (g game) canLaunch(title api.Title) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(g.folder, title.Argv[0])); errors.Is(err, fs.ErrNotExist) {
-		return fault.New(fault.NotSent, "the build of %s on the Deck has no %s", g.id, title.Argv[0]).Fix("Run `deckhand send` first.")
+		return fault.New(fault.NotSent, "the build of %s on the Deck has no %s", g.id, title.Argv[0]).
+			Fix("Run `deckhand send` first.")
 	}
 	if title.Proton && !g.steam.Installed() {
-		return fault.New(fault.Unsupported, "%s needs Proton, and that machine has no Steam", g.id).Fix("Install Steam there, or send a Linux build.")
+		return fault.New(fault.Unsupported, "%s needs Proton, and that machine has no Steam", g.id).
+			Fix("Install Steam there, or send a Linux build.")
 	}
 	return g.canRun(title)
 }
@@ -126,7 +130,9 @@ func (g game) installFor(ctx context.Context, request api.LaunchRequest) (restor
 
 // warnOfLostEnv names the variables that Steam did not pass on, as it reportedly never does.
 func warnOfLostEnv(got session.Env, wanted map[string]string, report progress.Func) {
-	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(wanted)), func(name string) bool { return slices.Contains(got, name+"="+wanted[name]) })
+	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(wanted)), func(name string) bool {
+		return slices.Contains(got, name+"="+wanted[name])
+	})
 	if len(lost) > 0 {
 		report.Warnf("Steam did not pass %s to the game. Under Proton, set variables in the entry's launch options on the Deck, as NAME=value %%command%%.",
 			strings.Join(lost, ", "))

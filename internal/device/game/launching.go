@@ -69,7 +69,9 @@ func (l *launching) untilRunning(ctx context.Context) (running session.Process, 
 		if _, ended := l.exitStatus(); ended || len(processes) == 0 {
 			return running, false, l.died()
 		}
-		gamingMode := slices.ContainsFunc(processes, func(p session.Process) bool { return p.Env.Get("XDG_CURRENT_DESKTOP") == "gamescope" })
+		gamingMode := slices.ContainsFunc(processes, func(p session.Process) bool {
+			return p.Env.Get("XDG_CURRENT_DESKTOP") == "gamescope"
+		})
 		if shown.IsZero() {
 			if running, window = windowOwner(processes); window {
 				shown = time.Now()
@@ -77,12 +79,14 @@ func (l *launching) untilRunning(ctx context.Context) (running session.Process, 
 		}
 		switch waited := time.Since(start); {
 		case window && slices.Contains(dialogPrograms, running.Stat.Comm):
-			return running, false, fault.New(fault.LaunchFailed, "%s stopped at a message box as it started%s", l.id, l.explanation()).
+			return running, false, fault.New(fault.LaunchFailed, "%s stopped at a message box as it started%s", l.id,
+				l.explanation()).
 				Fix("Read it on the Deck's screen or in `deckhand logs`, and close it with `deckhand stop`.")
 		case window && time.Since(shown) > settleWithWindow, !window && !gamingMode && waited > settleWithout:
 			return running, window, nil
 		case !window && waited > limit:
-			return running, false, fault.New(fault.LaunchFailed, "%s runs, but has shown no window for %s%s", l.id, limit, l.explanation()).
+			return running, false, fault.New(fault.LaunchFailed, "%s runs, but has shown no window for %s%s", l.id,
+				limit, l.explanation()).
 				Fix("See `deckhand logs`, and close it with `deckhand stop`. An Electron game needs --no-sandbox.")
 		case !window:
 			tell()
@@ -104,7 +108,8 @@ func (l *launching) startDirectly(ctx context.Context) error {
 	// It is on its way now, and a launch that is cancelled has to find it to end it.
 	for start := time.Now(); err == nil && !l.started(); err = pause.Growing(context.WithoutCancel(ctx), start) {
 		if time.Since(start) > directLimit {
-			return fault.New(fault.LaunchFailed, "%s was not seen running within %s%s", l.id, directLimit, l.explanation()).
+			return fault.New(fault.LaunchFailed, "%s was not seen running within %s%s", l.id, directLimit,
+				l.explanation()).
 				Fix("See what `journalctl --user` says on that machine.")
 		}
 	}
@@ -127,7 +132,10 @@ func windowOwner(processes []session.Process) (owner session.Process, window boo
 	owner = processes[max(0, slices.IndexFunc(processes, func(p session.Process) bool { return !isScaffolding(p) }))]
 	session.EachDisplay(processes, func(conn *x11.Conn) bool {
 		owners, _ := conn.WindowOwners()
-		if i := slices.IndexFunc(processes, func(p session.Process) bool { return owners[p.PID] && !isScaffolding(p) }); i >= 0 {
+		if i := slices.IndexFunc(processes, func(p session.Process) bool {
+			return owners[p.PID] &&
+				!isScaffolding(p)
+		}); i >= 0 {
 			owner, window = processes[i], true
 		}
 		return !window

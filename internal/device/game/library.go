@@ -57,7 +57,8 @@ type game struct {
 
 func (l *Library) game(id string) (game, error) {
 	if !filepath.IsLocal(id) || strings.HasPrefix(id, ".") || strings.Contains(id, "/") {
-		return game{}, fault.New(fault.Usage, "%q is not a game's id", id).Fix("`deckhand status` lists the games on the Deck.")
+		return game{}, fault.New(fault.Usage, "%q is not a game's id", id).
+			Fix("`deckhand status` lists the games on the Deck.")
 	}
 	folder := filepath.Join(l.gamesFolder(), id)
 	return game{l, id, folder, realPath(folder)}, nil

@@ -17,7 +17,8 @@ func (l *Library) Owning(pid int) (Run, bool) {
 	processes := session.Processes()
 	for _, entry := range entries {
 		g, err := l.game(entry.Name())
-		if err == nil && !entry.Type().IsRegular() && slices.ContainsFunc(g.among(processes, nil), func(p session.Process) bool { return p.PID == pid }) {
+		if err == nil && !entry.Type().IsRegular() &&
+			slices.ContainsFunc(g.among(processes, nil), func(p session.Process) bool { return p.PID == pid }) {
 			return Run{g}, true
 		}
 	}

@@ -46,7 +46,8 @@ func isHelper(p session.Process) bool {
 
 // isScaffolding also knows what Proton and Steam's containers run beside a game.
 func isScaffolding(p session.Process) bool {
-	if isHelper(p) || isWine(p) || slices.Contains([]string{"proton", "pv-adverb", "pv-bwrap", "srt-bwrap"}, p.Stat.Comm) {
+	if isHelper(p) || isWine(p) || slices.Contains([]string{"proton", "pv-adverb", "pv-bwrap", "srt-bwrap"},
+		p.Stat.Comm) {
 		return true
 	}
 	argv, _ := p.CmdLine()
@@ -86,5 +87,6 @@ func commandLine(p session.Process) string {
 
 func isChromiumChild(p session.Process) bool {
 	line := commandLine(p)
-	return strings.Contains(line, " --type=") && strings.Contains(line, " --field-trial-handle=") || strings.Contains(line, " --type=zygote")
+	return strings.Contains(line, " --type=") && strings.Contains(line, " --field-trial-handle=") ||
+		strings.Contains(line, " --type=zygote")
 }

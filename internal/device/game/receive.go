@@ -17,7 +17,9 @@ import (
 )
 
 // Receive replaces a game's build with the one arriving on link, and puts it in the library.
-func (l *Library) Receive(ctx context.Context, request api.SendRequest, link io.ReadWriter, report progress.Func) (result api.SendResult, err error) {
+func (l *Library) Receive(
+	ctx context.Context, request api.SendRequest, link io.ReadWriter, report progress.Func,
+) (result api.SendResult, err error) {
 	g, release, err := l.claim(ctx, request.Claim, report)
 	if err != nil {
 		return result, err

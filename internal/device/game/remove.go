@@ -18,7 +18,9 @@ import (
 )
 
 // Remove takes a game off the Deck, and keeps aside whatever we did not write.
-func (l *Library) Remove(ctx context.Context, claim api.Claim, report progress.Func) (result api.RemoveResult, err error) {
+func (l *Library) Remove(
+	ctx context.Context, claim api.Claim, report progress.Func,
+) (result api.RemoveResult, err error) {
 	g, release, err := l.claim(ctx, claim, report)
 	if err != nil {
 		return result, err

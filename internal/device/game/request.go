@@ -76,7 +76,8 @@ func (l *launching) followRequest(ctx context.Context) (steam.LaunchState, error
 			return state, fault.New(fault.SteamNotRunning, "Steam quit before it had started %s", l.id).
 				Fix("Wait until Steam is back on the Deck, and try again.")
 		case time.Since(start) > startLimit:
-			return state, fault.New(fault.LaunchFailed, "Steam did not start %s within %.0f s%s", l.id, startLimit.Seconds(), afterColon(l.request.Explanation())).
+			return state, fault.New(fault.LaunchFailed, "Steam did not start %s within %.0f s%s", l.id,
+				startLimit.Seconds(), afterColon(l.request.Explanation())).
 				Fix("Look at the Deck's screen: Steam may be asking something, or be busy with another game.")
 		}
 		tell()
@@ -131,7 +132,8 @@ func (g game) turnAway(ctx context.Context, request *steam.Launch, maxAge time.D
 			return nil
 		}
 		arrived = arrived || len(processes) > 0
-		for _, p := range slices.DeleteFunc(processes, isHelper) { // the reaper keeps orphans in sight, and ends by itself
+		for _, p := range slices.DeleteFunc(processes, isHelper) {
+			// the reaper keeps orphans in sight, and ends by itself
 			_ = syscall.Kill(p.PID, syscall.SIGKILL)
 		}
 		if err := pause.For(ctx, 20*time.Millisecond); err != nil {

@@ -39,9 +39,11 @@ func (l *Library) Running(prefer string) (Run, error) {
 	case prefer != "" && (len(running) == 0 || slices.Contains(running, prefer)):
 		return l.Run(prefer)
 	case len(running) == 0:
-		return Run{}, fault.New(fault.NotRunning, "no game that deckhand sent is running").Fix("Start one with `deckhand launch`.")
+		return Run{}, fault.New(fault.NotRunning, "no game that deckhand sent is running").
+			Fix("Start one with `deckhand launch`.")
 	}
-	return Run{}, fault.New(fault.Usage, "%s are all running", strings.Join(running, ", ")).Fix("Name the game, or stop the others.")
+	return Run{}, fault.New(fault.Usage, "%s are all running", strings.Join(running, ", ")).
+		Fix("Name the game, or stop the others.")
 }
 
 // ID is the game's.

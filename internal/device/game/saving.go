@@ -212,7 +212,8 @@ func openForWriting(p session.Process) map[string]fs.FileInfo {
 	for _, descriptor := range descriptors {
 		link := fmt.Sprintf("/proc/%d/fd/%d", p.PID, descriptor)
 		path, _ := os.Readlink(link)
-		inMemory := strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/") || strings.HasSuffix(path, " (deleted)")
+		inMemory := strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/") ||
+			strings.HasSuffix(path, " (deleted)")
 		if access, err := os.Lstat(link); err != nil || access.Mode()&0o200 == 0 || inMemory {
 			continue
 		}

@@ -73,7 +73,8 @@ func (g game) writeWrapper(folder string, title api.Title) error {
 	}
 	argv := title.Argv
 	if title.Page != nil {
-		argv = append([]string{g.state(relayFile), "agent", "kiosk", kiosk.Game{Page: *title.Page, ID: g.id, Home: g.home, Folder: g.folder}.Argument()}, argv...)
+		argv = append([]string{g.state(relayFile), "agent", "kiosk",
+			kiosk.Game{Page: *title.Page, ID: g.id, Home: g.home, Folder: g.folder}.Argument()}, argv...)
 	}
 	script := fmt.Sprintf(wrapperScript, quote(g.folder), quote(g.state("")), quote(argv...), quote(env...))
 	// Its arguments and variables may be secrets.

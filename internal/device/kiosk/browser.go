@@ -28,8 +28,10 @@ type Browser struct {
 
 // Chromium's family comes first, and in each family the Flatpaks that Discover installs.
 var browsers = []Browser{
-	{"com.google.Chrome", true}, {"org.chromium.Chromium", true}, {"com.microsoft.Edge", true}, {"com.brave.Browser", true},
-	{"google-chrome", false}, {"chromium", false}, {"chromium-browser", false}, {"microsoft-edge", false}, {"brave-browser", false},
+	{"com.google.Chrome", true}, {"org.chromium.Chromium", true}, {"com.microsoft.Edge", true},
+	{"com.brave.Browser", true},
+	{"google-chrome", false}, {"chromium", false}, {"chromium-browser", false}, {"microsoft-edge", false},
+	{"brave-browser", false},
 	{"org.mozilla.firefox", true}, {"firefox", false}, {"firefox-esr", false},
 }
 
@@ -40,13 +42,16 @@ func Find(home, word string) (Browser, error) {
 			return b, nil
 		}
 	}
-	return Browser{}, fault.New(fault.MissingTool, "this web game needs %s, which the Deck does not have", cmp.Or(word, "a browser")).
-		Fix("On the Deck, switch to Desktop Mode and install %s from Discover.", cmp.Or(word, "Google Chrome or Chromium"))
+	return Browser{}, fault.New(fault.MissingTool, "this web game needs %s, which the Deck does not have",
+		cmp.Or(word, "a browser")).
+		Fix("On the Deck, switch to Desktop Mode and install %s from Discover.",
+			cmp.Or(word, "Google Chrome or Chromium"))
 }
 
 func (b Browser) installed(home string) bool {
 	if b.flatpak {
-		return exists(filepath.Join(home, ".local/share/flatpak/app", b.name, "current")) || exists(filepath.Join("/var/lib/flatpak/app", b.name, "current"))
+		return exists(filepath.Join(home, ".local/share/flatpak/app", b.name, "current")) ||
+			exists(filepath.Join("/var/lib/flatpak/app", b.name, "current"))
 	}
 	_, err := exec.LookPath(b.name)
 	return err == nil
@@ -68,15 +73,18 @@ func (b Browser) profile(home, id string) string {
 		return filepath.Join(home, api.DataFolder, "browser", b.name, id)
 	}
 	own := filepath.Join(home, ".var/app", b.name) // all that a Flatpak is sure to see
-	if inherited := filepath.Join(own, "glitchless-kiosk"); exists(inherited) && !exists(filepath.Join(own, "deckhand", id)) {
+	if inherited := filepath.Join(own, "glitchless-kiosk"); exists(inherited) &&
+		!exists(filepath.Join(own, "deckhand", id)) {
 		return inherited
 	}
 	return filepath.Join(own, "deckhand", id)
 }
 
 var chromiumFlags = []string{
-	"--kiosk", "--start-fullscreen", "--no-first-run", "--no-default-browser-check", "--noerrdialogs", "--hide-crash-restore-bubble",
-	"--disable-session-crashed-bubble", "--disable-features=Translate", "--disable-pinch", "--overscroll-history-navigation=0",
+	"--kiosk", "--start-fullscreen", "--no-first-run", "--no-default-browser-check", "--noerrdialogs",
+	"--hide-crash-restore-bubble",
+	"--disable-session-crashed-bubble", "--disable-features=Translate", "--disable-pinch",
+	"--overscroll-history-navigation=0",
 	"--autoplay-policy=no-user-gesture-required", "--password-store=basic",
 	"--disable-background-networking", "--disable-component-update", // they would disturb a measurement
 	"--enable-aggressive-domstorage-flushing", // saves are written within a second

@@ -57,5 +57,6 @@ func (c *console) line(line string) {
 
 // matters picks the parts of Chromium whose errors mean that the page is not shown.
 func matters(place string) bool {
-	return strings.Contains(place, "ozone_platform") || strings.Contains(place, "process_singleton") || strings.Contains(place, "zygote_host") || strings.Contains(place, "gpu_process_host")
+	return strings.Contains(place, "ozone_platform") || strings.Contains(place, "process_singleton") ||
+		strings.Contains(place, "zygote_host") || strings.Contains(place, "gpu_process_host")
 }

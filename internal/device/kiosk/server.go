@@ -32,14 +32,15 @@ func serve(address string, handler http.Handler) error {
 	if err != nil {
 		return err
 	}
-	server := http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Another name for this address is a web site's, which could then read the game.
-		if host, _, _ := strings.Cut(r.Host, ":"); host != "127.0.0.1" && host != "localhost" {
-			http.Error(w, "only for localhost", http.StatusForbidden)
-			return
-		}
-		handler.ServeHTTP(w, r)
-	})}
+	server := http.Server{ReadHeaderTimeout: time.Minute,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			// Another name for this address is a web site's, which could then read the game.
+			if host, _, _ := strings.Cut(r.Host, ":"); host != "127.0.0.1" && host != "localhost" {
+				http.Error(w, "only for localhost", http.StatusForbidden)
+				return
+			}
+			handler.ServeHTTP(w, r)
+		})}
 	go func() { _ = server.Serve(peer.OwnUserOnly(listener)) }()
 	return nil
 }
@@ -66,7 +67,8 @@ func files(folder string, log io.Writer) http.Handler {
 		switch {
 		case err != nil || strings.HasPrefix(name+"/", manifest.OwnFolder+"/"):
 			if name != "favicon.ico" {
-				fmt.Fprintf(log, "deckhand: the page asked for %q, which is not in the build%s\n", name, otherCase(folder, name))
+				fmt.Fprintf(log, "deckhand: the page asked for %q, which is not in the build%s\n", name,
+					otherCase(folder, name))
 			}
 			http.NotFound(w, r)
 		case info.IsDir():
@@ -86,8 +88,10 @@ func files(folder string, log io.Writer) http.Handler {
 
 // precompressed knows the files that Unity expects the browser to unpack. A game unpacks any other .gz itself.
 func precompressed(name string) (inner, encoding string) {
-	inner, encoding = strings.TrimSuffix(name, path.Ext(name)), map[string]string{".gz": "gzip", ".br": "br"}[path.Ext(name)]
-	if encoding == "" || !slices.ContainsFunc([]string{".wasm", ".js", ".data", ".symbols.json"}, func(kind string) bool { return strings.HasSuffix(inner, kind) }) {
+	inner, encoding = strings.TrimSuffix(name, path.Ext(name)),
+		map[string]string{".gz": "gzip", ".br": "br"}[path.Ext(name)]
+	if encoding == "" || !slices.ContainsFunc([]string{".wasm", ".js", ".data", ".symbols.json"},
+		func(kind string) bool { return strings.HasSuffix(inner, kind) }) {
 		return name, ""
 	}
 	return inner, encoding
@@ -116,5 +120,7 @@ func forward(address, server string) error {
 	if err != nil {
 		return err
 	}
-	return serve(address, &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: &http.Transport{}})
+	return serve(address, &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: &http.Transport{},
+	})
 }

@@ -63,7 +63,8 @@ func (c Client) quotable(line string) string {
 
 // loggedAppID is the app id that Steam last gave to a program in the title's folder, or 0.
 func (c Client) loggedAppID(id string) uint32 {
-	assigned := regexp.MustCompile(`sanitize shortcut app id ".*/devkit-game/` + regexp.QuoteMeta(id) + `/.*": replacing 0 with (\d+)`)
+	assigned := regexp.MustCompile(`sanitize shortcut app id ".*/devkit-game/` + regexp.QuoteMeta(id) +
+		`/.*": replacing 0 with (\d+)`)
 	matches := assigned.FindAllStringSubmatch(c.consoleLog().read(), -1)
 	if matches == nil {
 		return 0

@@ -24,7 +24,8 @@ func (a *app) mcpCommand() *cobra.Command {
 	flags := command.Flags()
 	tools := flags.String("tools", "default", "the `set` of tools; \"classic\" adds those of glitchless-deck, ElfDeckAI and decky-claude")
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "offer only the tools that change nothing")
-	flags.DurationVar(&options.Patience, "patience", mcp.DefaultPatience, "how long a call may run before it answers with a job to poll")
+	flags.DurationVar(&options.Patience, "patience", mcp.DefaultPatience,
+		"how long a call may run before it answers with a job to poll")
 	holdLimitFlag(command, &options.HoldLimit)
 	ownPadFlag(command, &options.OwnPad)
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -78,7 +79,8 @@ func (a *app) guideCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			text, found := deckhand.Manual(first(args))
 			if !found {
-				return fault.New(fault.Usage, "the manual has no page on %q", args[0]).Fix("Choose from %s.", strings.Join(command.ValidArgs, ", "))
+				return fault.New(fault.Usage, "the manual has no page on %q", args[0]).
+					Fix("Choose from %s.", strings.Join(command.ValidArgs, ", "))
 			}
 			return a.sayText(text)
 		},

@@ -115,7 +115,8 @@ func (a *app) rootCommand() *cobra.Command {
 		},
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.PersistentFlags().StringVar(&a.deckName, "deck", "", "the Deck's `name` or address, or \"local\"; send, launch, stop, measure and play also take a,b or \"all\" (default: the last one paired)")
+	root.PersistentFlags().StringVar(&a.deckName, "deck", "",
+		"the Deck's `name` or address, or \"local\"; send, launch, stop, measure and play also take a,b or \"all\" (default: the last one paired)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result, or the error, as JSON")
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
@@ -125,16 +126,20 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Reach a Deck", a.pairCommand(), a.unpairCommand(), a.statusCommand(), a.verbatim(a.shellCommand()), a.virtualCommand())
+	group("Reach a Deck", a.pairCommand(), a.unpairCommand(), a.statusCommand(), a.verbatim(a.shellCommand()),
+		a.virtualCommand())
 	group("Projects", a.initCommand(), a.addCommand(), a.forgetCommand(), a.gamesCommand())
-	group("Ship", a.sendCommand(), a.launchCommand(), a.stopCommand(), a.logsCommand(), a.artCommand(), a.removeCommand())
+	group("Ship", a.sendCommand(), a.launchCommand(), a.stopCommand(), a.logsCommand(), a.artCommand(),
+		a.removeCommand())
 	group("See and play", a.uiCommand(), a.screenshotCommand(), a.inputCommand())
 	group("Measure", a.measureCommand(), a.compareCommand(), a.reportCommand())
 	group("Playtest", a.playCommand(), a.recordCommand())
 	group("Diagnose", a.doctorCommand(), a.contextCommand(), a.steamCommand())
 	group("For agents", a.mcpCommand(), a.skillCommand(), a.guideCommand())
 	group("On the Deck", a.claudeCommand(), a.updateCommand(), a.setupCommand(), a.agentCommand())
-	root.AddCommand(&cobra.Command{Use: "version", Hidden: true, RunE: func(*cobra.Command, []string) error { return a.sayText(version + "\n") }})
+	root.AddCommand(&cobra.Command{
+		Use: "version", Hidden: true, RunE: func(*cobra.Command, []string) error { return a.sayText(version + "\n") },
+	})
 	return root
 }
 

@@ -53,8 +53,10 @@ With no argument, the Deck is looked for on the network.`,
 			return a.result(deck, func() { a.sayf("Paired with %s (%s@%s).", deck.Name, deck.Login, deck.Address) })
 		},
 	}
-	command.Flags().StringVar(&request.SSH, "ssh", "", "pair over an ssh login that already works, as `USER@HOST[:PORT]`")
-	command.Flags().StringVar(&request.Identity, "identity", "", "the private key `file` for --ssh (default: ssh-agent and ~/.ssh)")
+	command.Flags().StringVar(&request.SSH, "ssh", "",
+		"pair over an ssh login that already works, as `USER@HOST[:PORT]`")
+	command.Flags().StringVar(&request.Identity, "identity", "",
+		"the private key `file` for --ssh (default: ssh-agent and ~/.ssh)")
 	command.Flags().StringVar(&request.Name, "name", "", "what to call the Deck on this computer")
 	return command
 }
@@ -78,7 +80,8 @@ func (a *app) choose(ctx context.Context, candidates pairing.Candidates) (string
 		return "", ctx.Err()
 	case number := <-answer:
 		if number < 1 || number > len(candidates) {
-			return "", fault.New(fault.SeveralDecks, "no Deck was chosen").Fix("Pair again, and answer with a number from 1 to %d.", len(candidates))
+			return "", fault.New(fault.SeveralDecks, "no Deck was chosen").
+				Fix("Pair again, and answer with a number from 1 to %d.", len(candidates))
 		}
 		return candidates.Target(number - 1), nil
 	}
@@ -94,7 +97,9 @@ func (a *app) unpairCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.result(result, func() { a.sayf("%s", strings.TrimSpace("Unpaired "+result.Deck.Name+". "+result.Left)) })
+			return a.result(result, func() {
+				a.sayf("%s", strings.TrimSpace("Unpaired "+result.Deck.Name+". "+result.Left))
+			})
 		},
 	}
 }
@@ -145,9 +150,11 @@ func (a *app) sayStatus(status ship.StatusResult) {
 	default:
 		a.sayf("Steam:  not installed, so games start directly")
 	}
-	a.sayf("Mode:   %s", map[api.Mode]string{api.GamingMode: "Gaming Mode", api.DesktopMode: "a desktop", api.NoSession: "no graphical session"}[status.Mode])
+	a.sayf("Mode:   %s", map[api.Mode]string{api.GamingMode: "Gaming Mode", api.DesktopMode: "a desktop",
+		api.NoSession: "no graphical session"}[status.Mode])
 	if battery := status.Battery; battery != nil {
-		a.sayf("Power:  %d%%, %s", battery.Percent, map[bool]string{true: "plugged in", false: "on battery"}[battery.OnMains])
+		a.sayf("Power:  %d%%, %s", battery.Percent,
+			map[bool]string{true: "plugged in", false: "on battery"}[battery.OnMains])
 	}
 	a.sayf("Free:   %s", size(status.FreeBytes))
 	if kept := status.Kept; kept.Bytes > 0 {

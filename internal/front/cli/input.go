@@ -25,14 +25,17 @@ func (a *app) inputCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "input [STEP...]",
 		Short: "Press keys, move the mouse and work the pad, timed on the Deck",
-		Long:  "Plays steps, each in quotes, or one a line on stdin. All are checked before the first runs.\n\n" + steps.Summary,
+		Long: "Plays steps, each in quotes, or one a line on stdin. All are checked before the first runs.\n\n" +
+			steps.Summary,
 		Example: `  deckhand input "key down right" "wait 300" "key tap space" "screenshot jump.png" release
   deckhand input "pad press a" 'wait log "Level loaded"' "pad stick left 0 -100 500"`,
 	}
 	flags := command.Flags()
-	flags.StringVar(&request.Game, "game", "", "the `name` of the game for \"wait log\" and \"freeze\" (default: the one that runs)")
+	flags.StringVar(&request.Game, "game", "",
+		"the `name` of the game for \"wait log\" and \"freeze\" (default: the one that runs)")
 	ownPadFlag(command, &request.OwnPad)
-	flags.BoolVar(&request.Tethered, "stream", false, "play each line of stdin as it comes, and let go of everything when it ends")
+	flags.BoolVar(&request.Tethered, "stream", false,
+		"play each line of stdin as it comes, and let go of everything when it ends")
 	holdLimitFlag(command, &request.HoldLimit)
 	shotFlags(command, &request.Shot)
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
@@ -40,7 +43,8 @@ func (a *app) inputCommand() *cobra.Command {
 	})
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		if request.Tethered && len(args) > 0 {
-			return fault.New(fault.Usage, "--stream reads its steps from stdin").Fix("Leave out --stream, or the steps.")
+			return fault.New(fault.Usage, "--stream reads its steps from stdin").
+				Fix("Leave out --stream, or the steps.")
 		}
 		if !request.Tethered {
 			if request.Steps, err = readSteps(args); err != nil {
@@ -73,7 +77,8 @@ func readSteps(args []string) (sequence []steps.Step, err error) {
 		}
 	}
 	if sequence, err = steps.Parse(lines); err == nil && len(sequence) == 0 {
-		err = fault.New(fault.Usage, "no steps").Fix("Give some, as in `deckhand input \"key tap space\"`. `deckhand input --help` lists them.")
+		err = fault.New(fault.Usage, "no steps").
+			Fix("Give some, as in `deckhand input \"key tap space\"`. `deckhand input --help` lists them.")
 	}
 	return sequence, err
 }
@@ -114,7 +119,8 @@ func (a *app) sayPlayed(result drive.Result, holdLimit time.Duration) {
 	}
 	a.sayf("Done in %.2fs.", result.Seconds)
 	if result.Held > 0 {
-		a.sayf("%s held until \"release\", for %gs at most.", count(result.Held, "control stays", "controls stay"), holdLimit.Seconds())
+		a.sayf("%s held until \"release\", for %gs at most.", count(result.Held, "control stays", "controls stay"),
+			holdLimit.Seconds())
 	}
 	if result.Frozen {
 		a.sayf("The game stays frozen until \"thaw\", for %gs at most.", holdLimit.Seconds())

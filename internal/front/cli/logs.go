@@ -19,7 +19,8 @@ func (a *app) logsCommand() *cobra.Command {
 	lines := command.Flags().UintP("lines", "n", ship.DefaultLogLines, "how many of the last lines; 0 is all")
 	command.Flags().BoolVar(&request.All, "all", false, "also the run before, and the logs of its engine and of Proton")
 	crashes := command.Flags().String("crashes", "", "fetch its crash reports into this `folder` instead")
-	command.Flags().BoolVarP(&request.Follow, "follow", "f", false, "go on as the game prints, across launches, until Ctrl-C")
+	command.Flags().BoolVarP(&request.Follow, "follow", "f", false,
+		"go on as the game prints, across launches, until Ctrl-C")
 	command.MarkFlagsMutuallyExclusive("crashes", "follow")
 	caller := takeGame(command, nil)
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {

@@ -24,9 +24,11 @@ func (a *app) measureCommand() *cobra.Command {
 	flags.Float64Var(&request.Warmup, "warmup", request.Warmup, "how many `seconds` to let it load first")
 	flags.IntVar(&request.Runs, "runs", request.Runs, "how many times; more runs detect smaller changes")
 	flags.StringVar(&request.Save, "save", "", "keep the run under this `name`, besides latest")
-	flags.StringVar(&request.Compare, "compare", "", "the saved `run` or file to compare with (default: baseline, if there is one)")
+	flags.StringVar(&request.Compare, "compare", "",
+		"the saved `run` or file to compare with (default: baseline, if there is one)")
 	flags.BoolVar(&request.Attach, "attach", false, "measure the game that is running, whoever started it")
-	flags.StringVar(&request.Source, "source", "", "the `name` of the source of frame times: "+strings.Join(measure.Sources, ", "))
+	flags.StringVar(&request.Source, "source", "",
+		"the `name` of the source of frame times: "+strings.Join(measure.Sources, ", "))
 	addForceFlag(command, &request.Force)
 	intakeFlags(command, &request.Intake)
 	files, caller := runReportFlags(command), takeGame(command, &request.Args)

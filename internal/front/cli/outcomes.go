@@ -25,7 +25,9 @@ func takeGame(command *cobra.Command, passOn *[]string) *ops.Caller {
 }
 
 // operate runs an operation on the Decks that --deck names. What is wrong with the project is told before a missing Deck.
-func operate[Request, Result any](ctx context.Context, a *app, op ops.Op[Request, Result], caller ops.Caller, request Request) (session.Fleet, []ops.Outcome[Result], error) {
+func operate[Request, Result any](
+	ctx context.Context, a *app, op ops.Op[Request, Result], caller ops.Caller, request Request,
+) (session.Fleet, []ops.Outcome[Result], error) {
 	decks, noDeck := session.FleetOf(a.deckName)
 	defer decks.Close()
 	outcomes, err := op.Run(ctx, decks, caller, request, a.report)
@@ -33,7 +35,9 @@ func operate[Request, Result any](ctx context.Context, a *app, op ops.Op[Request
 }
 
 // perform is operate, and prints the summaries.
-func perform[Request, Result any](ctx context.Context, a *app, op ops.Op[Request, Result], caller ops.Caller, request Request) error {
+func perform[Request, Result any](
+	ctx context.Context, a *app, op ops.Op[Request, Result], caller ops.Caller, request Request,
+) error {
 	decks, outcomes, err := operate(ctx, a, op, caller, request)
 	if err != nil {
 		return err

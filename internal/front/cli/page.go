@@ -20,7 +20,8 @@ func (a *app) uiCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		options.Deck = a.deckName
 		if options.Port < 0 || options.Port > 65535 {
-			return fault.New(fault.Usage, "there is no port %d", options.Port).Fix("Give --port a number from 1 to 65535, or 0 for any that is free.")
+			return fault.New(fault.Usage, "there is no port %d", options.Port).
+				Fix("Give --port a number from 1 to 65535, or 0 for any that is free.")
 		}
 		server, err := web.Listen(options)
 		if err != nil {
@@ -34,7 +35,8 @@ func (a *app) uiCommand() *cobra.Command {
 			}
 		}
 		err = a.result(map[string]string{"url": server.URL()}, func() {
-			a.sayf("The page is at %s\nKeep the link to yourself: whoever has it controls your Decks. Ctrl-C ends it.", server.URL())
+			a.sayf("The page is at %s\nKeep the link to yourself: whoever has it controls your Decks. Ctrl-C ends it.",
+				server.URL())
 		})
 		if err != nil {
 			return err

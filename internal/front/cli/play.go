@@ -33,9 +33,11 @@ func (a *app) playCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&caller.Game, "game", "", "the `name` of the game, if the project has several")
 	flags.BoolVar(&request.Send, "send", false, "build and send the game first")
-	flags.IntVar(&request.Runs, "runs", request.Runs, "how many times to play each flow; more runs detect smaller slowdowns")
+	flags.IntVar(&request.Runs, "runs", request.Runs,
+		"how many times to play each flow; more runs detect smaller slowdowns")
 	flags.StringVar(&request.Save, "save", "", "keep the measured sections under this `name`, besides latest")
-	flags.StringVar(&request.Compare, "compare", "", "the `name` of the saved sections to compare with (default: baseline, if there is one)")
+	flags.StringVar(&request.Compare, "compare", "",
+		"the `name` of the saved sections to compare with (default: baseline, if there is one)")
 	flags.BoolVar(&request.Update, "update", false, "rewrite the golden pictures that are missing or differ")
 	addForceFlag(command, &request.Force)
 	files := reportFiles[trace.Result]{failed: func(err *fault.Error) trace.Result {

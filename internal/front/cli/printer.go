@@ -114,7 +114,8 @@ func (p *printer) showBytes(done, total int64) {
 	}
 	cells := int64(min(30, max(0, p.width-50)))
 	full := int(cells * done / total)
-	line := fmt.Sprintf("  %s%s %-*s", strings.Repeat("█", full), strings.Repeat("░", int(cells)-full), max(0, p.bar.drawn-int(cells)-3), text)
+	line := fmt.Sprintf("  %s%s %-*s", strings.Repeat("█", full), strings.Repeat("░", int(cells)-full),
+		max(0, p.bar.drawn-int(cells)-3), text)
 	line = fmt.Sprintf("%.*s", p.width-1, line)
 	p.bar.drawn = len([]rune(line))
 	fmt.Fprint(p.rawStderr, "\r"+line)

@@ -35,7 +35,8 @@ func (a *app) initCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringVar(&request.Engine, "engine", "", english.WordSeries(project.EngineNames(), "or")+" (default: detected)")
+	command.Flags().StringVar(&request.Engine, "engine", "",
+		english.WordSeries(project.EngineNames(), "or")+" (default: detected)")
 	command.Flags().StringVar(&request.ID, "id", "", "the game's name on the Deck (default: from the project's)")
 	command.Flags().StringVar(&request.Name, "name", "", "the name to show (default: the project's)")
 	command.Flags().BoolVar(&request.Force, "force", false, "replace an existing project file")
@@ -67,7 +68,9 @@ func (a *app) forgetCommand() *cobra.Command {
 			if err := project.Forget(path); err != nil {
 				return err
 			}
-			return a.result(map[string]string{"forgotten": path}, func() { a.sayf("The project is no longer listed. Its files are as they were.") })
+			return a.result(map[string]string{"forgotten": path}, func() {
+				a.sayf("The project is no longer listed. Its files are as they were.")
+			})
 		},
 	}
 }

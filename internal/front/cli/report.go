@@ -57,7 +57,9 @@ func (a *app) reportCommand() *cobra.Command {
 }
 
 // review judges recorded runs. With --json it prints what shape makes of the result.
-func (a *app) review(request archive.Request, files *reportFiles[verdict.Result], shape func(verdict.Result) any) error {
+func (a *app) review(
+	request archive.Request, files *reportFiles[verdict.Result], shape func(verdict.Result) any,
+) error {
 	request.Dir, request.Deck = ".", a.deckName
 	result, err := archive.Review(request, a.report)
 	if err != nil {
@@ -78,7 +80,9 @@ func addForceFlag(command *cobra.Command, force *bool) {
 }
 
 func runReportFlags(command *cobra.Command) *reportFiles[verdict.Result] {
-	files := &reportFiles[verdict.Result]{failed: func(err *fault.Error) verdict.Result { return verdict.Result{Error: err} }}
+	files := &reportFiles[verdict.Result]{
+		failed: func(err *fault.Error) verdict.Result { return verdict.Result{Error: err} },
+	}
 	files.addFlag(command, "html", "a page with plots", report.HTML)
 	files.addFlag(command, "markdown", "Markdown for a pull request", report.Markdown)
 	files.addFlag(command, "junit", "JUnit XML", report.JUnit)

@@ -67,7 +67,8 @@ func shotFlags(command *cobra.Command, shot *api.Shot) {
 		shot.Region, err = parseRegion(text)
 		return err
 	})
-	flags.Func("max-size", "scale pictures down to this many `pixels` on the longer side", wholeNumber(&shot.MaxSize, 1, 20_000))
+	flags.Func("max-size", "scale pictures down to this many `pixels` on the longer side",
+		wholeNumber(&shot.MaxSize, 1, 20_000))
 	flags.Func("quality", "of a JPEG, in `percent`", wholeNumber(&shot.Quality, 1, 100))
 }
 

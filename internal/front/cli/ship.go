@@ -22,10 +22,14 @@ func (a *app) sendCommand() *cobra.Command {
 	caller, flags := takeGame(command, &request.Args), command.Flags()
 	noBuild := flags.Bool("no-build", false, "send the build as it is")
 	flags.BoolVar(&request.Launch, "launch", false, "start the game afterwards")
-	flags.BoolVar(&request.Verify, "verify", false, "read every file again on both ends, instead of trusting sizes and times")
-	flags.BoolVar(&request.Clean, "clean", false, "also delete the files in the game's folder that deckhand did not send")
-	flags.BoolVar(&request.Force, "force", false, "send a build although its libraries or files say that it cannot start")
-	flags.BoolVar(&request.Replace, "replace", false, "replace a game of the same id that another project sent, and take over its saves")
+	flags.BoolVar(&request.Verify, "verify", false,
+		"read every file again on both ends, instead of trusting sizes and times")
+	flags.BoolVar(&request.Clean, "clean", false,
+		"also delete the files in the game's folder that deckhand did not send")
+	flags.BoolVar(&request.Force, "force", false,
+		"send a build although its libraries or files say that it cannot start")
+	flags.BoolVar(&request.Replace, "replace", false,
+		"replace a game of the same id that another project sent, and take over its saves")
 	watch := flags.Bool("watch", false, "build, send and relaunch on every change, until Ctrl-C; with --no-build, watch the build folder")
 	intakeFlags(command, &request.Intake)
 	flags.String("transfer", "", "accepted for glitchless-deck's sake: there is one way to send")
@@ -66,7 +70,8 @@ func (a *app) watch(ctx context.Context, caller ops.Caller, request ship.SendReq
 }
 
 func intakeFlags(command *cobra.Command, intake *ship.Intake) {
-	command.Flags().BoolVar(&intake.On, "glitchless", false, "have the game report to the Glitchless server on this computer")
+	command.Flags().BoolVar(&intake.On, "glitchless", false,
+		"have the game report to the Glitchless server on this computer")
 	command.Flags().StringVar(&intake.URL, "glitchless-intake", "", "have it report to the server at this `URL`")
 }
 
@@ -105,7 +110,8 @@ func (a *app) artCommand() *cobra.Command {
 func (a *app) removeCommand() *cobra.Command {
 	command := &cobra.Command{Use: "remove [GAME]", Short: "Take the game off the Deck, keeping its saves"}
 	caller := takeGame(command, nil)
-	command.Flags().BoolVar(&caller.Unlisted, "yes", false, "remove a game that no project lists, or that another project sent, by its id")
+	command.Flags().BoolVar(&caller.Unlisted, "yes", false,
+		"remove a game that no project lists, or that another project sent, by its id")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		err := performOnOne(command.Context(), a, ops.Remove, *caller)
 		if caller.Game != "" && (fault.Is(err, fault.UnknownGame) || fault.Is(err, fault.NoProject)) {

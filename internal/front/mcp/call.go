@@ -127,7 +127,8 @@ func (c *call) result(failure *fault.Error, warnings []string) *sdk.CallToolResu
 		if failure.Code == fault.NoProject {
 			failure.Remedy = "Give the absolute path of the game's folder as project. If it has no deckhand.json yet, call init."
 		}
-		texts = append(texts, fmt.Sprintf("Error (%s): %s\n%s", failure.Code, strings.TrimSpace(failure.Message), failure.Remedy))
+		texts = append(texts, fmt.Sprintf("Error (%s): %s\n%s", failure.Code, strings.TrimSpace(failure.Message),
+			failure.Remedy))
 	}
 	for _, text := range append(texts, strings.Join(c.text, "\n"), strings.Join(warnings, "\n")) {
 		if text != "" {
@@ -147,6 +148,7 @@ func shorten(text string) string {
 		return text
 	}
 	keep := len(text) * maxText / len(encoded) * 9 / 10
-	cut := fmt.Sprintf("%s\n[%d bytes are left out here. Ask for less.]\n%s", text[:keep/4], len(text)-keep, text[len(text)-keep*3/4:])
+	cut := fmt.Sprintf("%s\n[%d bytes are left out here. Ask for less.]\n%s", text[:keep/4], len(text)-keep,
+		text[len(text)-keep*3/4:])
 	return shorten(strings.ToValidUTF8(cut, ""))
 }

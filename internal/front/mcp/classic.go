@@ -22,11 +22,20 @@ var stepTools = [][3]string{
 	{"key_down", "key down {key}", "Hold a key."},
 	{"key_up", "key up {key}", "Let go of a key."},
 	{"key_release", "key release", "Let go of all keys."},
-	{"pad_press", "pad press {button} {hold_ms?}", "Tap a pad button: a b x y lb rb l2 r2 select start guide l3 r3 up down left right."},
+	{
+		"pad_press", "pad press {button} {hold_ms?}",
+		"Tap a pad button: a b x y lb rb l2 r2 select start guide l3 r3 up down left right.",
+	},
 	{"pad_down", "pad down {button}", "Hold a pad button."},
 	{"pad_up", "pad up {button}", "Let go of a pad button."},
-	{"pad_stick", "pad stick {side} {x} {y} {hold_ms?}", "Move the left or right stick, from -100 to 100 with up negative. Without hold_ms it stays."},
-	{"pad_trigger", "pad trigger {side} {percent} {hold_ms?}", "Pull the left or right trigger. Without hold_ms it stays."},
+	{
+		"pad_stick", "pad stick {side} {x} {y} {hold_ms?}",
+		"Move the left or right stick, from -100 to 100 with up negative. Without hold_ms it stays.",
+	},
+	{
+		"pad_trigger", "pad trigger {side} {percent} {hold_ms?}",
+		"Pull the left or right trigger. Without hold_ms it stays.",
+	},
 	{"pad_center", "pad center", "Centre the sticks, triggers and D-pad."},
 	{"pad_reset", "pad reset", "Let go of the whole pad."},
 	{"mouse_move", "mouse move {dx} {dy} {glide_ms?}", "Move the mouse by so much."},
@@ -51,7 +60,8 @@ func classicTools() []*tool {
 	tools := []*tool{
 		operation("glitchless_deck_send", replaces, "As send, and can have the game report to a Glitchless server.",
 			ops.Send, asJSON, append(sendArgs, glitchless, "intake: the URL of another")...),
-		operation("glitchless_deck_measure", replaces, "As measure, and can have the game report to a Glitchless server.",
+		operation("glitchless_deck_measure", replaces,
+			"As measure, and can have the game report to a Glitchless server.",
 			ops.Measure, showRun, append(timingArgs, glitchless)...),
 		define("pad_make_player_one", adds, "Ready the pad and check that it is player one, as it is by itself wherever Steam has a pad of its own.", playerOne),
 	}
@@ -81,7 +91,9 @@ func classicTools() []*tool {
 }
 
 func fill(step string, args map[string]any) string {
-	return blanks().ReplaceAllStringFunc(step, func(blank string) string { return word(blank, args[strings.Trim(blank, "{?}")]) })
+	return blanks().ReplaceAllStringFunc(step, func(blank string) string {
+		return word(blank, args[strings.Trim(blank, "{?}")])
+	})
 }
 
 // word writes an argument so that it stays one word of its step.
@@ -106,9 +118,11 @@ func playerOne(c *call, _ struct{}) error {
 	if err != nil {
 		return err
 	}
-	result, _, err := c.drive(d, []steps.Step{{Verb: steps.Set, Settings: []steps.Setting{{Control: steps.LeftTrigger}}, Source: "pad trigger left 0"}}, api.Shot{})
+	result, _, err := c.drive(d, []steps.Step{{Verb: steps.Set, Settings: []steps.Setting{{Control: steps.LeftTrigger}},
+		Source: "pad trigger left 0"}}, api.Shot{})
 	if err == nil && result.Route.Player > 1 {
-		return fault.New(fault.InputFailed, "the pad is player %d", result.Route.Player).Fix("On the Deck: Steam button > Controller Settings > Reorder Controllers.")
+		return fault.New(fault.InputFailed, "the pad is player %d", result.Route.Player).
+			Fix("On the Deck: Steam button > Controller Settings > Reorder Controllers.")
 	}
 	return c.answer(result.Route, err)
 }

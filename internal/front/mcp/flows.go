@@ -19,7 +19,8 @@ func flowTools() []*tool {
 	return []*tool{
 		operation("play", unbounded, "Replay flows, and show a failure's last screen. A flow is a file of input's steps, and:\n"+flow.Summary,
 			ops.Play, showPlaytest,
-			"flows: names or files; all by default", "send", "runs", "update: rewrite golden pictures", "save_as", "compare_to"),
+			"flows: names or files; all by default", "send", "runs", "update: rewrite golden pictures", "save_as",
+			"compare_to"),
 		define("save_flow", replaces, "Save the input that you have played since the last launch as a flow. then: expectations to end with.", onGame(saveFlow)),
 	}
 }
@@ -62,7 +63,8 @@ func saveFlow(c *call, deck *session.Session, game project.Game, args struct {
 }) error {
 	switch {
 	case c.stateless && args.Recording == "":
-		return fault.New(fault.Usage, "save_flow needs to be told which recording").Fix("Give as recording the name in input's answer.")
+		return fault.New(fault.Usage, "save_flow needs to be told which recording").
+			Fix("Give as recording the name in input's answer.")
 	case args.Recording != "" && args.Recording != deck.Recording().ID():
 		return fault.New(fault.Usage, "this Deck has no recording %.40q: one lasts until the next launch, or until the server ends", args.Recording).
 			Fix("Call launch, play with input, and then save.")

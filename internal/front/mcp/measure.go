@@ -13,7 +13,8 @@ import (
 )
 
 var timingArgs = []string{
-	"seconds: 10 by default", "warmup: seconds; 3 by default", "save_as: a name, such as baseline", "compare_to: a name or a file", "args",
+	"seconds: 10 by default", "warmup: seconds; 3 by default", "save_as: a name, such as baseline",
+	"compare_to: a name or a file", "args",
 }
 
 func measureTools() []*tool {
@@ -22,7 +23,8 @@ func measureTools() []*tool {
 			"Launch the sent game, record frame times, CPU, GPU and power, and compare with the run named baseline. "+
 				"Save a baseline before a change, and send after it. A regression is the verdict FAIL, not an error.",
 			ops.Measure, showRun,
-			append(timingArgs, "runs: more detect smaller changes", "attach: measure what is running, without a launch")...),
+			append(timingArgs, "runs: more detect smaller changes",
+				"attach: measure what is running, without a launch")...),
 		define("compare", looks, "Report on a saved run or a MangoHud .csv, against another if one is given.", compare),
 	}
 }

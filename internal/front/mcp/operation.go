@@ -31,7 +31,9 @@ func operation[Request, Result any](
 	return t
 }
 
-func perform[Request, Result any](c *call, op ops.Op[Request, Result], request Request, show func(*call, Result, ops.Summary) error) error {
+func perform[Request, Result any](
+	c *call, op ops.Op[Request, Result], request Request, show func(*call, Result, ops.Summary) error,
+) error {
 	d, err := c.deck()
 	if err != nil {
 		return err

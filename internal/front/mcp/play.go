@@ -69,7 +69,8 @@ func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result driv
 	start, done := time.Now(), 0
 	result, err = drive.Input(c.ctx, d.Session, drive.Request{
 		Done:  func(api.StepDone) { done++ },
-		Steps: sequence, Folder: c.Project, Game: c.Game, Shot: shot, HoldLimit: c.HoldLimit, OwnPad: c.OwnPad, Tethered: true,
+		Steps: sequence, Folder: c.Project, Game: c.Game, Shot: shot, HoldLimit: c.HoldLimit, OwnPad: c.OwnPad,
+		Tethered: true,
 		Keep: func(_ string, data []byte) error {
 			pictures = append(pictures, shown{data: data})
 			return nil

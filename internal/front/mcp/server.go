@@ -67,7 +67,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	defer s.jobs.Wait()
 	defer end()
 
-	protocol := sdk.NewServer(&sdk.Implementation{Name: "deckhand", Version: options.Version}, &sdk.ServerOptions{Instructions: instructions})
+	protocol := sdk.NewServer(&sdk.Implementation{Name: "deckhand", Version: options.Version},
+		&sdk.ServerOptions{Instructions: instructions})
 	for _, t := range offered(options) {
 		protocol.AddTool(&t.Tool, func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			return s.handle(ctx, t, request), nil
@@ -118,7 +119,8 @@ func widenPath() {
 	}
 	home, _ := os.UserHomeDir()
 	path := filepath.SplitList(os.Getenv("PATH"))
-	for _, usual := range []string{filepath.Join(home, ".local/bin"), "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"} {
+	for _, usual := range []string{filepath.Join(home, ".local/bin"), "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin",
+		"/bin"} {
 		if !slices.Contains(path, usual) {
 			path = append(path, usual)
 		}

@@ -53,7 +53,8 @@ func (s *stdio) listen(reader *bufio.Reader) {
 	for {
 		line, tooLong, err := reader.ReadLine()
 		if tooLong {
-			_ = s.writeLine(refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a request has at most %d bytes", maxRequest)))
+			_ = s.writeLine(refusal(nil, jsonrpc.CodeInvalidRequest,
+				fmt.Sprintf("a request has at most %d bytes", maxRequest)))
 			for line = nil; tooLong && err == nil; {
 				_, tooLong, err = reader.ReadLine()
 			}
@@ -103,11 +104,14 @@ func (s *stdio) admit(text []byte, to *reply) (*jsonrpc.Request, json.RawMessage
 	message, err := jsonrpc.DecodeMessage(text)
 	request, isRequest := message.(*jsonrpc.Request)
 	if err != nil || !isRequest { // we ask nothing, so nothing is an answer
-		return nil, refusal(id, jsonrpc.CodeInvalidRequest, `a request must be one of JSON-RPC 2.0, with "jsonrpc" and "method"`)
+		return nil, refusal(id, jsonrpc.CodeInvalidRequest,
+			`a request must be one of JSON-RPC 2.0, with "jsonrpc" and "method"`)
 	}
 	if request.IsCall() {
-		if _, taken := s.unanswered.LoadOrStore(request.ID, to); taken { // with that id, this would pass for the other's answer
-			return nil, refusal(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the id %s is that of a request still running", id))
+		if _, taken := s.unanswered.LoadOrStore(request.ID, to); taken {
+			// with that id, this would pass for the other's answer
+			return nil, refusal(nil, jsonrpc.CodeInvalidRequest,
+				fmt.Sprintf("the id %s is that of a request still running", id))
 		}
 		s.awaited.Add(1)
 	}

@@ -55,7 +55,8 @@ func define[Args any](name string, effect effect, description string, run func(*
 
 func newTool(name string, effect effect, description string, schema *jsonschema.Schema) *tool {
 	hints := &sdk.ToolAnnotations{
-		ReadOnlyHint: effect == looks, DestructiveHint: new(effect >= replaces), OpenWorldHint: new(effect == unbounded),
+		ReadOnlyHint: effect == looks, DestructiveHint: new(effect >= replaces),
+		OpenWorldHint: new(effect == unbounded),
 	}
 	return &tool{
 		Tool:     sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: hints},
@@ -118,7 +119,8 @@ func (t *tool) check(raw json.RawMessage) (json.RawMessage, error) {
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		if t.schema.Properties[name] == nil {
 			nearest, _ := spelling.Nearest(name[:min(len(name), 40)], t.schema.PropertyOrder)
-			return nil, fault.New(fault.Usage, "%s has no argument %.40q: the nearest is %q", t.Name, name, nearest).Fix("%s", t.usage())
+			return nil, fault.New(fault.Usage, "%s has no argument %.40q: the nearest is %q", t.Name, name, nearest).
+				Fix("%s", t.usage())
 		}
 	}
 	resolved, err := t.resolved()

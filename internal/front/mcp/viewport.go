@@ -77,7 +77,9 @@ func (s *viewport) region(r image.Rectangle) (image.Rectangle, error) {
 		return r, nil
 	}
 	if !r.In(image.Rectangle{Max: whole.size}) {
-		return r, fault.New(fault.Usage, "the region reaches outside the screenshot, which is %dx%d", whole.size.X, whole.size.Y).Fix("Choose a part of that image.")
+		return r, fault.New(fault.Usage, "the region reaches outside the screenshot, which is %dx%d", whole.size.X,
+			whole.size.Y).
+			Fix("Choose a part of that image.")
 	}
 	return image.Rectangle{Min: whole.edge(r.Min), Max: whole.edge(r.Max)}, nil
 }
@@ -107,13 +109,15 @@ func (s *viewport) read(lines []string) ([]steps.Step, error) {
 		case step.Is(steps.WritesFile):
 			shots++
 			if shots > maxShots {
-				return nil, step.Blame(fault.New(fault.BadStep, "one answer holds at most %d screenshots", maxShots).Fix("Take fewer; nothing was pressed."))
+				return nil, step.Blame(fault.New(fault.BadStep, "one answer holds at most %d screenshots", maxShots).
+					Fix("Take fewer; nothing was pressed."))
 			}
 			step.Text = strings.TrimSuffix(step.Text, path.Ext(step.Text)) + ".jpg"
 		case step.Is(steps.HasPoint) && step.Width == 0 && last != nil:
 			at := image.Pt(step.X, step.Y)
 			if !at.In(image.Rectangle{Max: last.size}) {
-				return nil, step.Blame(fault.New(fault.BadStep, "%d %d is outside the last image, which is %dx%d", at.X, at.Y, last.size.X, last.size.Y).
+				return nil, step.Blame(fault.New(fault.BadStep, "%d %d is outside the last image, which is %dx%d", at.X,
+					at.Y, last.size.X, last.size.Y).
 					Fix("Use that image's pixels, or take a whole screenshot first; nothing was pressed."))
 			}
 			at = last.middle(at)
@@ -151,7 +155,10 @@ func (c *call) show(d *deck, pictures []shown) error {
 		budget -= len(p.data)
 		c.attach(p.data)
 		r := p.Region
-		v := view{image.Pt(p.Width, p.Height), image.Pt(p.Screen.Width, p.Screen.Height), image.Rect(r.X, r.Y, r.X+r.Width, r.Y+r.Height)}
+		v := view{
+			image.Pt(p.Width, p.Height), image.Pt(p.Screen.Width, p.Screen.Height),
+			image.Rect(r.X, r.Y, r.X+r.Width, r.Y+r.Height),
+		}
 		c.viewport(d).saw(v)
 		if !c.stateless {
 			d.viewport.saw(v)
@@ -163,7 +170,8 @@ func (c *call) show(d *deck, pictures []shown) error {
 			c.sayf("Image %d, %dx%d: %s. To use its coordinates, give image %q. Otherwise they are the whole screen's, %dx%d.",
 				i+1, p.Width, p.Height, name, v.id(), v.screen.X, v.screen.Y)
 		case v.region.Size() != v.screen:
-			c.sayf("Image %d, %dx%d: a part of the screen. Mouse coordinates now refer to this image, until the next.", i+1, p.Width, p.Height)
+			c.sayf("Image %d, %dx%d: a part of the screen. Mouse coordinates now refer to this image, until the next.",
+				i+1, p.Width, p.Height)
 		default:
 			c.sayf("Image %d, %dx%d: %s.", i+1, p.Width, p.Height, name)
 		}

@@ -103,7 +103,8 @@ func readForm(r *http.Request) ([]byte, error) {
 	err := decode(r.Body, &form)
 	if line, given := form["args"].(string); given {
 		if form["args"], err = shlex.Split(line); err != nil {
-			return nil, fault.New(fault.Usage, "cannot read the arguments: %w", err).Fix("Close each quote that you open.")
+			return nil, fault.New(fault.Usage, "cannot read the arguments: %w", err).
+				Fix("Close each quote that you open.")
 		}
 	}
 	if err != nil {
@@ -121,10 +122,11 @@ func (s *Server) pair(r *http.Request) error {
 	if strings.Contains(form.Address, "@") {
 		request = pairing.Request{SSH: strings.TrimSpace(form.Address)}
 	}
-	return s.begin(activity{Action: "pair", Title: "Pair"}, func(ctx context.Context, report progress.Func) (ops.Summary, error) {
-		deck, err := pairing.Pair(ctx, request, report)
-		return ops.Summary{Headline: "Paired with " + deck.Name + "."}, err
-	})
+	return s.begin(activity{Action: "pair", Title: "Pair"},
+		func(ctx context.Context, report progress.Func) (ops.Summary, error) {
+			deck, err := pairing.Pair(ctx, request, report)
+			return ops.Summary{Headline: "Paired with " + deck.Name + "."}, err
+		})
 }
 
 // begin runs a job, which outlives the page that asked for it. A Deck has one at a time, so a double click does no harm.

@@ -15,7 +15,8 @@ import (
 func (s *Server) Open() (tidy func(), err error) {
 	file, err := store.Path("cache", fmt.Sprintf("page-%d.html", s.Port))
 	if err == nil {
-		err = durable.WriteFile(file, fmt.Appendf(nil, `<!doctype html><meta http-equiv="refresh" content="0;url=%s"><title>deckhand</title>`, s.URL()), 0o600)
+		err = durable.WriteFile(file, fmt.Appendf(nil,
+			`<!doctype html><meta http-equiv="refresh" content="0;url=%s"><title>deckhand</title>`, s.URL()), 0o600)
 	}
 	if err != nil {
 		return func() {}, err

@@ -25,7 +25,8 @@ func (s *Server) endRecording(r *http.Request) (any, error) {
 	case recording == nil:
 		return nil, fault.New(fault.Usage, "nothing is being recorded").Fix("Another tab may have ended the recording.")
 	case name != "" && filepath.Base(name) != name:
-		return nil, fault.New(fault.Usage, "%q cannot name a flow", name).Fix("Give a name with no folder, such as boss.")
+		return nil, fault.New(fault.Usage, "%q cannot name a flow", name).
+			Fix("Give a name with no folder, such as boss.")
 	}
 	warnings := []string{}
 	if name != "" {
@@ -60,7 +61,10 @@ func (s *Server) listFlows(r *http.Request) (any, error) {
 	flows, err := s.flowsOf(r)
 	entries := []entry{}
 	for _, listed := range flows {
-		entries = append(entries, entry{listed, s.withPass(fmt.Sprintf("/api/trace?%s&flow=%s", r.URL.Query().Encode(), url.QueryEscape(listed.Name)))})
+		entries = append(entries, entry{
+			listed, s.withPass(fmt.Sprintf("/api/trace?%s&flow=%s", r.URL.Query().Encode(),
+				url.QueryEscape(listed.Name))),
+		})
 	}
 	return entries, err
 }
@@ -69,7 +73,10 @@ func (s *Server) listFlows(r *http.Request) (any, error) {
 func (s *Server) serveTrace(w http.ResponseWriter, r *http.Request) {
 	flows, _ := s.flowsOf(r)
 	var page []byte
-	if i := slices.IndexFunc(flows, func(f playtest.Listed) bool { return f.Last != nil && f.Name == r.URL.Query().Get("flow") }); i >= 0 {
+	if i := slices.IndexFunc(flows, func(f playtest.Listed) bool {
+		return f.Last != nil &&
+			f.Name == r.URL.Query().Get("flow")
+	}); i >= 0 {
 		page, _ = os.ReadFile(flows[i].Last.Trace)
 	}
 	if page == nil {

@@ -28,7 +28,8 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			w.Header().Set(name, value)
 		}
 		// Any port will do, as ssh may forward another one here.
-		local := slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, strings.ToLower((&url.URL{Host: r.Host}).Hostname()))
+		local := slices.Contains([]string{"localhost", "127.0.0.1", "::1"},
+			strings.ToLower((&url.URL{Host: r.Host}).Hostname()))
 		origin, hasOrigin := r.Header["Origin"]
 		isFile := r.Method == http.MethodGet && strings.LastIndexByte(r.URL.Path, '/') == 0
 		switch {

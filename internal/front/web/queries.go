@@ -110,7 +110,8 @@ func zoomOf(r *http.Request) (zoom report.Zoom, err error) {
 	if zoom.From >= 0 && zoom.To-zoom.From >= 0.01 && zoom.To < 1e7 { // which no NaN is
 		return zoom, nil
 	}
-	return zoom, fault.New(fault.Usage, "cannot draw from %v s to %v s", zoom.From, zoom.To).Fix("Choose a stretch of 0.01 s or more.")
+	return zoom, fault.New(fault.Usage, "cannot draw from %v s to %v s", zoom.From, zoom.To).
+		Fix("Choose a stretch of 0.01 s or more.")
 }
 
 func (s *Server) promote(r *http.Request) (any, error) {

@@ -99,7 +99,10 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer s.jobs.Wait()
 	defer s.working.Wait()
 	defer end(nil)
-	server := &http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return life }}
+	server := &http.Server{
+		Handler: s.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second,
+		BaseContext: func(net.Listener) context.Context { return life },
+	}
 	defer server.Close()
 	for _, listener := range s.listeners {
 		go func() { end(server.Serve(listener)) }()
@@ -151,7 +154,8 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	kind := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}[path.Ext(name)]
+	kind := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript",
+		".svg": "image/svg+xml"}[path.Ext(name)]
 	w.Header().Set("Content-Type", mime.FormatMediaType(kind, map[string]string{"charset": "utf-8"}))
 	_, _ = w.Write(content)
 }
@@ -161,7 +165,8 @@ func reply(w http.ResponseWriter, value any, err error) {
 	if err != nil {
 		failure := fault.From(err).Reworded(word)
 		value = map[string]any{"error": failure}
-		w.WriteHeader(cmp.Or(map[fault.Code]int{fault.Busy: http.StatusConflict, fault.Failed: http.StatusInternalServerError}[failure.Code], http.StatusBadRequest))
+		w.WriteHeader(cmp.Or(map[fault.Code]int{fault.Busy: http.StatusConflict,
+			fault.Failed: http.StatusInternalServerError}[failure.Code], http.StatusBadRequest))
 	}
 	_ = json.NewEncoder(w).Encode(value)
 }

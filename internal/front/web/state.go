@@ -128,7 +128,9 @@ func (p *pageState) deck(name string) *deckState {
 // survey reads the projects and the pairings, and asks each Deck that is due without waiting for it.
 func (s *Server) survey() {
 	shown := overview{Decks: []deckEntry{}, Games: []gameEntry{}, Warnings: []string{}}
-	games, err := project.Games(s.Dir, func(event progress.Event) { shown.Warnings = append(shown.Warnings, event.Text) })
+	games, err := project.Games(s.Dir, func(event progress.Event) {
+		shown.Warnings = append(shown.Warnings, event.Text)
+	})
 	if err != nil {
 		shown.Problem = fault.From(err)
 	}

@@ -52,7 +52,10 @@ type Found struct {
 // Input plays the steps. With an error, the result still has the screenshots that were taken before it.
 func Input(ctx context.Context, deck *session.Session, request Request, report progress.Func) (Result, error) {
 	result := Result{Deck: deck.Name(), Found: []Found{}, Screenshots: []Screenshot{}}
-	call := api.InputRequest{Shot: request.Shot, OwnPad: request.OwnPad, HoldLimit: request.HoldLimit, Tethered: request.Tethered, Narrate: request.Done != nil}
+	call := api.InputRequest{
+		Shot: request.Shot, OwnPad: request.OwnPad, HoldLimit: request.HoldLimit, Tethered: request.Tethered,
+		Narrate: request.Done != nil,
+	}
 	game, err := chooseGame(&call, request)
 	if err != nil {
 		return result, err
@@ -74,7 +77,8 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 			result.Screenshots = append(result.Screenshots, screenshot)
 		}
 	}, report)
-	result.Seconds, result.Route, result.Held, result.Frozen = seconds(played.Took), played.Route, played.Held, played.Frozen
+	result.Seconds, result.Route, result.Held, result.Frozen = seconds(played.Took), played.Route, played.Held,
+		played.Frozen
 	for _, found := range played.Found {
 		// The launch may have been another command's, so its arguments are known only as the line repeats them.
 		found.Line = game.Secrets(strings.Fields(found.Line)...).Text(found.Line)

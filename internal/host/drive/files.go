@@ -96,14 +96,16 @@ func readReference(path string) ([]byte, error) {
 		err = fmt.Errorf("%s is not a file of at most %d MB", path, maxReference>>20)
 	}
 	if err != nil {
-		return nil, fault.New(fault.BadStep, "%w", err).Fix("Make the reference with `deckhand screenshot FILE --region X,Y,W,H`; nothing was pressed.")
+		return nil, fault.New(fault.BadStep, "%w", err).
+			Fix("Make the reference with `deckhand screenshot FILE --region X,Y,W,H`; nothing was pressed.")
 	}
 	return os.ReadFile(path)
 }
 
 func (f files) checkTarget(name string) error {
 	if !slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name))) {
-		return fault.New(fault.BadStep, "%s does not end in .png or .jpg", name).Fix("The name says which format to write.")
+		return fault.New(fault.BadStep, "%s does not end in .png or .jpg", name).
+			Fix("The name says which format to write.")
 	}
 	if f.Keep != nil {
 		return nil
@@ -114,7 +116,8 @@ func (f files) checkTarget(name string) error {
 		err = checkWritable(path)
 	}
 	if err != nil {
-		return fault.New(fault.BadStep, "cannot save a screenshot: %w", err).Fix("Name a file that you can write; nothing was pressed.")
+		return fault.New(fault.BadStep, "cannot save a screenshot: %w", err).
+			Fix("Name a file that you can write; nothing was pressed.")
 	}
 	return nil
 }
@@ -143,7 +146,8 @@ func (f files) keep(capture api.Capture, report progress.Func) (Screenshot, erro
 	shown := capture.Region
 	screenshot := Screenshot{
 		File: name, Bytes: len(capture.Data), Width: capture.Size.X, Height: capture.Size.Y,
-		Region: Region{api.Point(shown.Min), Size{shown.Dx(), shown.Dy()}}, Screen: Size{capture.Screen.X, capture.Screen.Y},
+		Region: Region{api.Point(shown.Min), Size{shown.Dx(), shown.Dy()}},
+		Screen: Size{capture.Screen.X, capture.Screen.Y},
 		Source: capture.Source, Seconds: seconds(capture.At), LateMS: capture.Late.Milliseconds(), Blank: capture.Blank,
 	}
 	if f.Keep != nil {

@@ -38,7 +38,9 @@ const (
 const Auto = "auto"
 
 // Sources are the values of Target.Source.
-var Sources = []string{Auto, api.SourceGamescope, api.SourceMangoapp, api.SourceQueue, api.SourceMangoHud, api.SourceX11, api.SourceSDK}
+var Sources = []string{
+	Auto, api.SourceGamescope, api.SourceMangoapp, api.SourceQueue, api.SourceMangoHud, api.SourceX11, api.SourceSDK,
+}
 
 // Request is a whole measurement.
 type Request struct {
@@ -50,7 +52,9 @@ type Request struct {
 }
 
 // Measure launches or joins a game, records it, and judges the run. A failure saves nothing.
-func Measure(ctx context.Context, deck *session.Session, request Request, report progress.Func) (result verdict.Result, err error) {
+func Measure(
+	ctx context.Context, deck *session.Session, request Request, report progress.Func,
+) (result verdict.Result, err error) {
 	if err := request.check(); err != nil {
 		return result, err
 	}
@@ -64,7 +68,8 @@ func Measure(ctx context.Context, deck *session.Session, request Request, report
 	if err := request.Intake.Check(ctx); err != nil {
 		return result, err
 	}
-	ctx, release, err := deck.Take(ctx, api.Job{By: "a measurement of " + cmp.Or(request.Game.ID, "the game in front")}, report)
+	ctx, release, err := deck.Take(ctx, api.Job{By: "a measurement of " +
+		cmp.Or(request.Game.ID, "the game in front")}, report)
 	if err != nil {
 		return result, err
 	}
@@ -134,7 +139,10 @@ func (m *Meter) takeOne(ctx context.Context, request Request, first bool) (runs.
 	if !request.Attach {
 		var flags []string
 		if m.Source == api.SourceSDK {
-			flags = []string{fmt.Sprint("--glitchless-measure=", request.Seconds), fmt.Sprint("--glitchless-warmup=", request.Warmup), "--glitchless-out=" + m.plan.Report}
+			flags = []string{
+				fmt.Sprint("--glitchless-measure=", request.Seconds),
+				fmt.Sprint("--glitchless-warmup=", request.Warmup), "--glitchless-out=" + m.plan.Report,
+			}
 		}
 		if err := m.Launch(ctx, flags...); err != nil {
 			return runs.Summary{}, err
@@ -168,7 +176,8 @@ func (m *Meter) Combine(ctx context.Context, takes ...runs.Summary) (*runs.Run, 
 	}
 	for i, take := range takes {
 		if take.Conditions != takes[0].Conditions {
-			return nil, fault.New(fault.MeasureFailed, "the run is void: the frame source, a limit or the power supply changed between runs 1 and %d", i+1).
+			return nil, fault.New(fault.MeasureFailed,
+				"the run is void: the frame source, a limit or the power supply changed between runs 1 and %d", i+1).
 				Fix("Leave the Deck as it is, and measure again.")
 		}
 	}

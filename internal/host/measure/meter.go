@@ -113,7 +113,8 @@ func (m *Meter) Start(ctx context.Context, warmup, length time.Duration) (*Secti
 	go func() {
 		defer close(s.done)
 		begin := func(event api.MeasureBegun) { begun <- event.Source }
-		s.recording, s.err = session.Converse(ctx, m.deck, api.Measure, request, begin, s.stop, session.Prompt, m.report)
+		s.recording, s.err = session.Converse(ctx, m.deck, api.Measure, request, begin, s.stop, session.Prompt,
+			m.report)
 	}()
 	select {
 	case s.Source = <-begun:
@@ -140,7 +141,8 @@ func (s *Section) Wait() (runs.Summary, error) {
 		return runs.Summary{}, s.meter.secrets().Error(s.err)
 	}
 	if game := s.meter.Game.ID; s.recording.Game != game {
-		return runs.Summary{}, fault.New(fault.MeasureFailed, "the run is void: %s came to the front in place of %s", s.recording.Game, game).
+		return runs.Summary{}, fault.New(fault.MeasureFailed, "the run is void: %s came to the front in place of %s",
+			s.recording.Game, game).
 			Fix("Leave the game in front, and measure again.")
 	}
 	take, err := runs.Summarise(s.recording, s.meter.Game.Measure.TargetFPS)

@@ -53,7 +53,8 @@ type Op[Request, Result any] struct {
 func always[Request any](Caller, Request) bool { return true }
 
 // A prepareFunc does all that needs no Deck, once for all of them. With no Deck, it only checks.
-type prepareFunc[Request, Result any] func(context.Context, call[Request]) (run session.Workflow[Result], done func(), err error)
+type prepareFunc[Request, Result any] func(context.Context, call[Request]) (run session.Workflow[Result], done func(),
+	err error)
 
 type call[Request any] struct {
 	Caller
@@ -64,7 +65,9 @@ type call[Request any] struct {
 }
 
 // onEach is for an operation that has nothing to prepare.
-func onEach[Request, Result any](run func(context.Context, *session.Session, call[Request]) (Result, error)) prepareFunc[Request, Result] {
+func onEach[Request, Result any](
+	run func(context.Context, *session.Session, call[Request]) (Result, error),
+) prepareFunc[Request, Result] {
 	return func(_ context.Context, c call[Request]) (session.Workflow[Result], func(), error) {
 		return func(ctx context.Context, deck *session.Session, report progress.Func) (Result, error) {
 			own := c
@@ -81,7 +84,9 @@ type Outcome[Result any] struct {
 }
 
 // Run carries the operation out on every Deck at once. An error means that it began on none.
-func (op Op[Request, Result]) Run(ctx context.Context, decks session.Fleet, caller Caller, request Request, report progress.Func) ([]Outcome[Result], error) {
+func (op Op[Request, Result]) Run(
+	ctx context.Context, decks session.Fleet, caller Caller, request Request, report progress.Func,
+) ([]Outcome[Result], error) {
 	c := call[Request]{Caller: caller, request: request, decks: len(decks.Sessions)}
 	if op.gameless == nil || !op.gameless(caller, request) {
 		var err error
@@ -101,7 +106,9 @@ func (op Op[Request, Result]) Run(ctx context.Context, decks session.Fleet, call
 }
 
 // Summarise adds the words to what a workflow gave.
-func (op Op[Request, Result]) Summarise(game project.Game, bare []session.Outcome[Result]) (outcomes []Outcome[Result]) {
+func (op Op[Request, Result]) Summarise(
+	game project.Game, bare []session.Outcome[Result],
+) (outcomes []Outcome[Result]) {
 	for _, each := range bare {
 		outcome := Outcome[Result]{Outcome: each}
 		if each.Error != nil {
@@ -115,7 +122,9 @@ func (op Op[Request, Result]) Summarise(game project.Game, bare []session.Outcom
 }
 
 // RunOn is Run for one Deck.
-func (op Op[Request, Result]) RunOn(ctx context.Context, deck *session.Session, caller Caller, request Request, report progress.Func) (result Result, summary Summary, err error) {
+func (op Op[Request, Result]) RunOn(
+	ctx context.Context, deck *session.Session, caller Caller, request Request, report progress.Func,
+) (result Result, summary Summary, err error) {
 	outcomes, err := op.Run(ctx, session.Fleet{Sessions: []*session.Session{deck}}, caller, request, report)
 	switch {
 	case err != nil:

@@ -29,7 +29,8 @@ func Flows(game project.Game, deck string) []Listed {
 	for _, file := range flow.List(game) {
 		var last kept
 		stem := keptStem(game, deck, file)
-		if text, err := os.ReadFile(stem + ".json"); err != nil || json.Unmarshal(text, &last) != nil || last.Version != keptVersion || last.Flow == nil {
+		if text, err := os.ReadFile(stem + ".json"); err != nil || json.Unmarshal(text, &last) != nil ||
+			last.Version != keptVersion || last.Flow == nil {
 			last.Flow = nil
 		} else {
 			last.Flow.File, last.Flow.Trace = file, stem+".html" // the project may have moved
@@ -48,7 +49,9 @@ type kept struct {
 // keep writes a flow's own trace and its result, and notes where.
 func keep(game project.Game, all trace.Result, played *trace.Flow) error {
 	stem := keptStem(game, all.Deck.Name, played.File)
-	alone := trace.Result{Verdict: played.Status, Game: all.Game, Deck: all.Deck, Seconds: played.Seconds, Flows: []*trace.Flow{played}}
+	alone := trace.Result{
+		Verdict: played.Status, Game: all.Game, Deck: all.Deck, Seconds: played.Seconds, Flows: []*trace.Flow{played},
+	}
 	if err := durable.WriteFile(stem+".html", []byte(trace.HTML(alone)), 0o644); err != nil {
 		return err
 	}
@@ -61,7 +64,8 @@ func keep(game project.Game, all trace.Result, played *trace.Flow) error {
 }
 
 func keptStem(game project.Game, deck string, file flow.File) string {
-	path := filepath.Join(game.Root, project.RunsFolder, "playtests", archive.FolderName(game.ID), archive.FolderName(deck))
+	path := filepath.Join(game.Root, project.RunsFolder, "playtests", archive.FolderName(game.ID),
+		archive.FolderName(deck))
 	for part := range strings.SplitSeq(file.Name, "/") {
 		path = filepath.Join(path, archive.FolderName(part))
 	}

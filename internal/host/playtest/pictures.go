@@ -30,7 +30,9 @@ func (r *run) look(ctx context.Context) (*image.RGBA, error) {
 }
 
 // lookUntil shows the screen to met, at least once, until it is satisfied or the time is up. It returns the last one.
-func (r *run) lookUntil(ctx context.Context, within time.Duration, met func(*image.RGBA) bool) (screen *image.RGBA, satisfied bool, err error) {
+func (r *run) lookUntil(
+	ctx context.Context, within time.Duration, met func(*image.RGBA) bool,
+) (screen *image.RGBA, satisfied bool, err error) {
 	for deadline := time.Now().Add(within); err == nil; err = pause.For(ctx, lookPause) {
 		last := time.Now().After(deadline)
 		if screen, err = r.look(ctx); err != nil {
@@ -51,7 +53,8 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 	}
 	missing := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !missing && !r.rewrites {
-		return "", fault.New(fault.BadStep, "cannot read %s: %w", r.shown(line.Picture), err).Fix("Fetch it if it is in Git LFS, or make it again with --update.")
+		return "", fault.New(fault.BadStep, "cannot read %s: %w", r.shown(line.Picture), err).
+			Fix("Fetch it if it is in Git LFS, or make it again with --update.")
 	}
 	var difference picture.Difference
 	alike := func(a, b *image.RGBA) bool {
@@ -77,12 +80,14 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 	case err != nil:
 		return "", err
 	case met && difference.Of == 0:
-		return "", fault.New(fault.BadStep, "the masks cover the whole screen, so nothing is compared").Fix("Make them smaller.")
+		return "", fault.New(fault.BadStep, "the masks cover the whole screen, so nothing is compared").
+			Fix("Make them smaller.")
 	case met && golden != nil:
 		return fmt.Sprintf("%.3g%% differs", difference.Percent()), nil
 	case r.rewrites && !slices.Contains(r.updated, line.Picture): // a second line or a repeat must match the first
 		if !met && golden == nil {
-			r.report.Warnf("%s: the screen never came to rest, so it may not look like this again. Mask what moves.", line.Place)
+			r.report.Warnf("%s: the screen never came to rest, so it may not look like this again. Mask what moves.",
+				line.Place)
 		}
 		r.updated = append(r.updated, line.Picture)
 		return "updated", savePicture(line.Picture, picture.PNG(screen))
@@ -90,16 +95,21 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 	r.pictures = &trace.Pictures{Actual: picture.PNG(screen)}
 	name, remedy := r.shown(line.Picture), "The trace shows both. If the screen is right, keep it with --update."
 	if golden == nil {
-		return "", unmet("there is no golden picture %s", name).Fix("The trace shows the screen. If it is right, keep it with --update.")
+		return "", unmet("there is no golden picture %s", name).
+			Fix("The trace shows the screen. If it is right, keep it with --update.")
 	}
 	r.pictures.Expected = picture.PNG(golden)
 	if golden.Rect != screen.Rect {
-		return "", unmet("the screen is %dx%d, and %s is %dx%d", screen.Rect.Dx(), screen.Rect.Dy(), name, golden.Rect.Dx(), golden.Rect.Dy()).Fix("%s", remedy)
+		return "", unmet("the screen is %dx%d, and %s is %dx%d", screen.Rect.Dx(), screen.Rect.Dy(), name,
+			golden.Rect.Dx(), golden.Rect.Dy()).
+			Fix("%s", remedy)
 	}
 	r.pictures.Difference = picture.PNG(picture.Highlight(golden, screen, line.Masks))
 	area := difference.Bounds
-	return "", unmet("%.3g%% of the screen still differs from %s after %s, and %g%% may", difference.Percent(), name, line.Within, line.Tolerance).
-		Fix("%s If that part changes from run to run, add `mask %d %d %d %d`.", remedy, area.Min.X, area.Min.Y, area.Dx(), area.Dy())
+	return "", unmet("%.3g%% of the screen still differs from %s after %s, and %g%% may", difference.Percent(), name,
+		line.Within, line.Tolerance).
+		Fix("%s If that part changes from run to run, add `mask %d %d %d %d`.", remedy, area.Min.X, area.Min.Y,
+			area.Dx(), area.Dy())
 }
 
 // showClosest explains an image that did not appear, as far as it can.

@@ -50,11 +50,14 @@ func Prepare(ctx context.Context, request Request, report progress.Func) (*Playt
 	p := &Playtest{Request: request, secrets: request.Game.Secrets()}
 	switch {
 	case p.Runs < 1 || p.Runs > measure.MaxRuns:
-		return nil, fault.New(fault.Usage, "--runs is %d, and must be from 1 to %d", p.Runs, measure.MaxRuns).Fix("See `deckhand play --help`.")
+		return nil, fault.New(fault.Usage, "--runs is %d, and must be from 1 to %d", p.Runs, measure.MaxRuns).
+			Fix("See `deckhand play --help`.")
 	case p.Update && p.Several:
-		return nil, fault.New(fault.Usage, "several Decks would rewrite the same golden pictures").Fix("Give --update one Deck.")
+		return nil, fault.New(fault.Usage, "several Decks would rewrite the same golden pictures").
+			Fix("Give --update one Deck.")
 	case archive.IsFile(p.Compare):
-		return nil, fault.New(fault.Usage, "each measured section has a baseline of its own, so --compare takes a name").Fix("Give the name that --save was given.")
+		return nil, fault.New(fault.Usage, "each measured section has a baseline of its own, so --compare takes a name").
+			Fix("Give the name that --save was given.")
 	}
 	files, err := flow.Find(p.Game, p.Dir, p.Flows)
 	if err != nil {
@@ -93,7 +96,9 @@ func (p *Playtest) Close() {
 
 // Play has the Deck to itself from the send to the verdict. A flow that fails stops no other.
 // An error means that none was begun; from then on all is in the result, Ctrl-C too.
-func (p *Playtest) Play(ctx context.Context, deck *session.Session, report progress.Func) (result trace.Result, err error) {
+func (p *Playtest) Play(
+	ctx context.Context, deck *session.Session, report progress.Func,
+) (result trace.Result, err error) {
 	start := time.Now()
 	report = p.secrets.Progress(report)
 	result = trace.Result{Verdict: trace.Pass, Game: p.Game.ID, Deck: deck.Name()}
@@ -166,7 +171,10 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 		} else {
 			p.report.Stepf("Playing %s", out.Name)
 		}
-		last = &run{player: p, rewrites: p.Update && out.Runs == 1, timeline: trace.NewTimeline(screenBudget / max(2, len(p.flows)))}
+		last = &run{
+			player: p, rewrites: p.Update && out.Runs == 1,
+			timeline: trace.NewTimeline(screenBudget / max(2, len(p.flows))),
+		}
 		err = last.play(ctx)
 	}
 	var verdicts error
@@ -174,7 +182,8 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 	if err == nil {
 		err = verdicts
 	}
-	out.Status, out.Seconds, out.Timeline, out.Updated = statusOf(err), secondsSince(out.Began), last.timeline, p.updated
+	out.Status, out.Seconds, out.Timeline, out.Updated = statusOf(err), secondsSince(out.Began), last.timeline,
+		p.updated
 	if err != nil {
 		out.Failure = last.explain(err)
 	}

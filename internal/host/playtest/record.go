@@ -33,7 +33,8 @@ type Recorded struct {
 // Record records until ctx ends, the time is up or the game exits. Whatever ends it, what was played until then is saved.
 func Record(ctx context.Context, deck *session.Session, request RecordRequest, report progress.Func) (Recorded, error) {
 	result := Recorded{Deck: deck.Name()}
-	if _, err := flow.New(request.Game, request.Dir, request.Name, request.Overwrite); err != nil { // before anybody plays
+	if _, err := flow.New(request.Game, request.Dir, request.Name, request.Overwrite); err != nil {
+		// before anybody plays
 		return result, err
 	}
 	request.AtDeck = true
@@ -68,7 +69,8 @@ func Record(ctx context.Context, deck *session.Session, request RecordRequest, r
 	}
 	// The call outlives ctx, so that the last presses still arrive.
 	call := api.RecordRequest{Keyboard: request.Keyboard}
-	_, failure := session.Converse(context.WithoutCancel(ctx), deck, api.Record, call, hear, ctx.Done(), session.Prompt, report)
+	_, failure := session.Converse(context.WithoutCancel(ctx), deck, api.Record, call, hear, ctx.Done(),
+		session.Prompt, report)
 	result.Seconds = secondsSince(start)
 	switch {
 	case !pressed && failure != nil:

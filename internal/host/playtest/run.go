@@ -165,7 +165,8 @@ func (r *run) letGo(ctx context.Context) error {
 		return nil
 	}
 	r.pressed = false
-	_, err := drive.Input(ctx, r.deck, drive.Request{Steps: []steps.Step{{Verb: steps.Release, Source: "release"}, {Verb: steps.Thaw, Source: "thaw"}}}, r.report)
+	_, err := drive.Input(ctx, r.deck, drive.Request{Steps: []steps.Step{{Verb: steps.Release, Source: "release"},
+		{Verb: steps.Thaw, Source: "thaw"}}}, r.report)
 	return err
 }
 
@@ -219,7 +220,8 @@ func (r *run) mayEnd(ending ending) bool {
 		switch {
 		case line.Kind == flow.ExpectExit:
 			return !ending.Known || line.Status == flow.AnyStatus || ending.Status == line.Status
-		case i > 0 && (line.Presses() || line.Kind == flow.Launch), slices.Contains([]flow.Kind{flow.Stop, flow.ExpectRunning, flow.MeasureStart, flow.MeasureStop}, line.Kind):
+		case i > 0 && (line.Presses() || line.Kind == flow.Launch),
+			slices.Contains([]flow.Kind{flow.Stop, flow.ExpectRunning, flow.MeasureStart, flow.MeasureStop}, line.Kind):
 			return false
 		}
 	}

@@ -35,10 +35,13 @@ type Saved struct {
 }
 
 // SaveFlow writes what the session has recorded. The recording stays, so that nothing is lost if this fails.
-func SaveFlow(ctx context.Context, deck *session.Session, request SaveRequest, report progress.Func) (saved Saved, err error) {
+func SaveFlow(
+	ctx context.Context, deck *session.Session, request SaveRequest, report progress.Func,
+) (saved Saved, err error) {
 	recording := deck.Recording()
 	if recording == nil {
-		return saved, fault.New(fault.Usage, "nothing is being recorded").Fix("Another tab may have ended the recording.")
+		return saved, fault.New(fault.Usage, "nothing is being recorded").
+			Fix("Another tab may have ended the recording.")
 	}
 	if saved.File, err = flow.New(request.Game, request.Dir, request.Name, request.Overwrite); err != nil {
 		return saved, err
@@ -60,15 +63,22 @@ func SaveFlow(ctx context.Context, deck *session.Session, request SaveRequest, r
 			lines = append(lines, "expect running")
 		}
 	}
-	if !slices.ContainsFunc(launches, func(p session.Played) bool { return steps.Any(p.Steps, steps.Acts|steps.Checks) }) {
+	if !slices.ContainsFunc(launches, func(p session.Played) bool {
+		return steps.Any(p.Steps,
+			steps.Acts|steps.Checks)
+	}) {
 		return saved, fault.New(fault.Usage, "nothing has been played since the last launch, so no flow is saved").
 			Fix("Launch the game and play, then save.")
 	}
 	if still {
-		report.Warnf("%s is not drawing, so the flow begins with `allow stall 1h`. If it has hung, delete that line.", request.Game.ID)
+		report.Warnf("%s is not drawing, so the flow begins with `allow stall 1h`. If it has hung, delete that line.",
+			request.Game.ID)
 		lines = slices.Insert(lines, 0, "allow stall 1h   # the game was not drawing when this was saved")
 	}
-	if slices.ContainsFunc(launches, func(p session.Played) bool { return !slices.Equal(redact.Args(p.Args), p.Args) }) {
+	if slices.ContainsFunc(launches, func(p session.Played) bool {
+		return !slices.Equal(redact.Args(p.Args),
+			p.Args)
+	}) {
 		report.Warnf("The flow's `launch` holds a secret, so only you can read its file. Do not commit it as it is.")
 	}
 	if cut {
@@ -116,12 +126,13 @@ func exitLines(how api.Ending, report progress.Func) []string {
 func isStill(ctx context.Context, deck *session.Session, game string) (still bool) {
 	ctx, known := context.WithTimeout(context.WithoutCancel(ctx), api.Silence)
 	defer known()
-	_, err := session.Do(ctx, deck, api.FollowGame, api.FollowRequest{Game: game, Freezes: true}, func(status api.GameStatus) {
-		still = still || !status.Blind && status.Silence > time.Second
-		if still || status.Blind || status.Draws {
-			known()
-		}
-	}, progress.Discard)
+	_, err := session.Do(ctx, deck, api.FollowGame, api.FollowRequest{Game: game, Freezes: true},
+		func(status api.GameStatus) {
+			still = still || !status.Blind && status.Silence > time.Second
+			if still || status.Blind || status.Draws {
+				known()
+			}
+		}, progress.Discard)
 	if recording := deck.Recording(); err == nil && recording != nil {
 		select {
 		case <-recording.Ended():

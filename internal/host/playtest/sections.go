@@ -20,7 +20,8 @@ import (
 
 // Store holds the runs of one measured section of a flow, apart from those of `measure`.
 func Store(game project.Game, deck string, file flow.File, section string) archive.Store {
-	dir := filepath.Join(archive.For(game, deck).Dir, "flows", archive.FolderName(file.Name), archive.FolderName(section))
+	dir := filepath.Join(archive.For(game, deck).Dir, "flows", archive.FolderName(file.Name),
+		archive.FolderName(section))
 	return archive.Store{Dir: dir, Options: game.Measure, Secrets: game.Secrets()}
 }
 
@@ -42,7 +43,8 @@ func (p *player) planSections() (err error) {
 	for _, name := range p.flow.Sections() {
 		s := &section{name: name, store: Store(p.Game, p.deck.Deck.Name, p.flow.File, name)}
 		if s.plan, err = s.store.Plan(p.Choice); fault.Is(err, fault.NoRun) {
-			return fault.New(fault.NoRun, "the section %q of %s has no run saved as %q on %s", name, p.flow.Name, p.Compare, p.deck.Deck.Name).
+			return fault.New(fault.NoRun, "the section %q of %s has no run saved as %q on %s", name, p.flow.Name,
+				p.Compare, p.deck.Deck.Name).
 				Fix("Save one with `deckhand play %s --save %s`.", p.flow.Name, p.Compare)
 		} else if err != nil {
 			return err
@@ -67,7 +69,8 @@ func (r *run) stopSection() (note string, err error) {
 	take, err := r.open.recording.Stop()
 	r.film.roll(true)
 	if fault.Is(err, fault.NoFrames) {
-		return "", fault.From(err).Fix("Start the section once the game draws, and put a `wait` or some play inside it.")
+		return "", fault.From(err).
+			Fix("Start the section once the game draws, and put a `wait` or some play inside it.")
 	} else if err != nil {
 		return "", err
 	}
@@ -92,7 +95,8 @@ func (r *run) expectBudget(line *flow.Line) (status trace.Status, note string, e
 	note = fmt.Sprintf("%.*f", metric.Decimals, *check.Value)
 	if least, most := line.Budget.Min, line.Budget.Max; check.Status == verdict.Missed ||
 		line.Strict && (least != nil && *check.Value <= *least || most != nil && *check.Value >= *most) {
-		return trace.Fail, "", unmet("%s is %s in the section %q", line.Budget.ID, note, s.name).Fix("The trace has the section's frame times and costs.")
+		return trace.Fail, "", unmet("%s is %s in the section %q", line.Budget.ID, note, s.name).
+			Fix("The trace has the section's frame times and costs.")
 	}
 	return trace.Pass, note, nil
 }

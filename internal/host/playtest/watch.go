@@ -39,7 +39,9 @@ type watch struct {
 type ending api.Ending
 
 func (e ending) String() string {
-	signals := map[int]string{4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM"}
+	signals := map[int]string{
+		4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM",
+	}
 	switch signal := signals[e.Status-128]; {
 	case !e.Known:
 		return "ended"
@@ -50,7 +52,10 @@ func (e ending) String() string {
 }
 
 func (r *run) watch(ctx context.Context, guards bool) *watch {
-	w := &watch{run: r, ask: make(chan struct{}, 1), done: make(chan struct{}), changed: make(chan struct{}), unwanted: map[*regexp.Regexp]*string{}}
+	w := &watch{
+		run: r, ask: make(chan struct{}, 1), done: make(chan struct{}), changed: make(chan struct{}),
+		unwanted: map[*regexp.Regexp]*string{},
+	}
 	w.guards.Store(guards)
 	for _, line := range r.flow.Lines {
 		if line.Kind == flow.ExpectNoLog {
@@ -65,7 +70,8 @@ func (r *run) watch(ctx context.Context, guards bool) *watch {
 			return
 		}
 		if w.guards.Load() && !r.mayEnd(ending(ended)) {
-			r.abort(unmet("%s %s", r.Game.ID, ending(ended)).Fix("%s If it is meant to end here, say so with `expect exit CODE`.", logRemedy))
+			r.abort(unmet("%s %s", r.Game.ID, ending(ended)).
+				Fix("%s If it is meant to end here, say so with `expect exit CODE`.", logRemedy))
 		}
 		r.film.cut()
 		w.update(func() { w.ending = new(ending(ended)) })
@@ -195,10 +201,12 @@ func (w *watch) expectExit(ctx context.Context, line *flow.Line) error {
 	case err != nil:
 		return err
 	case ended == nil:
-		return unmet("%s is still running after %s", id, line.Within).Fix("See in the trace what it shows, or allow longer with `within MS`.")
+		return unmet("%s is still running after %s", id, line.Within).
+			Fix("See in the trace what it shows, or allow longer with `within MS`.")
 	case line.Status == flow.AnyStatus:
 	case !ended.Known:
-		return fault.New(fault.Unsupported, "%s has ended, but left no exit status, as is the case under Proton", id).Fix("Write `expect exit any`.")
+		return fault.New(fault.Unsupported, "%s has ended, but left no exit status, as is the case under Proton", id).
+			Fix("Write `expect exit any`.")
 	case ended.Status != line.Status:
 		return unmet("%s %s", id, ended).Fix(logRemedy)
 	}

@@ -40,7 +40,8 @@ func FleetOf(names string) (Fleet, error) {
 		}
 	}
 	if len(fleet.Sessions) == 0 {
-		return fleet, fault.New(fault.Usage, "--deck %q names no Deck", names).Fix("Write `--deck one,two` or `--deck all`.")
+		return fleet, fault.New(fault.Usage, "--deck %q names no Deck", names).
+			Fix("Write `--deck one,two` or `--deck all`.")
 	}
 	return fleet, nil
 }

@@ -32,7 +32,9 @@ type LaunchResult struct {
 
 // Launch closes a running copy of the game, starts it, and waits until it is seen running.
 // Cancelled, it still waits until the Deck has seen to it that nothing runs.
-func (s *Session) Launch(ctx context.Context, game project.Game, request LaunchRequest, report progress.Func) (LaunchResult, error) {
+func (s *Session) Launch(
+	ctx context.Context, game project.Game, request LaunchRequest, report progress.Func,
+) (LaunchResult, error) {
 	result := LaunchResult{Game: game.ID, Deck: s.Deck.Name, Steam: string(api.NoSteam)}
 	claim, err := s.Claim(s.inRecording(ctx, game.ID), game.ID, "a launch")
 	if err != nil {
@@ -87,7 +89,9 @@ func TitleOf(game project.Game) api.Title {
 		Proton: game.Proton(), OwnPad: game.OwnPad, UserFolder: game.UserFolder(), QuitTime: game.QuitTime,
 	}
 	if game.Kiosk() {
-		title.Page = &api.Page{Port: game.Web.Port, Query: game.Web.Query, Browser: game.Web.Browser, Flags: game.Web.Flags}
+		title.Page = &api.Page{
+			Port: game.Web.Port, Query: game.Web.Query, Browser: game.Web.Browser, Flags: game.Web.Flags,
+		}
 	}
 	return title
 }

@@ -23,7 +23,9 @@ type jobKey struct{ deck *Session }
 // Take waits for the Deck and keeps it until release, for a job of several calls, which it makes with the context
 // that it gets. The job's By says what it is, as in "a measurement of Hopper". The context ends if the Deck is lost,
 // and release then puts that in the place of the job's bare cancellation. Inside a job, Take does nothing.
-func (s *Session) Take(ctx context.Context, job api.Job, report progress.Func) (held context.Context, release func(outcome *error), err error) {
+func (s *Session) Take(
+	ctx context.Context, job api.Job, report progress.Func,
+) (held context.Context, release func(outcome *error), err error) {
 	if ctx.Value(jobKey{s}) != nil {
 		return ctx, func(*error) {}, nil
 	}

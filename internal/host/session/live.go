@@ -36,7 +36,9 @@ func ParseLive(line string) (steps.Step, error) {
 
 // Control forwards a person's input until ctx ends, and then lets go of all that it holds.
 // A recording gets the steps that the Deck has taken, with the times at which they were sent.
-func (s *Session) Control(ctx context.Context, request api.ControlRequest, input <-chan steps.Step, refused func(*fault.Error)) error {
+func (s *Session) Control(
+	ctx context.Context, request api.ControlRequest, input <-chan steps.Step, refused func(*fault.Error),
+) error {
 	type sentStep struct {
 		at   time.Time
 		step steps.Step

@@ -42,7 +42,8 @@ func repositoryOf(ctx context.Context, folder string) (repository, holder string
 		out, _ := exec.CommandContext(ctx, "git", append([]string{"-C", folder}, args...)...).Output()
 		return strings.TrimSpace(string(out))
 	}
-	common, inside, _ := strings.Cut(git("rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix"), "\n")
+	common, inside, _ := strings.Cut(git("rev-parse", "--path-format=absolute", "--git-common-dir",
+		"--show-prefix"), "\n")
 	if common == "" {
 		return "", ""
 	}
@@ -72,7 +73,8 @@ func CheckOrigin(ctx context.Context, game project.Game, theirs api.Origin) erro
 	}
 	for _, owner := range owners {
 		if !sameProject(game.ID, ours, owner) {
-			return fault.New(fault.OtherProject, "the id %s belongs to another project: %q, in %s on %s", game.ID, owner.Name, owner.Folder, owner.Computer).
+			return fault.New(fault.OtherProject, "the id %s belongs to another project: %q, in %s on %s", game.ID,
+				owner.Name, owner.Folder, owner.Computer).
 				Fix("Give this game its own id in %s. If it is the same game, send it with --replace, and it keeps the saves.", game.File)
 		}
 	}

@@ -62,7 +62,9 @@ type Sequence struct {
 
 // AddSequence records an agent's steps. Screenshots are left out, and so are freezes, with the time that they lasted.
 func (r *Recording) AddSequence(played Sequence) {
-	done := slices.DeleteFunc(slices.Clone(played.Steps), func(step steps.Step) bool { return step.Is(steps.WritesFile) })
+	done := slices.DeleteFunc(slices.Clone(played.Steps), func(step steps.Step) bool {
+		return step.Is(steps.WritesFile)
+	})
 	r.change(func(last *recordedLaunch) {
 		afterEnd := last.ending != nil && played.Start.Sub(last.start) > last.length
 		if afterEnd && last.ending.Closed && steps.Any(done, steps.Presses) { // somebody else has launched it since
@@ -101,7 +103,8 @@ func (l *recordedLaunch) addSequence(done []steps.Step, played Sequence) {
 			l.sequence = append(l.sequence, step)
 		}
 	}
-	if played.Failed && !played.Holding && slices.ContainsFunc(done, func(step steps.Step) bool { return step.Verb == steps.Set }) {
+	if played.Failed && !played.Holding && slices.ContainsFunc(done,
+		func(step steps.Step) bool { return step.Verb == steps.Set }) {
 		l.sequence = append(l.sequence, steps.Step{Verb: steps.Release})
 	}
 	l.lastSequence, l.holding, l.frozen = time.Now(), played.Holding, played.Frozen

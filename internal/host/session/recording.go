@@ -40,7 +40,9 @@ type RecordRequest struct {
 }
 
 // StartRecording launches the game as the flow will, so that the times count from the same moment.
-func (s *Session) StartRecording(ctx context.Context, game project.Game, request RecordRequest, report progress.Func) (*Recording, error) {
+func (s *Session) StartRecording(
+	ctx context.Context, game project.Game, request RecordRequest, report progress.Func,
+) (*Recording, error) {
 	held, release, err := s.Take(ctx, api.Job{By: "a recording of " + game.ID, OwnsInput: request.AtDeck}, report)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,10 @@ func Art(ctx context.Context, deck *session.Session, game project.Game, report p
 	return setArt(ctx, deck, game, pictures, slices.Collect(maps.Keys(pictures)), report)
 }
 
-func setArt(ctx context.Context, deck *session.Session, game project.Game, pictures map[string][]byte, kinds []string, report progress.Func) (api.ArtResult, error) {
+func setArt(
+	ctx context.Context, deck *session.Session, game project.Game, pictures map[string][]byte, kinds []string,
+	report progress.Func,
+) (api.ArtResult, error) {
 	claim, err := deck.Claim(ctx, game.ID, "the artwork")
 	if err != nil {
 		return api.ArtResult{}, err

@@ -25,7 +25,9 @@ type CrashFile struct {
 }
 
 // Crashes copies the game's crash reports into a folder, and replaces no other file there.
-func Crashes(ctx context.Context, deck *session.Session, game project.Game, folder string, report progress.Func) ([]CrashFile, error) {
+func Crashes(
+	ctx context.Context, deck *session.Session, game project.Game, folder string, report progress.Func,
+) ([]CrashFile, error) {
 	if folder == "" {
 		return nil, fault.New(fault.Usage, "--crashes needs a folder").Fix("Write `--crashes crashes`.")
 	}
@@ -38,7 +40,8 @@ func Crashes(ctx context.Context, deck *session.Session, game project.Game, fold
 			return
 		}
 		if err := saver.add(piece); err != nil {
-			fail(fault.New(fault.Failed, "cannot save a crash report: %w", err).Fix("Name a folder that you can write, on a disk with room."))
+			fail(fault.New(fault.Failed, "cannot save a crash report: %w", err).
+				Fix("Name a folder that you can write, on a disk with room."))
 		}
 	}, report)
 	if ctx.Err() != nil {
@@ -93,7 +96,8 @@ func (s *crashSaver) add(piece api.CrashPiece) (err error) {
 func (s *crashSaver) placeFor(wanted string, modified time.Time) string {
 	extension := filepath.Ext(wanted)
 	for n, path := 2, wanted; ; n++ {
-		if info, err := os.Lstat(path); err != nil || info.Size() == s.size && info.ModTime().Sub(modified).Abs() < time.Microsecond {
+		if info, err := os.Lstat(path); err != nil || info.Size() == s.size &&
+			info.ModTime().Sub(modified).Abs() < time.Microsecond {
 			return path
 		}
 		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(wanted, extension), n, extension)

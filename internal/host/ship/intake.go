@@ -59,7 +59,8 @@ func (i Intake) Reach(ctx context.Context, deck *session.Session, report progres
 	if parsed, _ := url.Parse(server); i.URL != "" && decks.Loopback(parsed.Hostname()) {
 		remedy = "On the Deck, that address is the Deck itself. For a server on this computer, use --glitchless."
 	}
-	return "", fault.New(fault.NoIntake, "the Deck cannot reach the Glitchless server at %s: %w", server, err).Fix("%s", remedy)
+	return "", fault.New(fault.NoIntake, "the Deck cannot reach the Glitchless server at %s: %w", server, err).
+		Fix("%s", remedy)
 }
 
 func (i Intake) given() (string, error) {
@@ -79,7 +80,8 @@ func facing(ctx context.Context, deck decks.Deck) (string, error) {
 	// A UDP socket sends nothing when it connects, but has the system choose the route.
 	route, err := new(net.Dialer).DialContext(ctx, "udp4", net.JoinHostPort(deck.Address, glitchless.Port))
 	if err != nil {
-		return "", fault.New(fault.NoIntake, "this computer has no IPv4 address that faces %s: %w", deck.Name, err).Fix("Name the server with --glitchless-intake.")
+		return "", fault.New(fault.NoIntake, "this computer has no IPv4 address that faces %s: %w", deck.Name, err).
+			Fix("Name the server with --glitchless-intake.")
 	}
 	defer route.Close()
 	server := onThisComputer(route.LocalAddr().(*net.UDPAddr).IP.String())

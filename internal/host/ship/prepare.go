@@ -92,7 +92,8 @@ func (p *PreparedBuild) scan(ctx context.Context) (*sender.Build, error) {
 		return nil, err
 	}
 	if build.Excludes(path.Clean(game.Argv[0])) {
-		return nil, fault.New(fault.BadBuild, `"exclude" leaves out %s, which starts the game`, game.Argv[0]).Fix("Narrow the pattern in %s.", game.File)
+		return nil, fault.New(fault.BadBuild, `"exclude" leaves out %s, which starts the game`, game.Argv[0]).
+			Fix("Narrow the pattern in %s.", game.File)
 	}
 	if build.Read > 0 || known != len(build.Manifest) {
 		p.background.Go(func() { _ = build.Manifest.Save(p.cache) })

@@ -57,7 +57,9 @@ type Transfer struct {
 }
 
 // Deliver sends the build to one Deck, and launches it there if that was asked for.
-func (p *PreparedBuild) Deliver(ctx context.Context, deck *session.Session, report progress.Func) (result SendResult, err error) {
+func (p *PreparedBuild) Deliver(
+	ctx context.Context, deck *session.Session, report progress.Func,
+) (result SendResult, err error) {
 	game := p.Game
 	result = SendResult{Game: game.ID, Deck: deck.Name(), Kind: p.kind}
 	ctx, fail := context.WithCancelCause(ctx)
@@ -94,7 +96,8 @@ func (p *PreparedBuild) Deliver(ctx context.Context, deck *session.Session, repo
 	}
 	result.Transfer, result.Steam = Transfer{"delta", sent.Transfer}, sent.Library
 	if len(sent.Transfer.Aside) > 0 {
-		report.Warnf("%s changed or appeared on the Deck, in the build's way. The Deck's copies are now in %s", preflight.ListOf(sent.Transfer.Aside), sent.Transfer.AsideIn)
+		report.Warnf("%s changed or appeared on the Deck, in the build's way. The Deck's copies are now in %s",
+			preflight.ListOf(sent.Transfer.Aside), sent.Transfer.AsideIn)
 	}
 	if len(sent.MissingArt) > 0 {
 		if art, err := setArt(job, deck, game, p.pictures, sent.MissingArt, report); err == nil {
@@ -112,8 +115,13 @@ func (p *PreparedBuild) Deliver(ctx context.Context, deck *session.Session, repo
 	return result, context.Cause(job)
 }
 
-func (p *PreparedBuild) transfer(ctx context.Context, deck *session.Session, intake string, report progress.Func) (result api.SendResult, err error) {
-	call := api.SendRequest{Title: session.TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Replace: p.Replace, Art: map[string]manifest.Hash{}}
+func (p *PreparedBuild) transfer(
+	ctx context.Context, deck *session.Session, intake string, report progress.Func,
+) (result api.SendResult, err error) {
+	call := api.SendRequest{
+		Title: session.TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Replace: p.Replace,
+		Art: map[string]manifest.Hash{},
+	}
 	if call.Claim, err = deck.Claim(ctx, p.Game.ID, "a send"); err != nil {
 		return result, err
 	}

@@ -23,7 +23,10 @@ const retryEvery = 5 * time.Second
 
 // Watch sends and launches the game, and again whenever its sources change or, if it is not to be built, its build.
 // It gives show each round's outcomes, or the error that kept the build from every Deck, and goes on until ctx ends.
-func Watch(ctx context.Context, decks session.Fleet, request SendRequest, show func([]session.Outcome[SendResult], error), report progress.Func) error {
+func Watch(
+	ctx context.Context, decks session.Fleet, request SendRequest, show func([]session.Outcome[SendResult], error),
+	report progress.Func,
+) error {
 	request.Launch = true
 	w := watcher{decks: decks, request: request, show: show, report: report, launched: map[*session.Session]bool{}}
 	files := watch.New(request.Game, !request.Build, report)
@@ -69,7 +72,9 @@ func (w *watcher) round(ctx context.Context) {
 	}
 }
 
-func (w *watcher) send(ctx context.Context, decks session.Fleet, request SendRequest, report progress.Func) ([]session.Outcome[SendResult], error) {
+func (w *watcher) send(
+	ctx context.Context, decks session.Fleet, request SendRequest, report progress.Func,
+) ([]session.Outcome[SendResult], error) {
 	prepared, err := Prepare(ctx, request, report)
 	if err != nil {
 		return nil, err
@@ -99,7 +104,8 @@ func (w *watcher) idle(ctx context.Context, files *watch.Files) error {
 		}
 		again, decks := w.request, session.Fleet{Sessions: w.missed, Listed: w.decks.Listed}
 		again.Build = false
-		if outcomes, err := w.send(ctx, decks, again, w.warningsOnly); err == nil && len(w.missed) < len(decks.Sessions) && ctx.Err() == nil {
+		if outcomes, err := w.send(ctx, decks, again, w.warningsOnly); err == nil &&
+			len(w.missed) < len(decks.Sessions) && ctx.Err() == nil {
 			w.show(outcomes, nil)
 		}
 	}

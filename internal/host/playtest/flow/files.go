@@ -85,7 +85,10 @@ func Find(game project.Game, dir string, words []string) (files []File, err erro
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
 			found = []File{fileAt(game, path)}
 		}
-		if i := slices.IndexFunc(known, func(f File) bool { return strings.EqualFold(f.Name, stem(filepath.ToSlash(word))) }); i >= 0 && found == nil {
+		if i := slices.IndexFunc(known, func(f File) bool {
+			return strings.EqualFold(f.Name,
+				stem(filepath.ToSlash(word)))
+		}); i >= 0 && found == nil {
 			found = known[i : i+1]
 		}
 		if found == nil {
@@ -95,7 +98,9 @@ func Find(game project.Game, dir string, words []string) (files []File, err erro
 			if i := slices.IndexFunc(files, func(f File) bool { return strings.EqualFold(f.Name, file.Name) }); i < 0 {
 				files = append(files, file)
 			} else if files[i].Path != file.Path {
-				return nil, fault.New(fault.Usage, "%s and %s have one name, and would share their baselines", files[i].Path, file.Path).Fix("Rename one.")
+				return nil, fault.New(fault.Usage, "%s and %s have one name, and would share their baselines",
+					files[i].Path, file.Path).
+					Fix("Rename one.")
 			}
 		}
 	}
@@ -116,8 +121,10 @@ func notFound(word string, known []File) error {
 
 // New says where a flow is to be saved, and refuses to replace one unasked. A bare name goes in the game's Folder, and a path starts from dir.
 func New(game project.Game, dir, name string, overwrite bool) (File, error) {
-	if base := strings.TrimSpace(filepath.Base(name)); base == "" || strings.ContainsAny(base[:1], `./\`) { // a hidden one is never listed
-		return File{}, fault.New(fault.Usage, "%q cannot name a flow", name).Fix("Give a name such as boss, or a path such as flows/boss.flow.")
+	if base := strings.TrimSpace(filepath.Base(name)); base == "" || strings.ContainsAny(base[:1], `./\`) {
+		// a hidden one is never listed
+		return File{}, fault.New(fault.Usage, "%q cannot name a flow", name).
+			Fix("Give a name such as boss, or a path such as flows/boss.flow.")
 	}
 	if stem(name) == name {
 		name += extension
@@ -128,11 +135,14 @@ func New(game project.Game, dir, name string, overwrite bool) (File, error) {
 	file := fileAt(game, drive.Resolve(dir, name))
 	for _, other := range List(game) {
 		if strings.EqualFold(other.Name, file.Name) && other.Path != file.Path {
-			return file, fault.New(fault.Usage, "%s would have the name of %s, as case does not count", name, other.Path).Fix("Choose another name.")
+			return file, fault.New(fault.Usage, "%s would have the name of %s, as case does not count", name,
+				other.Path).
+				Fix("Choose another name.")
 		}
 	}
 	if _, err := os.Lstat(file.Path); err == nil && !overwrite {
-		return file, fault.New(fault.Usage, "%s exists already", file.Path).Fix("Choose another name, or replace it with --overwrite.")
+		return file, fault.New(fault.Usage, "%s exists already", file.Path).
+			Fix("Choose another name, or replace it with --overwrite.")
 	}
 	return file, nil
 }

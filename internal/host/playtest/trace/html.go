@@ -29,8 +29,9 @@ var (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"word": Status.word, "timing": (*Flow).timing, "place": (*Flow).place, "view": (*Timeline).view, "figures": report.Sections,
-		"source": source, "sentence": sentence, "clock": clock, "span": spanWords,
+		"word": Status.word, "timing": (*Flow).timing, "place": (*Flow).place, "view": (*Timeline).view,
+		"figures": report.Sections,
+		"source":  source, "sentence": sentence, "clock": clock, "span": spanWords,
 	}).Parse(pageSource))
 })
 
@@ -40,7 +41,8 @@ func HTML(result Result) string {
 	var page strings.Builder
 	err := pageTemplate().Execute(&page, map[string]any{
 		"Result": result, "Title": result.title(), "Summary": result.summary(),
-		"Style": template.CSS(report.Style + style), "Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:]),
+		"Style": template.CSS(report.Style + style), "Script": template.JS(script),
+		"Hash": base64.StdEncoding.EncodeToString(hash[:]),
 	})
 	if err != nil {
 		panic(err) // the template and its types are fixed
@@ -49,7 +51,8 @@ func HTML(result Result) string {
 }
 
 func source(picture []byte) template.HTMLAttr {
-	return template.HTMLAttr(`src="data:` + http.DetectContentType(picture) + ";base64," + base64.StdEncoding.EncodeToString(picture) + `"`)
+	return template.HTMLAttr(`src="data:` + http.DetectContentType(picture) + ";base64," +
+		base64.StdEncoding.EncodeToString(picture) + `"`)
 }
 
 // sentence sets what a message has between backticks as code.
@@ -112,7 +115,8 @@ func (t *Timeline) view() view {
 	}
 	place := func(at time.Duration) float64 { return float64(at*100_000/length) / 1000 }
 	v := view{
-		Length: length.Milliseconds() + 1, Steps: t.steps.items, Log: t.log.items, Screens: t.screens, FirstKept: firstKept,
+		Length: length.Milliseconds() + 1, Steps: t.steps.items, Log: t.log.items, Screens: t.screens,
+		FirstKept:    firstKept,
 		StepsLeftOut: leftOut(t.steps.dropped, "steps"), LeftOut: leftOut(t.log.dropped, "lines"),
 	}
 	for _, tick := range plot.Seconds(length.Seconds()).Ticks {
@@ -128,8 +132,10 @@ func (t *Timeline) view() view {
 		}
 		if s.Kind == flow.MeasureStart {
 			opened = &v.Steps[i]
-		} else if opened != nil && (s.Kind == flow.MeasureStop || i == len(v.Steps)-1 || i == firstKept-1 && t.steps.dropped > 0) {
-			v.Bands, opened = append(v.Bands, bar{Left: place(opened.To), Width: place(s.To - opened.To), Label: opened.Section}), nil
+		} else if opened != nil && (s.Kind == flow.MeasureStop || i == len(v.Steps)-1 || i == firstKept-1 &&
+			t.steps.dropped > 0) {
+			v.Bands, opened = append(v.Bands, bar{Left: place(opened.To), Width: place(s.To - opened.To),
+				Label: opened.Section}), nil
 		}
 	}
 	v.plotFrames(t.spans, func(i int) float64 { return place(time.Duration(i) * t.span) })

@@ -149,7 +149,13 @@ func (r Result) title() string {
 func JUnit(result Result) string {
 	suites := []report.Suite{{Name: result.title(), Seconds: result.Seconds}}
 	if result.Flows == nil && result.Error != nil {
-		suites[0].Cases = []report.Case{{Class: result.title(), Name: "Played", Error: &report.Outcome{Message: result.Error.Message, Detail: result.Error.Remedy}}}
+		suites[0].Cases = []report.Case{
+			{
+				Class: result.title(), Name: "Played", Error: &report.Outcome{
+					Message: result.Error.Message, Detail: result.Error.Remedy,
+				},
+			},
+		}
 	}
 	for _, f := range result.Flows {
 		c := report.Case{Class: result.title(), Name: f.Name, Seconds: f.Seconds}

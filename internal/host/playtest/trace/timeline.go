@@ -82,7 +82,9 @@ func (t *Timeline) Step(line *flow.Line, ended time.Time, status Status, note st
 func (t *Timeline) Log(text string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.log.add(logLine{time.Since(t.start), strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxLine)]), "\ufffd")})
+	t.log.add(logLine{
+		time.Since(t.start), strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxLine)]), "\ufffd"),
+	})
 }
 
 // LastLines is the end of the log.
@@ -122,7 +124,9 @@ func (t *Timeline) Screen(taken time.Time, jpeg []byte) (gap time.Duration) {
 	newest := screen{taken.Sub(t.start), jpeg}
 	for len(t.screens) > 1 && (len(t.screens) >= maxScreens || t.screenBytes()+len(jpeg) > t.budget) {
 		t.screenGap *= 2
-		t.screens = slices.CompactFunc(t.screens, func(a, b screen) bool { return a.At/t.screenGap == b.At/t.screenGap })
+		t.screens = slices.CompactFunc(t.screens, func(a, b screen) bool {
+			return a.At/t.screenGap == b.At/t.screenGap
+		})
 	}
 	t.screens = append(t.screens, newest)
 	return t.screenGap

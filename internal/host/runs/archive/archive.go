@@ -108,7 +108,9 @@ func (s Store) load(reference string) (*runs.Run, error) {
 		return nil, missing.Fix("Did you mean %s?", nearest)
 	}
 	if others := decksWith(filepath.Dir(s.Dir), reference); others != nil {
-		return nil, missing.Fix("Runs are kept for each Deck, and %s has this one: use --deck, or give the run's file.", strings.Join(others, ", "))
+		return nil, missing.
+			Fix("Runs are kept for each Deck, and %s has this one: use --deck, or give the run's file.",
+				strings.Join(others, ", "))
 	}
 	return nil, missing.Fix("Save one with `deckhand measure --save %s`, or give a run's file.", reference)
 }
@@ -134,7 +136,9 @@ func runsIn(dir string) (names []string) {
 func decksWith(gameFolder string, names ...string) (decks []string) {
 	entries, _ := os.ReadDir(gameFolder) // no folder, no runs
 	for _, entry := range entries {
-		has := slices.ContainsFunc(runsIn(filepath.Join(gameFolder, entry.Name())), func(run string) bool { return slices.Contains(names, run) })
+		has := slices.ContainsFunc(runsIn(filepath.Join(gameFolder, entry.Name())), func(run string) bool {
+			return slices.Contains(names, run)
+		})
 		if deck, err := url.QueryUnescape(entry.Name()); err == nil && has {
 			decks = append(decks, deck)
 		}

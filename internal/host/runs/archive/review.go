@@ -42,7 +42,9 @@ func Review(request Request, report progress.Func) (verdict.Result, error) {
 }
 
 func storeFor(request Request, report progress.Func) (Store, error) {
-	names := slices.DeleteFunc([]string{request.Run, request.Baseline}, func(name string) bool { return name == "" || IsFile(name) })
+	names := slices.DeleteFunc([]string{request.Run, request.Baseline}, func(name string) bool {
+		return name == "" || IsFile(name)
+	})
 	if len(names) == 0 && request.Game == "" {
 		games, err := project.Here(request.Dir)
 		if len(games) > 1 {
