@@ -1,10 +1,11 @@
+//go:build unix
+
 package faultlog
 
 import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -41,9 +42,6 @@ func typeKey(how string, key int) {
 }
 
 func TestACrashIsExplainedAndLoggedWithoutItsValues(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the script is for a Deck")
-	}
 	for how, want := range map[string]struct{ told, logged string }{
 		"panic": {"panic: cannot type " + typed, "panic: (its message is left out)"},
 		"index": {"index out of range", "index out of range [...] with length 5"},

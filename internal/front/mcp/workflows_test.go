@@ -43,7 +43,11 @@ func withClient(t *testing.T, test func(client)) {
 func (c client) call(ctx context.Context, name, arguments string) (text string, failed bool) {
 	tools := offered(c.server.Options)
 	named := tools[slices.IndexFunc(tools, func(t *tool) bool { return t.Name == name })]
-	result := c.server.handle(ctx, named, &sdk.CallToolRequest{Params: &sdk.CallToolParamsRaw{Arguments: json.RawMessage(arguments)}})
+	result := c.server.handle(
+		ctx,
+		named,
+		&sdk.CallToolRequest{Params: &sdk.CallToolParamsRaw{Arguments: json.RawMessage(arguments)}},
+	)
 	for _, content := range result.Content {
 		if words, isText := content.(*sdk.TextContent); isText {
 			text += words.Text + "\n"
@@ -108,7 +112,11 @@ func TestOnlyTheStepsThatWereDoneAreRecorded(t *testing.T) {
 			return nil
 		}
 		c.succeeds("launch", `{}`, "")
-		c.fails("input", `{"steps": ["key tap a 200", "screenshot shot.jpg", "pad press a", "key tap b"]}`, "there is no pad")
+		c.fails(
+			"input",
+			`{"steps": ["key tap a 200", "screenshot shot.jpg", "pad press a", "key tap b"]}`,
+			"there is no pad",
+		)
 		time.Sleep(time.Hour) // which is thinking, and no part of the play
 		c.succeeds("input", `{"steps": ["key tap c 200"]}`, "")
 		c.wantFlow("launch", "key tap a 200", "wait 10000", "key tap c 200", "expect running")
@@ -134,7 +142,8 @@ func TestACancelledRequestAnswersOnceTheGameIsClosed(t *testing.T) {
 	withClient(t, func(c client) {
 		ctx, cancel := context.WithTimeout(c.Context(), 5*time.Second)
 		defer cancel()
-		if text, failed := c.call(ctx, "measure", `{}`); !failed || !slices.Equal(c.deck.History(), []string{"launch", "stop"}) {
+		text, failed := c.call(ctx, "measure", `{}`)
+		if !failed || !slices.Equal(c.deck.History(), []string{"launch", "stop"}) {
 			c.Errorf("after %q: %s", c.deck.History(), text)
 		}
 	})

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -40,16 +39,13 @@ func withPage(t *testing.T, test func(page)) {
 	})
 }
 
-// post wants a status, and gives the error that came with it.
-func (p page) post(path, form string, status int) fault.Error {
+func (p page) post(path, form string, status int) {
 	p.Helper()
 	answer := httptest.NewRecorder()
 	p.server.routes().ServeHTTP(answer, httptest.NewRequest(http.MethodPost, path, strings.NewReader(form)))
-	var body struct{ Error fault.Error }
-	if err := json.Unmarshal(answer.Body.Bytes(), &body); err != nil || answer.Code != status {
+	if answer.Code != status {
 		p.Fatalf("%s gave %d, want %d: %s", path, answer.Code, status, answer.Body)
 	}
-	return body.Error
 }
 
 // press waits for the job that a button starts.

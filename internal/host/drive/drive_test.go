@@ -27,7 +27,14 @@ func TestAScreenshotFromBeforeAFailureIsSaved(t *testing.T) {
 	sessiontest.Run(t, func(t *testing.T, deck *sessiontest.Deck) {
 		deck.OnStep = func(steps.Step) error { return fault.New(fault.InputFailed, "there is no keyboard") }
 		folder := t.TempDir()
-		result, err := input(t, deck, drive.Request{Folder: folder}, "screenshot shots/before.jpg", "key tap a", "screenshot shots/after.jpg")
+		result, err := input(
+			t,
+			deck,
+			drive.Request{Folder: folder},
+			"screenshot shots/before.jpg",
+			"key tap a",
+			"screenshot shots/after.jpg",
+		)
 		if !fault.Is(err, fault.InputFailed) || len(result.Screenshots) != 1 {
 			t.Fatalf("%+v, %v", result, err)
 		}
@@ -43,7 +50,8 @@ func TestNothingIsPressedIfALaterStepsFileIsWrong(t *testing.T) {
 		folder := t.TempDir()
 		lab.WriteFiles(t, folder, map[string]string{"file": ""})
 		for _, line := range []string{"screenshot shot.gif", "screenshot file/shot.png", "wait image missing.png"} {
-			if _, err := input(t, deck, drive.Request{Folder: folder}, "key tap a", line); !fault.Is(err, fault.BadStep) || deck.History() != nil {
+			_, err := input(t, deck, drive.Request{Folder: folder}, "key tap a", line)
+			if !fault.Is(err, fault.BadStep) || deck.History() != nil {
 				t.Errorf("%s gave %v after %q", line, err, deck.History())
 			}
 		}

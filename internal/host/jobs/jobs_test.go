@@ -36,7 +36,8 @@ func TestProgressIsSeenWhileAJobRuns(t *testing.T) {
 		})
 		synctest.Wait()
 		state := job.State()
-		if state.Step != "Sending" || state.Done != 3 || state.Total != 9 || state.Result != "pending" || !state.Ended.IsZero() {
+		if state.Step != "Sending" || state.Done != 3 || state.Total != 9 || state.Result != "pending" ||
+			!state.Ended.IsZero() {
 			t.Errorf("while it runs: %+v", state)
 		}
 		if !slices.Equal(state.Warnings, []string{"Warning: slow"}) || changes.Load() != 3 {
@@ -45,7 +46,8 @@ func TestProgressIsSeenWhileAJobRuns(t *testing.T) {
 
 		<-job.Done
 		state = job.State()
-		if state.Result != "done" || state.Error != nil || state.Total != 0 || state.Ended.Sub(state.Started) != time.Second {
+		if state.Result != "done" || state.Error != nil || state.Total != 0 ||
+			state.Ended.Sub(state.Started) != time.Second {
 			t.Errorf("at its end: %+v", state)
 		}
 		if want := []string{"Sending", "Warning: slow", "Launching"}; !slices.Equal(state.Lines, want) {
@@ -72,10 +74,15 @@ func TestACancelledJobEndsOnceItHasTidiedUp(t *testing.T) {
 
 func TestAPanicFailsItsJobAlone(t *testing.T) {
 	var runner jobs.Runner[string]
-	crashing := runner.Start(t.Context(), "pending", func(context.Context, progress.Func) (string, error) { panic("oops") })
+	crashing := runner.Start(
+		t.Context(),
+		"pending",
+		func(context.Context, progress.Func) (string, error) { panic("oops") },
+	)
 	other := runner.Start(t.Context(), "", atOnce)
 	runner.Wait()
-	if state := crashing.State(); state.Error == nil || !strings.Contains(state.Error.Message, "oops") || state.Result != "pending" {
+	if state := crashing.State(); state.Error == nil || !strings.Contains(state.Error.Message, "oops") ||
+		state.Result != "pending" {
 		t.Errorf("the one that crashed: %+v", state)
 	}
 	if state := other.State(); state.Error != nil || state.Result != "done" {

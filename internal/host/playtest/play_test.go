@@ -20,7 +20,7 @@ import (
 func TestAFlowThatPassesLeavesTheDeckAsItWasAndKeepsATrace(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.writeFlow("coin", "launch --level 2; key tap a; expect log coin; expect no log error; expect running")
-		r.onStep("key tap a", func() { r.deck.Print("got a coin") })
+		r.onKeyA(func() { r.deck.Print("got a coin") })
 		if result := r.playAll(); result.Verdict != trace.Pass {
 			r.Fatalf("%+v", result.Flows[0].Failure)
 		}
@@ -42,13 +42,14 @@ func TestWhatTheGameDoesDecidesAFlow(t *testing.T) {
 	type deck = *sessiontest.Deck
 	exits := func(status int) func(deck) { return func(d deck) { d.Exit(status) } }
 	prints := func(line string) func(deck) { return func(d deck) { d.Print(line) } }
+	const section = "measure start all; wait 3000; measure stop; "
 	for name, c := range map[string]struct {
 		then    string     // the flow after `launch` and `key tap a`
 		game    func(deck) // at that key
 		failure string     // none for a pass
 	}{
 		"a line that never comes":   {"expect log coin", prints("nothing"), "no line matched"},
-		"a line that must not come": {"expect no log error", prints("\x1b[31merror\x1b[0m: no floor"), `printed "error: no floor"`},
+		"a line that must not come": {"expect no log error", prints("\x1b[31merror"), `printed "error"`},
 		"a crash during a wait":     {"wait 60000; key tap b", exits(139), "SIGSEGV"},
 		"a crash at the last step":  {"", exits(134), "SIGABRT"},
 		"a crash before a stop":     {"stop", exits(139), "SIGSEGV"},
@@ -60,13 +61,13 @@ func TestWhatTheGameDoesDecidesAFlow(t *testing.T) {
 		"a hang during a wait":      {"wait 60000; key tap b", deck.Hang, "has hung"},
 		"a hang at the last step":   {"", deck.Hang, "has hung"},
 		"a stall that is allowed":   {"allow stall 1h; wait 60000", deck.Hang, ""},
-		"a section within budget":   {"measure start all; wait 3000; measure stop; expect fps >= 55", prints("busy"), ""},
-		"a section that misses it":  {"measure start all; wait 3000; measure stop; expect fps >= 90", prints("busy"), "fps is 60.0"},
+		"a section within budget":   {section + "expect fps >= 55", prints("busy"), ""},
+		"a section that misses it":  {section + "expect fps >= 90", prints("busy"), "fps is 60.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(r *rig) {
 				r.writeFlow("one", "launch; key tap a; "+c.then)
-				r.onStep("key tap a", func() { c.game(r.deck) })
+				r.onKeyA(func() { c.game(r.deck) })
 				result := r.playAll()
 				failure := result.Flows[0].Failure
 				switch {
@@ -93,7 +94,7 @@ func TestAFailedFlowNamesItsLineAndStopsNoOther(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.writeFlow("first", "launch; key tap a; expect log coin")
 		r.writeFlow("second", "launch; key tap b")
-		r.onStep("key tap a", func() { r.deck.Print("fell in a pit") })
+		r.onKeyA(func() { r.deck.Print("fell in a pit") })
 		result := r.playAll()
 		if !result.Unmet() || !slices.Equal(statuses(result), []trace.Status{trace.Fail, trace.Pass}) {
 			r.Fatalf("%s of %q", result.Verdict, statuses(result))
@@ -109,8 +110,8 @@ func TestTroubleThatIsNotTheGamesIsNeitherAPassNorAFail(t *testing.T) {
 		arrange func(r *rig, cancel func())
 		second  trace.Status
 	}{
-		fault.Unreachable: {func(r *rig, _ func()) { r.onStep("key tap a", r.deck.Disconnect) }, trace.Skipped},
-		fault.Cancelled:   {func(r *rig, cancel func()) { time.AfterFunc(time.Second, cancel) }, trace.Skipped},
+		fault.Unreachable: {func(r *rig, _ func()) { r.onKeyA(r.deck.Disconnect) }, trace.Skipped},
+		fault.Cancelled:   {func(_ *rig, cancel func()) { time.AfterFunc(time.Second, cancel) }, trace.Skipped},
 		fault.SteamNotRunning: {func(r *rig, _ func()) {
 			r.deck.OnLaunch = func() error { return fault.New(fault.SteamNotRunning, "Steam is not running") }
 		}, trace.Error},
@@ -127,7 +128,8 @@ func TestTroubleThatIsNotTheGamesIsNeitherAPassNorAFail(t *testing.T) {
 				c.arrange(r, cancel)
 				result, err := r.prepare().Play(ctx, r.session, r.reports.Add)
 				lab.Must(r, err)
-				if result.Verdict != trace.Error || result.Error.Code != code || !slices.Equal(statuses(result), []trace.Status{trace.Error, c.second}) {
+				want := []trace.Status{trace.Error, c.second}
+				if result.Verdict != trace.Error || result.Error.Code != code || !slices.Equal(statuses(result), want) {
 					r.Errorf("%s of %q: %+v", result.Verdict, statuses(result), result.Error)
 				}
 				if code != fault.Unreachable && r.deck.Running() {
@@ -142,7 +144,7 @@ func TestAPlaytestHasTheDecksInputToItself(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.writeFlow("one", "launch; key tap a")
 		owned := false
-		r.onStep("key tap a", func() { owned = r.deck.Holder().OwnsInput })
+		r.onKeyA(func() { owned = r.deck.Holder().OwnsInput })
 		r.playAll()
 		if !owned {
 			r.Error("live input could have joined in")

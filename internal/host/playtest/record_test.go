@@ -228,7 +228,8 @@ func TestARecordingHasTheDeckUntilItIsClosed(t *testing.T) {
 				r.Errorf("a playtest gave %v", err)
 			}
 		}
-		if _, err := r.session.StartRecording(r.Context(), r.game, session.RecordRequest{}, r.reports.Add); !fault.Is(err, fault.Busy) {
+		_, err := r.session.StartRecording(r.Context(), r.game, session.RecordRequest{}, r.reports.Add)
+		if !fault.Is(err, fault.Busy) {
 			r.Errorf("a second recording gave %v", err)
 		}
 		r.wantHistory("launch")
@@ -273,7 +274,10 @@ func TestPlayOnTheDeckIsSavedWhateverEndsIt(t *testing.T) {
 					}
 					c.end(r, cancel)
 				}()
-				request := playtest.RecordRequest{SaveRequest: playtest.SaveRequest{Game: r.game, Name: "jump"}, Length: time.Minute}
+				request := playtest.RecordRequest{
+					SaveRequest: playtest.SaveRequest{Game: r.game, Name: "jump"},
+					Length:      time.Minute,
+				}
 				recorded, err := playtest.Record(ctx, r.session, request, r.reports.Add)
 				lab.Must(r, err)
 				r.wantFile(recorded.Path, "launch; wait 1000; pad press a 200; "+c.want)

@@ -53,10 +53,10 @@ func (r *rig) playAll() trace.Result {
 	return result
 }
 
-// onStep has the game react to a step.
-func (r *rig) onStep(source string, react func()) {
+// onKeyA has the game react to `key tap a`.
+func (r *rig) onKeyA(react func()) {
 	r.deck.OnStep = func(step steps.Step) error {
-		if step.Source == source {
+		if step.Source == "key tap a" {
 			react()
 		}
 		return nil

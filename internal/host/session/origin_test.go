@@ -9,7 +9,13 @@ import (
 func TestWhichProjectMayReplaceAGame(t *testing.T) {
 	// No project is in any of these folders any more.
 	origin := func(name, computer, folder, remote, repository string) api.Origin {
-		return api.Origin{Name: name, Computer: computer, Folder: "/gone/" + folder, Remote: remote, Repository: repository}
+		return api.Origin{
+			Name:       name,
+			Computer:   computer,
+			Folder:     "/gone/" + folder,
+			Remote:     remote,
+			Repository: repository,
+		}
 	}
 	plain, inGit := origin("Sky", "desk", "sky", "", ""), origin("Sky", "desk", "sky", "zoe", "game")
 	for name, c := range map[string]struct {

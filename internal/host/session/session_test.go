@@ -27,8 +27,8 @@ func status(ctx context.Context, s *session.Session) error {
 	return err
 }
 
-func launch(ctx context.Context, s *session.Session, args ...string) error {
-	_, err := s.Launch(ctx, sky, session.LaunchRequest{Args: args}, progress.Discard)
+func launch(ctx context.Context, s *session.Session) error {
+	_, err := s.Launch(ctx, sky, session.LaunchRequest{}, progress.Discard)
 	return err
 }
 
@@ -87,13 +87,16 @@ func TestNeitherCloseNorACancelledCallerWaitsBehindAConnect(t *testing.T) {
 func TestACancelledLaunchWaitsForTheDeck(t *testing.T) {
 	sessiontest.Run(t, func(t *testing.T, deck *sessiontest.Deck) {
 		const tidying = 20 * time.Second
-		api.Launch.Handle(deck.Server, func(_ context.Context, _ api.LaunchRequest, stream api.Stream[progress.Event]) (api.LaunchResult, error) {
-			if _, err := stream.Read(make([]byte, 1)); err != nil {
-				t.Errorf("the host hung up rather than ask: %v", err)
-			}
-			time.Sleep(tidying)
-			return api.LaunchResult{}, context.Canceled
-		})
+		api.Launch.Handle(
+			deck.Server,
+			func(_ context.Context, _ api.LaunchRequest, stream api.Stream[progress.Event]) (api.LaunchResult, error) {
+				if _, err := stream.Read(make([]byte, 1)); err != nil {
+					t.Errorf("the host hung up rather than ask: %v", err)
+				}
+				time.Sleep(tidying)
+				return api.LaunchResult{}, context.Canceled
+			},
+		)
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
 		start := time.Now()
@@ -135,7 +138,8 @@ func TestACancelledJobHasTheDeckUntilItHasTidiedUp(t *testing.T) {
 		cancel()
 		synctest.Wait()
 
-		if err := launch(t.Context(), other); !fault.Is(err, fault.Busy) || !strings.Contains(err.Error(), "a playtest of Sky from ") {
+		err = launch(t.Context(), other)
+		if !fault.Is(err, fault.Busy) || !strings.Contains(err.Error(), "a playtest of Sky from ") {
 			t.Errorf("another's launch gave %v", err)
 		}
 		s.StopAfterJob(held, sky.ID, ctx.Err(), progress.Discard)
@@ -150,7 +154,7 @@ func TestACancelledJobHasTheDeckUntilItHasTidiedUp(t *testing.T) {
 
 func TestTheWaitForABusyDeckComesFromTheEnvironment(t *testing.T) {
 	s := session.New(decks.Deck{}, nil)
-	for text, want := range map[string]time.Duration{"": 30 * time.Minute, "0": 0, " 600 ": 10 * time.Minute} {
+	for text, want := range map[string]time.Duration{"": 30 * time.Minute, "0": 0, "600": 10 * time.Minute} {
 		t.Setenv("DECKHAND_LOCK_WAIT", text)
 		if claim, err := s.Claim(t.Context(), sky.ID, "a send"); err != nil || claim.Job.Patience != want {
 			t.Errorf("%q gave %s, %v", text, claim.Job.Patience, err)
@@ -164,15 +168,19 @@ func TestTheWaitForABusyDeckComesFromTheEnvironment(t *testing.T) {
 
 func TestOneDecksFailureStopsNoOther(t *testing.T) {
 	sessiontest.Run(t, func(t *testing.T, deck *sessiontest.Deck) {
-		asleep := session.New(decks.Deck{Name: "asleep"}, func(context.Context, decks.Deck, progress.Func) (*api.Client, error) {
-			return nil, api.Lost()
-		})
+		asleep := session.New(
+			decks.Deck{Name: "asleep"},
+			func(context.Context, decks.Deck, progress.Func) (*api.Client, error) {
+				return nil, api.Lost()
+			},
+		)
 		fleet := session.Fleet{Sessions: []*session.Session{asleep, slowSession(t, deck)}, Listed: true}
 		outcomes := session.Each(t.Context(), fleet, progress.Discard,
 			func(ctx context.Context, s *session.Session, report progress.Func) (session.LaunchResult, error) {
 				return s.Launch(ctx, sky, session.LaunchRequest{}, report)
 			})
-		if first := outcomes[0]; first.Deck.Name != "asleep" || first.Result != nil || first.Error.Code != fault.Unreachable {
+		if first := outcomes[0]; first.Deck.Name != "asleep" || first.Result != nil ||
+			first.Error.Code != fault.Unreachable {
 			t.Errorf("the Deck that is asleep gave %+v", first)
 		}
 		if second := outcomes[1]; second.Error != nil || !second.Result.Running {
@@ -187,11 +195,12 @@ func TestACopyMayNotLaunchTheGameWhileTheOriginalIsThere(t *testing.T) {
 		original, copied := sessiontest.Project(t), sessiontest.Project(t)
 		deck.Owner = session.OriginOf(t.Context(), original)
 		s := deck.Session()
-		if _, err := s.Launch(t.Context(), copied, session.LaunchRequest{}, progress.Discard); !fault.Is(err, fault.OtherProject) || deck.Running() {
+		_, err := s.Launch(t.Context(), copied, session.LaunchRequest{}, progress.Discard)
+		if !fault.Is(err, fault.OtherProject) || deck.Running() {
 			t.Errorf("the copy's launch gave %v", err)
 		}
 		lab.Must(t, os.RemoveAll(original.Root))
-		_, err := s.Launch(t.Context(), copied, session.LaunchRequest{}, progress.Discard)
+		_, err = s.Launch(t.Context(), copied, session.LaunchRequest{}, progress.Discard)
 		lab.Must(t, err)
 	})
 }

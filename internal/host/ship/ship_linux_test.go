@@ -22,15 +22,24 @@ func realLibrary(t *testing.T) (s *session.Session, gameFolder string) {
 	lab.EmptyHome(t)
 	home := t.TempDir()
 	deck, games := sessiontest.New(t), game.NewLibrary(home)
-	api.Status.Handle(deck.Server, func(ctx context.Context, _ api.None, _ api.Stream[api.None]) (api.DeckStatus, error) {
-		return games.Status(ctx)
-	})
-	api.Send.Handle(deck.Server, func(ctx context.Context, request api.SendRequest, stream api.Stream[progress.Event]) (api.SendResult, error) {
-		return games.Receive(ctx, request, stream, stream.Emit)
-	})
-	api.Remove.Handle(deck.Server, func(ctx context.Context, claim api.Claim, stream api.Stream[progress.Event]) (api.RemoveResult, error) {
-		return games.Remove(ctx, claim, stream.Emit)
-	})
+	api.Status.Handle(
+		deck.Server,
+		func(ctx context.Context, _ api.None, _ api.Stream[api.None]) (api.DeckStatus, error) {
+			return games.Status(ctx)
+		},
+	)
+	api.Send.Handle(
+		deck.Server,
+		func(ctx context.Context, request api.SendRequest, stream api.Stream[progress.Event]) (api.SendResult, error) {
+			return games.Receive(ctx, request, stream, stream.Emit)
+		},
+	)
+	api.Remove.Handle(
+		deck.Server,
+		func(ctx context.Context, claim api.Claim, stream api.Stream[progress.Event]) (api.RemoveResult, error) {
+			return games.Remove(ctx, claim, stream.Emit)
+		},
+	)
 	return deck.Session(), filepath.Join(home, "devkit-game", "Sky")
 }
 
@@ -63,7 +72,8 @@ func TestASaveOutlivesASendAndARemoval(t *testing.T) {
 	}
 	wantGames := func(want ...string) {
 		t.Helper()
-		if status, err := ship.Status(t.Context(), s, progress.Discard); err != nil || !status.Login || !slices.Equal(status.OnDeck, want) {
+		status, err := ship.Status(t.Context(), s, progress.Discard)
+		if err != nil || !status.Login || !slices.Equal(status.OnDeck, want) {
 			t.Errorf("want %q on the Deck: %+v, %v", want, status, err)
 		}
 	}

@@ -83,7 +83,11 @@ func (d *Deck) Connect(context.Context, decks.Deck, progress.Func) (*api.Client,
 
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		d.Server.Serve(d.t.Context(), far, func(what, trace string) { d.t.Errorf("the agent failed: %s\n%s", what, trace) })
+		d.Server.Serve(
+			d.t.Context(),
+			far,
+			func(what, trace string) { d.t.Errorf("the agent failed: %s\n%s", what, trace) },
+		)
 	})
 	d.t.Cleanup(serving.Wait)
 	return api.NewClient(near, api.Lost)

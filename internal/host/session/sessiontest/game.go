@@ -129,7 +129,11 @@ func (d *Deck) hold(ctx context.Context, job api.Job, stream api.Stream[api.Hold
 	return api.None{}, api.Lost()
 }
 
-func (d *Deck) launch(ctx context.Context, request api.LaunchRequest, _ api.Stream[progress.Event]) (api.LaunchResult, error) {
+func (d *Deck) launch(
+	ctx context.Context,
+	request api.LaunchRequest,
+	_ api.Stream[progress.Event],
+) (api.LaunchResult, error) {
 	if err := d.admit(ctx, request.Job); err != nil {
 		return api.LaunchResult{}, err
 	}
@@ -167,7 +171,11 @@ func (d *Deck) awaitEnd(ctx context.Context, id string, _ api.Stream[api.None]) 
 	}
 }
 
-func (d *Deck) follow(ctx context.Context, request api.FollowRequest, stream api.Stream[api.GameStatus]) (api.Ending, error) {
+func (d *Deck) follow(
+	ctx context.Context,
+	request api.FollowRequest,
+	stream api.Stream[api.GameStatus],
+) (api.Ending, error) {
 	game := d.latest()
 	if game == nil {
 		return api.Ending{}, notRunning(request.Game)

@@ -18,13 +18,20 @@ func (d *Deck) handlePlay() {
 	api.Input.Handle(d.Server, d.input)
 	api.Control.Handle(d.Server, d.control)
 	api.Record.Handle(d.Server, d.record)
-	api.PlanMeasure.Handle(d.Server, func(_ context.Context, request api.MeasurePlanRequest, _ api.Stream[api.None]) (api.MeasurePlan, error) {
-		return api.MeasurePlan{Game: request.Game, Sent: true}, nil
-	})
+	api.PlanMeasure.Handle(
+		d.Server,
+		func(_ context.Context, request api.MeasurePlanRequest, _ api.Stream[api.None]) (api.MeasurePlan, error) {
+			return api.MeasurePlan{Game: request.Game, Sent: true}, nil
+		},
+	)
 	api.Measure.Handle(d.Server, d.measure)
 }
 
-func (d *Deck) input(ctx context.Context, request api.InputRequest, stream api.Stream[api.InputEvent]) (api.InputResult, error) {
+func (d *Deck) input(
+	ctx context.Context,
+	request api.InputRequest,
+	stream api.Stream[api.InputEvent],
+) (api.InputResult, error) {
 	start := time.Now()
 	for i, step := range request.Steps {
 		if err := d.play(ctx, step); err != nil {
@@ -76,7 +83,11 @@ func (d *Deck) awaitLog(ctx context.Context, step steps.Step) error {
 	return err
 }
 
-func (d *Deck) control(ctx context.Context, _ api.ControlRequest, stream api.Stream[api.ControlEvent]) (api.None, error) {
+func (d *Deck) control(
+	ctx context.Context,
+	_ api.ControlRequest,
+	stream api.Stream[api.ControlEvent],
+) (api.None, error) {
 	decoder := gob.NewDecoder(stream)
 	for {
 		var sequence []steps.Step
@@ -106,7 +117,11 @@ func (d *Deck) record(ctx context.Context, _ api.RecordRequest, stream api.Strea
 	}
 }
 
-func (d *Deck) measure(ctx context.Context, request api.MeasureRequest, stream api.Stream[api.MeasureBegun]) (api.Recording, error) {
+func (d *Deck) measure(
+	ctx context.Context,
+	request api.MeasureRequest,
+	stream api.Stream[api.MeasureBegun],
+) (api.Recording, error) {
 	if !d.Running() {
 		return api.Recording{}, notRunning(request.Game)
 	}
@@ -124,7 +139,11 @@ func (d *Deck) measure(ctx context.Context, request api.MeasureRequest, stream a
 		return api.Recording{}, ctx.Err()
 	}
 	recording := api.Recording{Game: request.Game, Elapsed: time.Since(start), Conditions: api.Conditions{
-		Source: api.SourceGamescope, Model: "Jupiter", RefreshHz: 60, Power: api.OnBattery, FrameLimiter: api.LimiterOff,
+		Source:       api.SourceGamescope,
+		Model:        "Jupiter",
+		RefreshHz:    60,
+		Power:        api.OnBattery,
+		FrameLimiter: api.LimiterOff,
 	}}
 	recording.Frames = Steady(frameTime, recording.Elapsed)
 	d.OnMeasure(&recording)
