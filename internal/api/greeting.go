@@ -19,14 +19,16 @@ const AgentsFolder = DataFolder + "/agents"
 // The rest is a token that only this run of the agent knows, a space, and the path of its socket.
 const GreetingPrefix = "deckhand agent "
 
-// BuildID names a binary by its content. The linker notes a hash of all of it in the first page, which spares reading the rest.
+// BuildID names a binary by its content.
+// The linker notes a hash of all of it in the first page, which spares reading the rest.
 func BuildID(binary io.ReadSeeker) (id string, size int64, err error) {
 	page, err := io.ReadAll(io.LimitReader(binary, 4096))
 	if err != nil {
 		return "", 0, err
 	}
 	hash := xxh3.New()
-	if _, _ = hash.Write(page); !bytes.Contains(page, []byte("Go\x00\x00")) { // a packager has taken the note out
+	_, _ = hash.Write(page)
+	if !bytes.Contains(page, []byte("Go\x00\x00")) { // a packager has taken the note out
 		if _, err := io.Copy(hash, binary); err != nil {
 			return "", 0, err
 		}

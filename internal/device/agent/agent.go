@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"os/signal"
 	"runtime/debug"
 	"sync"
@@ -25,7 +26,7 @@ import (
 const idleLimit = 10 * time.Minute
 
 // Run serves until ctx is done or nobody has called for a while. It returns at once if this build is serving already.
-// With FIFOs to serve too, it takes that one's place instead, so that there is one set of devices, and it never idles out.
+// Given FIFOs, it replaces that agent instead, so that there is one set of devices, and it never stops for being idle.
 func Run(ctx context.Context, fifos *sequencer.FIFOs) error {
 	id, err := identify()
 	if err != nil {
@@ -69,16 +70,7 @@ func run(ctx context.Context, id identity, greeting string, faults faultlog.Log,
 		defer onSignal(retireSignal, func() { _ = listener.Close() })()
 	}
 
-	server := api.Server{}
-	handleGames(server, id, games, player)
-	handleClaude(server, id.home)
-	handleInput(server, player)
-	handleLive(server, player)
-	handleMeasure(server, id, games)
-	handlePlaytest(server, id, games, player)
-	handleDiagnose(server, id.home)
-	handleSetup(server, id)
-	handleFaults(server, faults)
+	server := newServer(id, games, player, faults)
 	answer := func(conn net.Conn) {
 		if _, err := conn.Write([]byte(greeting)); err == nil {
 			server.Serve(ctx, conn, faults.Add)
@@ -87,15 +79,30 @@ func run(ctx context.Context, id identity, greeting string, faults faultlog.Log,
 	return serve(ctx, listener, answer, func() bool { return fifos != nil || player.Busy() })
 }
 
+// onSignal calls act each time that the signal comes, until stop.
+func onSignal(wanted os.Signal, act func()) (stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, wanted)
+	go func() {
+		for range signals {
+			act()
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}
+
 // serve returns when the listener has closed and the last caller has gone.
 func serve(ctx context.Context, listener net.Listener, answer func(net.Conn), needed func() bool) error {
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
-	idle := idleTimer{tidy: time.AfterFunc(time.Second, debug.FreeOSMemory)}
+	idle := idleTimer{freeMemory: time.AfterFunc(time.Second, debug.FreeOSMemory)}
 	idle.timer = time.AfterFunc(idleLimit, func() {
 		if needed() {
-			idle.hold()()
+			idle.hold()() // starts the wait again
 		} else {
 			_ = listener.Close()
 		}
@@ -118,10 +125,10 @@ func serve(ctx context.Context, listener net.Listener, answer func(net.Conn), ne
 
 // idleTimer runs only while nothing holds it.
 type idleTimer struct {
-	mutex sync.Mutex
-	holds int
-	timer *time.Timer
-	tidy  *time.Timer // gives memory back for the game, unless another command follows at once
+	mutex      sync.Mutex
+	holds      int
+	timer      *time.Timer
+	freeMemory *time.Timer // gives memory back for the game, unless another command follows at once
 }
 
 func (t *idleTimer) hold() (release func()) {
@@ -129,13 +136,14 @@ func (t *idleTimer) hold() (release func()) {
 	defer t.mutex.Unlock()
 	t.holds++
 	t.timer.Stop()
-	t.tidy.Stop()
+	t.freeMemory.Stop()
 	return func() {
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
-		if t.holds--; t.holds == 0 {
+		t.holds--
+		if t.holds == 0 {
 			t.timer.Reset(idleLimit)
-			t.tidy.Reset(time.Second)
+			t.freeMemory.Reset(time.Second)
 		}
 	}
 }

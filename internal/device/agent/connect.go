@@ -11,6 +11,7 @@ import (
 
 	"deckhand/internal/device/service"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 // Connect joins in and out to this build's agent, starting it if need be. It is
@@ -44,16 +45,20 @@ func start(ctx context.Context, id identity) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A second try is for an agent that was on its way out, and still held the lock.
+	// Another try is for an agent that was on its way out, and still held the lock.
 	for range 3 {
 		if err := service.Start(ctx, "agent", []string{self, "agent"}, nil); err != nil {
 			return nil, err
 		}
-		for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
-			if conn, err := net.Dial("unix", id.socket); err == nil {
-				return conn, nil
-			}
+		var conn net.Conn
+		started, err := pause.Until(ctx, 2*time.Millisecond, 5*time.Second, func() bool {
+			conn, _ = net.Dial("unix", id.socket)
+			return conn != nil
+		})
+		if started || err != nil {
+			return conn, err
 		}
 	}
-	return nil, fault.New(fault.NoAgent, "the agent did not start").Fix("Run `%s agent` on that machine to see why.", self)
+	return nil, fault.New(fault.NoAgent, "the agent did not start").
+		Fix("Run `%s agent` on that machine to see why.", self)
 }

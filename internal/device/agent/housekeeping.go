@@ -11,20 +11,17 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/game"
+	"deckhand/internal/pause"
 )
 
 const agentsKept = 3
 
 // housekeep tidies now and then daily, as the FIFO service may run for months.
 func housekeep(ctx context.Context, id identity, games *game.Library) {
-	for daily := time.Tick(24 * time.Hour); ; {
+	for ctx.Err() == nil {
 		dropOldAgents(id)
 		games.Sweep()
-		select {
-		case <-daily:
-		case <-ctx.Done():
-			return
-		}
+		_ = pause.For(ctx, 24*time.Hour)
 	}
 }
 

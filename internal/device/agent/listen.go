@@ -48,7 +48,9 @@ func listen(ctx context.Context, socket string, replace bool) (net.Listener, err
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	sole := soleListener{listener, sync.OnceValue(func() error { return errors.Join(listener.Close(), lock.Close()) })}
+	sole := soleListener{listener, sync.OnceValue(func() error {
+		return errors.Join(listener.Close(), lock.Close())
+	})}
 	if err := os.Chmod(socket, 0o600); err != nil {
 		return nil, errors.Join(err, sole.Close())
 	}

@@ -15,7 +15,7 @@ import (
 	"deckhand/internal/fault"
 )
 
-// identity is which agent this binary is for this user.
+// identity tells this agent from those of other builds and users.
 type identity struct {
 	home, build, socket string
 }
@@ -39,7 +39,7 @@ func identify() (id identity, err error) {
 // socketPath finds a private folder in which the socket's path is short enough for ssh and the kernel.
 func socketPath(home, build string) (string, error) {
 	name := fmt.Sprintf("%08x-%s.sock", uint32(xxh3.HashString(home)), build)
-	// Or an agent that is started by hand before any send would choose another folder than the later ones.
+	// Without the data folder, an agent started before the first send would choose another folder than later ones.
 	_ = os.MkdirAll(filepath.Join(home, api.DataFolder), 0o700)
 	for _, dir := range []string{
 		filepath.Join(service.RuntimeDir(), "deckhand"),
@@ -57,5 +57,6 @@ func socketPath(home, build string) (string, error) {
 func makePrivate(dir string) bool {
 	_ = os.Mkdir(dir, 0o700)
 	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && info.Mode().Perm() == 0o700 && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()
+	return err == nil && info.IsDir() && info.Mode().Perm() == 0o700 &&
+		int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()
 }

@@ -6,11 +6,9 @@ import (
 	"bytes"
 	"debug/buildinfo"
 	"errors"
-	"io"
 	"os"
 	"strings"
 
-	"deckhand/internal/api"
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
 	"deckhand/internal/progress"
@@ -40,8 +38,8 @@ WantedBy=default.target
 
 // record is what the unit file says of an earlier setup.
 type record struct {
-	exists, ownsBinary bool
-	text               string
+	text       string // empty if there was none
+	ownsBinary bool
 }
 
 func (p Place) readUnit() (record, error) {
@@ -55,7 +53,7 @@ func (p Place) readUnit() (record, error) {
 	if !strings.Contains(text, strings.TrimSpace(unitMark)) {
 		return record{}, notOurs(p.unit, "was not written by this version of `deckhand setup`")
 	}
-	return record{true, strings.Contains(text, strings.TrimSpace(binaryMark)), text}, nil
+	return record{text, strings.Contains(text, strings.TrimSpace(binaryMark))}, nil
 }
 
 func notOurs(path, why string) error {
@@ -73,7 +71,7 @@ func (p Place) write(report progress.Func) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	self, err := readSelf()
+	self, err := os.ReadFile("/proc/self/exe")
 	if err != nil {
 		return false, err
 	}
@@ -100,13 +98,4 @@ func (p Place) write(report progress.Func) (changed bool, err error) {
 	}
 	report.Stepf("Installing %s", p.binary)
 	return true, durable.WriteFile(p.binary, self, 0o755)
-}
-
-func readSelf() ([]byte, error) {
-	self, err := api.OpenSelf()
-	if err != nil {
-		return nil, err
-	}
-	defer self.Close()
-	return io.ReadAll(self)
 }

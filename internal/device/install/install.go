@@ -32,7 +32,10 @@ func (p Place) Install(ctx context.Context, report progress.Func) (api.Installat
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	result := api.Installation{Binary: p.binary, Service: unitName}
-	service, err := checkMachine(ctx)
+	if err := checkMachine(ctx); err != nil {
+		return result, err
+	}
+	service, err := showUnit(ctx, unitName)
 	if err != nil {
 		return result, err
 	}
@@ -40,7 +43,8 @@ func (p Place) Install(ctx context.Context, report progress.Func) (api.Installat
 	if err != nil {
 		return result, err
 	}
-	if result.Changed = changed || !service.enabled() || service.stale || !service.runs(p.binary); result.Changed {
+	result.Changed = changed || !service.enabled() || service.stale() || !service.runs(p.binary)
+	if result.Changed {
 		report.Stepf("Starting %s", unitName)
 		if _, err := systemctl(ctx, "enable", unitName); err != nil { // this reloads too
 			return result, err
@@ -55,26 +59,27 @@ func (p Place) Install(ctx context.Context, report progress.Func) (api.Installat
 	return result, err
 }
 
-// checkMachine gives the state of our service, if nothing stands in its way.
-func checkMachine(ctx context.Context) (unit, error) {
-	units, err := show(ctx, unitName, "elfkey.service", "elfpad.service", "elfmouse.service")
-	if err != nil {
-		return unit{}, err
-	}
+// checkMachine says what would stand in the service's way.
+func checkMachine(ctx context.Context) error {
 	var rivals []string
-	for _, elf := range units[1:] {
-		if elf.enabled() || elf.pid != 0 {
-			rivals = append(rivals, elf.name)
+	for _, name := range []string{"elfkey.service", "elfpad.service", "elfmouse.service"} {
+		elf, err := showUnit(ctx, name)
+		if err != nil {
+			return err
+		}
+		if elf.enabled() || elf.pid() != 0 {
+			rivals = append(rivals, name)
 		}
 	}
-	if rivals != nil {
-		return unit{}, fault.New(fault.Busy, "ElfDeckAI's own services would serve the same FIFOs: %s", strings.Join(rivals, ", ")).
-			Fix("On the Deck, run `systemctl --user disable --now %s`, then run setup again. Your scripts need no change.", strings.Join(rivals, " "))
+	if rivals == nil {
+		return input.CheckUinput("the service")
 	}
-	return units[0], input.CheckUinput("the service")
+	return fault.New(fault.Busy, "ElfDeckAI's own services would serve the same FIFOs: %s", strings.Join(rivals, ", ")).
+		Fix("On the Deck, run `systemctl --user disable --now %s`, then run setup again. Your scripts need no change.",
+			strings.Join(rivals, " "))
 }
 
-// Remove deletes what Install wrote. It stops the service first, since that may be us.
+// Remove deletes what Install wrote. It stops the service first: if we are that service, the host calls again.
 func (p Place) Remove(ctx context.Context, report progress.Func) (api.Removal, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -83,23 +88,21 @@ func (p Place) Remove(ctx context.Context, report progress.Func) (api.Removal, e
 	if err != nil {
 		return result, err
 	}
-	if record.exists {
-		report.Stepf("Stopping %s", unitName)
-		if _, err := systemctl(ctx, "disable", "--now", unitName); err != nil {
-			return result, err
-		}
-	}
-	var doomed []string
-	if info, err := os.Lstat(p.binary); err == nil && record.ownsBinary && info.Mode().IsRegular() && isDeckhand(p.binary) {
-		doomed = append(doomed, p.binary)
+	info, err := os.Lstat(p.binary)
+	files := []string{p.unit}
+	if err == nil && record.ownsBinary && info.Mode().IsRegular() && isDeckhand(p.binary) {
+		files = []string{p.binary, p.unit} // the unit goes last, as it is the record of the rest
 	} else if err == nil {
-		result.Kept = append(result.Kept, p.binary)
+		result.Kept = []string{p.binary}
 	}
-	if !record.exists {
+	if record.text == "" {
 		return result, nil
 	}
-	// The unit goes last, as it is the record of the rest.
-	for _, file := range append(doomed, p.unit) {
+	report.Stepf("Stopping %s", unitName)
+	if _, err := systemctl(ctx, "disable", "--now", unitName); err != nil {
+		return result, err
+	}
+	for _, file := range files {
 		if err := os.Remove(file); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return result, err
 		}

@@ -19,6 +19,8 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/device/service"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
+	"deckhand/internal/proc"
 )
 
 func systemctl(ctx context.Context, args ...string) (string, error) {
@@ -27,74 +29,68 @@ func systemctl(ctx context.Context, args ...string) (string, error) {
 	var complaint strings.Builder
 	command.Stderr = &complaint
 	out, err := command.Output()
-	if state := command.ProcessState; state != nil && !state.Exited() && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return "", api.Lost() // it was ended with the service that we are
+	killed := command.ProcessState != nil && !command.ProcessState.Exited()
+	if killed && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return "", api.Lost() // we are the service that it stopped, and it was ended with us
 	} else if err != nil {
-		return "", fault.New(fault.Failed, "`systemctl --user %s` failed: %s", args[0], cmp.Or(strings.TrimSpace(complaint.String()), err.Error())).
+		reason := cmp.Or(strings.TrimSpace(complaint.String()), err.Error())
+		return "", fault.New(fault.Failed, "`systemctl --user %s` failed: %s", args[0], reason).
 			Fix("See what `systemctl --user status %s` says on that machine.", unitName)
 	}
 	return string(out), nil
 }
 
-// unit is what systemd says of one.
-type unit struct {
-	name, fileState string
-	pid             int
-	stale           bool // its file has changed since systemd read it
-}
+// unit is the properties that systemd gives for one.
+type unit map[string]string
 
-func (u unit) enabled() bool { return strings.HasPrefix(u.fileState, "enabled") }
+func (u unit) enabled() bool { return strings.HasPrefix(u["UnitFileState"], "enabled") }
+
+// stale reports whether its file has changed since systemd read it.
+func (u unit) stale() bool { return u["NeedDaemonReload"] == "yes" }
+
+func (u unit) pid() int {
+	pid, _ := strconv.Atoi(u["MainPID"])
+	return pid
+}
 
 // runs reports whether the process is this very file, and not one that has been replaced.
 func (u unit) runs(program string) bool {
-	running, errRunning := os.Stat(fmt.Sprintf("/proc/%d/exe", u.pid))
+	running, errRunning := os.Stat(fmt.Sprintf("/proc/%d/exe", u.pid()))
 	file, errFile := os.Stat(program)
 	return errRunning == nil && errFile == nil && os.SameFile(running, file)
 }
 
-func show(ctx context.Context, names ...string) ([]unit, error) {
+func showUnit(ctx context.Context, name string) (unit, error) {
 	if _, err := os.Stat(filepath.Join(service.RuntimeDir(), "systemd/private")); err != nil {
 		return nil, fault.New(fault.Unsupported, "setup makes a systemd user service, and this user has no systemd running").
 			Fix("Only ElfDeckAI's FIFOs need setup. To serve them without it, keep `deckhand agent --fifos` running on that machine.")
 	}
-	out, err := systemctl(ctx, append([]string{"show", "--property=UnitFileState,MainPID,NeedDaemonReload"}, names...)...)
-	if err != nil {
-		return nil, err
+	out, err := systemctl(ctx, "show", "--property=UnitFileState,MainPID,NeedDaemonReload", name)
+	properties := unit{}
+	for line := range strings.FieldsSeq(out) {
+		key, value, _ := strings.Cut(line, "=")
+		properties[key] = value
 	}
-	units := make([]unit, len(names))
-	for i, block := range strings.SplitN(out, "\n\n", len(names)) {
-		u := &units[i]
-		u.name = names[i]
-		for line := range strings.FieldsSeq(block) {
-			switch key, value, _ := strings.Cut(line, "="); key {
-			case "UnitFileState":
-				u.fileState = value
-			case "MainPID":
-				u.pid, _ = strconv.Atoi(value)
-			case "NeedDaemonReload":
-				u.stale = value == "yes"
-			}
-		}
-	}
-	return units, nil
+	return properties, err
 }
 
 // awaitService waits until the service reads three FIFOs, and the kernel lists the three devices.
 func awaitService(ctx context.Context) (devices, fifos []string, err error) {
-	units, err := show(ctx, unitName)
+	ours, err := showUnit(ctx, unitName)
 	if err != nil {
 		return nil, nil, err
 	}
 	problem := "has not made its devices and FIFOs"
-	for pid := units[0].pid; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
-		if open == nil {
+	for ctx.Err() == nil {
+		open := proc.OpenFiles(ours.pid())
+		if len(open) == 0 {
 			problem = "ended as soon as it started"
 			break
 		}
-		if devices, fifos = elfDevices(), namedPipes(open); len(fifos) >= 3 && len(devices) == 3 {
+		if devices, fifos := elfDevices(), namedPipes(open); len(fifos) >= 3 && len(devices) == 3 {
 			return devices, fifos, nil
 		}
+		_ = pause.For(ctx, 20*time.Millisecond)
 	}
 	return nil, nil, fault.New(fault.InputFailed, "%s %s", unitName, problem).
 		Fix("See why with `journalctl --user -u %s` on that machine. If ElfDeckAI's daemons were started by hand, stop them.", unitName)
@@ -111,9 +107,8 @@ func elfDevices() (names []string) {
 	return names
 }
 
-func namedPipes(descriptors []string) (paths []string) {
-	for _, descriptor := range descriptors {
-		path, _ := os.Readlink(descriptor)
+func namedPipes(open map[int]string) (paths []string) {
+	for _, path := range open {
 		if info, err := os.Stat(path); err == nil && filepath.IsAbs(path) && info.Mode().Type() == os.ModeNamedPipe {
 			paths = append(paths, path)
 		}

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/term"
 )
 
-// LogLimit is the size at which a log takes the previous run's place and starts afresh.
+// LogLimit is the size at which a log is rotated: it replaces the previous run's, and a new one begins.
 const LogLimit = 32 << 20
 
 // Run runs argv with its output in the log, and returns a status as a shell would.
@@ -31,7 +31,7 @@ func Run(log, previous string, argv []string) int {
 		fmt.Fprintln(out, err)
 		return 126
 	}
-	// A stop signals the whole tree. We stay, for the game's last words and its status.
+	// A stop signals the whole tree. The relay ignores that, to log the game's last output and pass on its status.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	// Adopting orphans keeps them in the tree, where a stop finds them.
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -39,7 +39,7 @@ func Run(log, previous string, argv []string) int {
 	game := &exec.Cmd{Path: argv[0], Args: argv, Stdout: writer, Stderr: writer}
 	err = game.Start()
 	_ = writer.Close()
-	if _, missing := os.Stat(argv[0]); errors.Is(err, fs.ErrNotExist) && missing == nil {
+	if _, statErr := os.Stat(argv[0]); statErr == nil && errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("the interpreter or loader that it names is not on this machine")
 	}
 	if err != nil {

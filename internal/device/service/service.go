@@ -7,6 +7,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -27,16 +28,16 @@ import (
 
 // RuntimeDir is the user's runtime folder. Without PAM, a login does not name it.
 func RuntimeDir() string {
-	if dir := os.Getenv("XDG_RUNTIME_DIR"); dir != "" {
-		return dir
-	}
-	return fmt.Sprintf("/run/user/%d", os.Getuid())
+	return cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), fmt.Sprintf("/run/user/%d", os.Getuid()))
 }
+
+// inherited names the variables that a program gets from our environment.
+const inherited = "HOME USER LOGNAME PATH LANG XDG_RUNTIME_DIR DISPLAY XAUTHORITY WAYLAND_DISPLAY"
 
 // Start runs argv, whose program is an absolute path, with the basics of our environment plus env.
 func Start(ctx context.Context, name string, argv, env []string) error {
 	var basics []string
-	for _, key := range []string{"HOME", "USER", "LOGNAME", "PATH", "LANG", "XDG_RUNTIME_DIR", "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY"} {
+	for key := range strings.FieldsSeq(inherited) {
 		if value, set := os.LookupEnv(key); set {
 			basics = append(basics, key+"="+value)
 		}
@@ -64,13 +65,15 @@ func noSystemd(err error) bool {
 	reply, _ := errors.AsType[dbus.Error](err)
 	failed, _ := errors.AsType[*net.OpError](err)
 	return failed != nil && failed.Op == "dial" ||
-		reply.Name == "org.freedesktop.DBus.Error.ServiceUnknown" || reply.Name == "org.freedesktop.DBus.Error.NameHasNoOwner"
+		reply.Name == "org.freedesktop.DBus.Error.ServiceUnknown" ||
+		reply.Name == "org.freedesktop.DBus.Error.NameHasNoOwner"
 }
 
 // dialManager reaches systemd by the user's bus or, on a server without one, by its own socket.
 func dialManager(ctx context.Context) (*dbus.Conn, error) {
 	dial := func(socket string) (*dbus.Conn, error) {
-		conn, err := dbus.Dial("unix:path="+dbus.EscapeBusAddressValue(filepath.Join(RuntimeDir(), socket)), dbus.WithContext(ctx))
+		path := dbus.EscapeBusAddressValue(filepath.Join(RuntimeDir(), socket))
+		conn, err := dbus.Dial("unix:path="+path, dbus.WithContext(ctx))
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ package steam
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -30,15 +31,15 @@ func (c Client) Running() bool {
 // openPipe fails unless Steam runs. The pid file outlives Steam and its number is
 // reused after a restart, so the pipe must also have a reader: without one, the open gives ENXIO.
 func (c Client) openPipe() (*os.File, error) {
-	text, err := os.ReadFile(c.sessionFile("steam.pid"))
-	if err != nil {
-		return nil, err
-	}
-	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || pid <= 0 || syscall.Kill(pid, 0) != nil {
+	if pid := c.pid(); pid <= 0 || syscall.Kill(pid, 0) != nil {
 		return nil, os.ErrProcessDone
 	}
 	return os.OpenFile(c.sessionFile("steam.pipe"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+}
+
+func (c Client) pid() int {
+	pid, _ := strconv.Atoi(readText(c.sessionFile("steam.pid")))
+	return pid
 }
 
 func (c Client) sessionFile(name string) string { return filepath.Join(c.Home, ".steam", name) }
@@ -47,7 +48,7 @@ func (c Client) sessionFile(name string) string { return filepath.Join(c.Home, "
 func (c Client) path(elements ...string) string {
 	root, err := filepath.EvalSymlinks(c.sessionFile("steam"))
 	if err != nil {
-		root = filepath.Join(c.Home, ".local", "share", "Steam")
+		root = filepath.Join(c.Home, ".local/share/Steam")
 	}
 	return filepath.Join(root, filepath.Join(elements...))
 }
@@ -62,9 +63,32 @@ func readVDF(path string, parse func([]byte) (vdf.Node, error)) (vdf.Node, error
 	}
 	root, err := parse(data)
 	if err != nil {
-		return vdf.Node{}, fmt.Errorf("%s: %w", path, err)
+		err = fmt.Errorf("%s: %w", path, err)
 	}
-	return root, nil
+	return root, err
+}
+
+// textVDF is empty for a file that is missing or damaged.
+func textVDF(path string) vdf.Node {
+	root, _ := readVDF(path, vdf.ParseText)
+	return root
+}
+
+// readText gives a file without the space around its text, or "" if it cannot be read.
+func readText(path string) string {
+	text, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(text))
+}
+
+// Glob matches patterns below a folder. The folder's own name may hold any character, as a card's label can.
+func Glob(folder string, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(os.DirFS(folder), pattern)
+		for _, match := range matches {
+			paths = append(paths, filepath.Join(folder, match))
+		}
+	}
+	return paths
 }
 
 // number is 0 for a missing or malformed value.

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"deckhand/internal/device/steam/vdf"
 	"deckhand/internal/fault"
 )
@@ -110,23 +112,20 @@ func (c Client) CheckCompatTool(name string) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	var titles, links []string
+	var links []string
 	for _, tool := range missing {
-		titles = append(titles, tool.String())
 		if tool.appID != 0 {
 			links = append(links, fmt.Sprintf("`steam steam://install/%d`", tool.appID))
 		}
 	}
-	needed, verb := strings.Join(titles, " and "), "is"
-	if len(missing) > 1 {
-		verb = "are"
-	}
-	ways := "from Library > Tools"
+	how := "from Library > Tools"
 	if len(links) > 0 {
-		ways += ", or with " + strings.Join(links, " and ")
+		how += ", or with " + strings.Join(links, " and ")
 	}
+	needed := strings.Join(describe(missing), " and ")
+	verb := english.PluralWord(len(missing), "is", "are")
 	return fault.New(fault.MissingTool, "%s needs %s, which %s not installed on the Deck", name, needed, verb).
-		Fix("Install %s on the Deck %s. Or choose another tool in the project file.", needed, ways)
+		Fix("Install %s on the Deck %s. Or choose another tool in the project file.", needed, how)
 }
 
 func describe(tools []compatTool) (names []string) {
@@ -146,7 +145,8 @@ func (c Client) missingTools(tools toolList, name string) (missing []compatTool,
 		}
 		return nil, false
 	}
-	for seen := map[uint32]bool{}; tool.appID != 0 && !seen[tool.appID]; tool = tools.withID(tool.runtime) {
+	seen := map[uint32]bool{}
+	for ; tool.appID != 0 && !seen[tool.appID]; tool = tools.withID(tool.runtime) {
 		seen[tool.appID] = true
 		folder, installed := c.installFolder(tool.appID)
 		if !installed {
@@ -154,16 +154,16 @@ func (c Client) missingTools(tools toolList, name string) (missing []compatTool,
 			continue
 		}
 		// The installed version may need another runtime than the latest, which the list describes.
-		manifest, _ := readVDF(filepath.Join(folder, "toolmanifest.vdf"), vdf.ParseText)
+		manifest := textVDF(filepath.Join(folder, "toolmanifest.vdf"))
 		tool.runtime = uint32(number(manifest.Get("manifest", "require_tool_appid")))
 	}
 	return missing, true
 }
 
 func (c Client) installFolder(appID uint32) (folder string, installed bool) {
-	for _, steamapps := range c.libraries() {
-		if app, installed := installedApp(filepath.Join(steamapps, "appmanifest_"+decimal(appID)+".acf")); installed {
-			return filepath.Join(steamapps, "common", app.Get("installdir").Value), true
+	for _, manifest := range c.inLibraries("appmanifest_" + decimal(appID) + ".acf") {
+		if app, installed := installedApp(manifest); installed {
+			return filepath.Join(filepath.Dir(manifest), "common", app.Get("installdir").Value), true
 		}
 	}
 	return "", false
@@ -172,45 +172,42 @@ func (c Client) installFolder(appID uint32) (folder string, installed bool) {
 var numberedProton = regexp.MustCompile(`^Proton \d`)
 
 func (c Client) hasNumberedProton() bool {
-	for _, steamapps := range c.libraries() {
-		for _, path := range glob(steamapps, "appmanifest_*.acf") {
-			if app, installed := installedApp(path); installed && numberedProton.MatchString(app.Get("name").Value) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.inLibraries("appmanifest_*.acf"), func(manifest string) bool {
+		app, installed := installedApp(manifest)
+		return installed && numberedProton.MatchString(app.Get("name").Value)
+	})
 }
 
 func installedApp(manifest string) (app vdf.Node, installed bool) {
-	root, _ := readVDF(manifest, vdf.ParseText)
-	app = root.Get("AppState")
+	app = textVDF(manifest).Get("AppState")
 	return app, number(app.Get("StateFlags"))&stateFullyInstalled != 0
 }
 
 // Prefixes gives the app's compatdata folders, where Proton keeps its saves.
 func (c Client) Prefixes(appID uint32) []string {
-	var prefixes []string
+	paths := c.inLibraries("compatdata/" + decimal(appID))
+	return slices.DeleteFunc(paths, func(path string) bool { return !isDir(path) })
+}
+
+// inLibraries matches a pattern below the steamapps folder of every library.
+func (c Client) inLibraries(pattern string) (paths []string) {
 	for _, steamapps := range c.libraries() {
-		if prefix := filepath.Join(steamapps, "compatdata", decimal(appID)); isDir(prefix) {
-			prefixes = append(prefixes, prefix)
-		}
+		paths = append(paths, Glob(steamapps, pattern)...)
 	}
-	return prefixes
+	return paths
 }
 
 // libraries gives each steamapps folder once, Steam's own first, less those on a card that is not inserted.
-func (c Client) libraries() []string {
+func (c Client) libraries() (folders []string) {
 	roots := []string{c.path()}
-	listing, _ := readVDF(c.path("steamapps", "libraryfolders.vdf"), vdf.ParseText)
-	for _, library := range listing.Get("libraryfolders").Children {
+	for _, library := range textVDF(c.path("steamapps/libraryfolders.vdf")).Get("libraryfolders").Children {
 		if root := library.Get("path").Value; filepath.IsAbs(root) {
 			roots = append(roots, root)
 		}
 	}
-	var folders []string
 	for _, root := range roots {
-		if folder, err := filepath.EvalSymlinks(filepath.Join(root, "steamapps")); err == nil && !slices.Contains(folders, folder) {
+		folder, err := filepath.EvalSymlinks(filepath.Join(root, "steamapps"))
+		if err == nil && !slices.Contains(folders, folder) {
 			folders = append(folders, folder)
 		}
 	}

@@ -11,16 +11,17 @@ import (
 
 // SleepsAfter is how long Gaming Mode lets a Deck go without input before it puts it to sleep. 0 is never.
 func (c Client) SleepsAfter(onBattery bool) time.Duration {
-	key, usual := "IdleSuspendACSeconds", time.Hour
+	key, byDefault := "IdleSuspendACSeconds", time.Hour
 	if onBattery {
-		key, usual = "IdleSuspendBatterySeconds", 15*time.Minute
+		key, byDefault = "IdleSuspendBatterySeconds", 15*time.Minute
 	}
-	config, _ := readVDF(c.path("config", "config.vdf"), vdf.ParseText)
-	// Where in the file Steam keeps it is not documented.
-	for nodes := []vdf.Node{config}; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Children...) {
-		if strings.EqualFold(nodes[0].Key, key) {
-			return time.Duration(number(nodes[0])) * time.Second
+	// Where in the file Steam keeps it is not documented, so every key is looked at.
+	queue := []vdf.Node{textVDF(c.path("config/config.vdf"))}
+	for len(queue) > 0 {
+		if strings.EqualFold(queue[0].Key, key) {
+			return time.Duration(number(queue[0])) * time.Second
 		}
+		queue = append(queue[1:], queue[0].Children...)
 	}
-	return usual
+	return byDefault
 }

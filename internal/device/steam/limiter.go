@@ -5,25 +5,16 @@ package steam
 import (
 	"encoding/binary"
 	"os"
-	"strconv"
-	"strings"
-
-	"github.com/prometheus/procfs"
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/session"
+	"deckhand/internal/proc"
 )
 
 // FrameLimiter says whether gamescope limits the frame rate, by the file that Steam's environment names.
 // Nothing tells the rate: Steam sets it by a request that has no getter, and leaves GAMESCOPE_FPS_LIMIT unset or stale.
 func (c Client) FrameLimiter() api.Limiter {
-	text, _ := os.ReadFile(c.sessionFile("steam.pid"))
-	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return api.LimiterUnknown
-	}
-	env, _ := process.Environ()
+	env, _ := proc.Of(c.pid()).Environ()
 	state, _ := os.ReadFile(session.Env(env).Get("GAMESCOPE_LIMITER_FILE"))
 	switch {
 	case len(state) < 4:

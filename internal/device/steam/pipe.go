@@ -15,6 +15,7 @@ import (
 
 	"deckhand/internal/device/scratch"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 const (
@@ -32,11 +33,12 @@ func (c Client) CreateShortcut(ctx context.Context, id string) error {
 
 // DeleteShortcut takes the title out of the library. Steam deletes its Proton prefix too, saves included.
 func (c Client) DeleteShortcut(ctx context.Context, id string) error {
-	if _, err := c.request(ctx, "remove "+id+" from the library", "delete-shortcut", url.Values{"gameid": {id}}); err != nil {
+	_, err := c.request(ctx, "remove "+id+" from the library", "delete-shortcut", url.Values{"gameid": {id}})
+	if err != nil {
 		return err
 	}
 	// Until Steam saves its library, a send that follows would take the title for registered.
-	_, err := poll(ctx, savePoll, saveLag, func() bool {
+	_, err = pause.Until(ctx, savePoll, saveLag, func() bool {
 		_, found, _ := c.Shortcut(id)
 		return !found
 	})
@@ -96,72 +98,32 @@ func (c Client) request(ctx context.Context, action, command string, params url.
 		return "", c.unanswered(action)
 	}
 
-	reply, err := awaitReply(ctx, response)
+	// Steam locks first and unlocks last, so an answer that exists and then has no lock is whole.
+	answered, err := pause.Until(ctx, replyPoll, replyLimit, func() bool {
+		return (exists(response) || exists(response+".error")) && !exists(response+".lock")
+	})
 	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return "", c.unanswered(action)
-	case err != nil:
+	case errors.Is(ctx.Err(), context.Canceled) && !answered:
 		return "", err
-	case reply.refused:
-		return "", fault.New(fault.SteamRefused, "Steam refused to %s: %s", action, c.withoutToken(strings.TrimSpace(reply.text))).
+	case !answered:
+		return "", c.unanswered(action)
+	case exists(response + ".error"):
+		reason := c.withoutToken(readText(response + ".error"))
+		return "", fault.New(fault.SteamRefused, "Steam refused to %s: %s", action, reason).
 			Fix("Check that Steam is signed in on the Deck, then send the game again.")
 	}
-	return reply.text, nil
+	reply, err := os.ReadFile(response)
+	return string(reply), err
 }
 
-func (c Client) token() string {
-	secret, _ := os.ReadFile(c.sessionFile("steam.token"))
-	return strings.TrimSpace(string(secret))
-}
+func (c Client) token() string { return readText(c.sessionFile("steam.token")) }
 
-// withoutToken makes Steam's words safe to show, as they may quote a request.
+// withoutToken makes Steam's messages safe to show, as they may quote a request.
 func (c Client) withoutToken(text string) string {
 	if token := c.token(); token != "" {
 		return strings.ReplaceAll(text, token, "<token>")
 	}
 	return text
-}
-
-type reply struct {
-	text    string
-	refused bool
-}
-
-// awaitReply looks for the answer before the lock. Steam locks first and unlocks
-// last, so an answer that exists and then has no lock is whole.
-func awaitReply(ctx context.Context, response string) (reply, error) {
-	answered, err := poll(ctx, replyPoll, replyLimit, func() bool {
-		return (exists(response) || exists(response+".error")) && !exists(response+".lock")
-	})
-	if err != nil {
-		return reply{}, err
-	}
-	if !answered {
-		return reply{}, context.DeadlineExceeded
-	}
-	path := response + ".error"
-	if !exists(path) {
-		path = response
-	}
-	text, err := os.ReadFile(path)
-	return reply{text: string(text), refused: path != response}, err
-}
-
-// poll reports whether done came true within the limit. Its only error is the context's.
-func poll(ctx context.Context, every, limit time.Duration, done func() bool) (bool, error) {
-	tick := time.NewTicker(every)
-	defer tick.Stop()
-	for deadline := time.Now().Add(limit); !done(); {
-		if time.Now().After(deadline) {
-			return false, nil
-		}
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-tick.C:
-		}
-	}
-	return true, nil
 }
 
 func (c Client) unanswered(action string) error {

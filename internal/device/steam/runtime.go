@@ -2,12 +2,6 @@
 
 package steam
 
-import (
-	"io/fs"
-	"os"
-	"path/filepath"
-)
-
 // containerFolders names the download that holds each Linux runtime's libraries. Scout runs inside soldier.
 var containerFolders = map[string]string{
 	"SteamLinuxRuntime":        "SteamLinuxRuntime_soldier",
@@ -18,18 +12,15 @@ var containerFolders = map[string]string{
 // LibraryFolders gives the folders of shared libraries that Steam adds to the system's
 // for a game with this compat_tool, and those of the container that it runs the game in.
 func (c Client) LibraryFolders(tool string) (added, container []string) {
-	scout := []string{c.path("ubuntu12_32/steam-runtime/lib/x86_64-linux-gnu"), c.path("ubuntu12_32/steam-runtime/usr/lib/x86_64-linux-gnu")}
+	scout := []string{
+		c.path("ubuntu12_32/steam-runtime/lib/x86_64-linux-gnu"),
+		c.path("ubuntu12_32/steam-runtime/usr/lib/x86_64-linux-gnu"),
+	}
 	download, contained := containerFolders[tool]
 	if !contained {
 		return scout, nil
 	}
-	for _, steamapps := range c.libraries() {
-		root := filepath.Join(steamapps, "common", download)
-		platforms, _ := fs.Glob(os.DirFS(root), "*_platform_*/files/lib/x86_64-linux-gnu")
-		for _, platform := range platforms {
-			container = append(container, filepath.Join(root, platform))
-		}
-	}
+	container = c.inLibraries("common/" + download + "/*_platform_*/files/lib/x86_64-linux-gnu")
 	if tool == "SteamLinuxRuntime" && len(container) > 0 {
 		container = append(container, scout...)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"deckhand/internal/device/steam/vdf"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 )
 
 // Steam saves shortcuts.vdf some time after it answers a request, and sometimes never.
@@ -45,20 +46,23 @@ func (s Shortcut) ArtPath(kind string) string {
 
 // Shortcut finds the title in the saved library of the signed-in account.
 func (c Client) Shortcut(id string) (shortcut Shortcut, found bool, err error) {
-	config, err := c.accountConfig()
-	if err != nil || config == "" {
-		return Shortcut{}, false, err
-	}
-	library, err := readVDF(filepath.Join(config, "shortcuts.vdf"), vdf.ParseBinary)
-	if err != nil {
-		return Shortcut{}, false, unreadable(err)
-	}
-	for _, entry := range library.Get("shortcuts").Children {
+	config, entries, err := c.savedShortcuts()
+	for _, entry := range entries {
 		if appID := uint32(number(entry.Get("appid"))); appID != 0 && entry.Get("DevkitGameID").Value == id {
 			return Shortcut{AppID: appID, Exe: entry.Get("Exe").Value, Grid: filepath.Join(config, "grid")}, true, nil
 		}
 	}
-	return Shortcut{}, false, nil
+	return Shortcut{}, false, err
+}
+
+// savedShortcuts gives the signed-in account's config folder, and its games from outside Steam.
+func (c Client) savedShortcuts() (config string, entries []vdf.Node, err error) {
+	config, err = c.accountConfig()
+	if config == "" {
+		return "", nil, err
+	}
+	library, err := readVDF(filepath.Join(config, "shortcuts.vdf"), vdf.ParseBinary)
+	return config, library.Get("shortcuts").Children, unreadable(err)
 }
 
 // AwaitShortcut waits for the entry that CreateShortcut asked for. Steam's log may
@@ -67,8 +71,9 @@ func (c Client) AwaitShortcut(ctx context.Context, id string) (Shortcut, error) 
 	var shortcut Shortcut
 	var readErr error // a file caught half written reads well the next time
 	overdue := time.Now().Add(saveLag)
-	found, err := poll(ctx, savePoll, saveLimit, func() (found bool) {
-		if shortcut, found, readErr = c.Shortcut(id); !found && time.Now().After(overdue) {
+	found, _ := pause.Until(ctx, savePoll, saveLimit, func() (found bool) {
+		shortcut, found, readErr = c.Shortcut(id)
+		if !found && time.Now().After(overdue) {
 			shortcut, found = c.loggedShortcut(id)
 		}
 		return found
@@ -76,8 +81,8 @@ func (c Client) AwaitShortcut(ctx context.Context, id string) (Shortcut, error) 
 	switch {
 	case found:
 		return shortcut, nil
-	case errors.Is(err, context.Canceled):
-		return Shortcut{}, err
+	case errors.Is(ctx.Err(), context.Canceled):
+		return Shortcut{}, ctx.Err()
 	case readErr != nil:
 		return Shortcut{}, readErr
 	}
@@ -120,9 +125,9 @@ func (c Client) accountConfig() (string, error) {
 	return config, nil
 }
 
-// unreadable is nil for a file that Steam has not written yet.
+// unreadable explains an error in reading Steam's library. A file that Steam has not written yet is no error.
 func unreadable(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return fault.New(fault.BadState, "cannot read Steam's library: %w", err).

@@ -19,8 +19,8 @@ import (
 //go:embed describe.js
 var describe string
 
-// remote is a value that stays in the page.
-type remote struct {
+// remoteObject is a value that stays in the page.
+type remoteObject struct {
 	Value               json.RawMessage `json:"value,omitempty"`
 	UnserializableValue string          `json:"unserializableValue,omitempty"`
 	ObjectID            string          `json:"objectId,omitempty"`
@@ -28,10 +28,10 @@ type remote struct {
 }
 
 type outcome struct {
-	Result           remote
+	Result           remoteObject
 	ExceptionDetails *struct {
 		Text      string
-		Exception remote
+		Exception remoteObject
 	}
 }
 
@@ -45,23 +45,23 @@ func (d Debugger) Eval(ctx context.Context, request api.EvalRequest) (result api
 	if err != nil {
 		return result, err
 	}
-	greeting, cancel := context.WithTimeout(ctx, answerLimit)
+	attaching, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	p, err := attach(greeting, address, target.ID)
+	p, err := attach(attaching, address, target.ID)
 	if err != nil {
 		return result, lost(ctx, err)
 	}
 	defer p.close()
-	// That the page answers now also shows that a hang later on is our script's.
-	var home outcome
-	if err := p.call(greeting, "Runtime.evaluate", object{"expression": "({})"}, &home); err != nil {
+	// describe needs an object to be called on. An answer now also shows that a later hang is our script's.
+	var receiver outcome
+	if err := p.call(attaching, "Runtime.evaluate", object{"expression": "({})"}, &receiver); err != nil {
 		return result, lost(ctx, err)
 	}
 
 	limit := cmp.Or(request.Limit, api.EvalLimit)
 	running, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	result, err = p.evaluate(running, request.Expression, home.Result.ObjectID)
+	result, err = p.evaluate(running, request.Expression, receiver.Result.ObjectID)
 	result.Target = target.Title
 	switch {
 	case err == nil || fault.Is(err, fault.ScriptFailed):
@@ -73,18 +73,21 @@ func (d Debugger) Eval(ctx context.Context, request api.EvalRequest) (result api
 	if p.interrupt() {
 		what = "it kept Steam's interface busy, and was stopped"
 	}
-	return result, cmp.Or(ctx.Err(), error(fault.New(fault.ScriptTimeout, "the script gave no value in %v: %s", limit, what).
-		Fix("Make sure that it ends, or allow it more time.")))
+	if ctx.Err() != nil {
+		return result, ctx.Err()
+	}
+	return result, fault.New(fault.ScriptTimeout, "the script gave no value in %v: %s", limit, what).
+		Fix("Make sure that it ends, or allow it more time.")
 }
 
-func (p *page) evaluate(ctx context.Context, expression, home string) (result api.Evaluation, err error) {
+func (p *page) evaluate(ctx context.Context, expression, receiver string) (result api.Evaluation, err error) {
 	value, err := p.run(ctx, "Runtime.evaluate", object{"expression": expression, "replMode": true})
 	if err != nil {
 		return result, err
 	}
 	value.Description = ""
 	described, err := p.run(ctx, "Runtime.callFunctionOn", object{
-		"functionDeclaration": describe, "objectId": home, "returnByValue": true,
+		"functionDeclaration": describe, "objectId": receiver, "returnByValue": true,
 		"arguments": []any{value, object{"value": api.MaxValue}},
 	})
 	if err != nil {
@@ -94,25 +97,28 @@ func (p *page) evaluate(ctx context.Context, expression, home string) (result ap
 	return result, err
 }
 
-func (p *page) run(ctx context.Context, method string, params object) (remote, error) {
+func (p *page) run(ctx context.Context, method string, params object) (remoteObject, error) {
 	var out outcome
 	params["awaitPromise"] = true
 	if err := p.call(ctx, method, params, &out); err != nil || out.ExceptionDetails == nil {
 		return out.Result, err
 	}
 	thrown := out.ExceptionDetails
-	return remote{}, fault.New(fault.ScriptFailed, "the script threw %.2000s", cmp.Or(thrown.Exception.Description, string(thrown.Exception.Value), thrown.Text)).
+	text := cmp.Or(thrown.Exception.Description, string(thrown.Exception.Value), thrown.Text)
+	return remoteObject{}, fault.New(fault.ScriptFailed, "the script threw %.2000s", text).
 		Fix("Correct the script. Steam's calls change with its updates, so test for each before using it.")
 }
 
-// interrupt stops a script that holds the page. In a page that is idle, the protocol would stop Steam's next script instead.
+// interrupt stops a script that holds the page.
+// In a page that is idle, the protocol would stop Steam's next script instead.
 func (p *page) interrupt() (wasBusy bool) {
 	ask := func(method string, params object) error {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
 		return p.call(ctx, method, params, &outcome{})
 	}
-	if wasBusy = errors.Is(ask("Runtime.evaluate", object{"expression": "0"}), context.DeadlineExceeded); wasBusy {
+	wasBusy = errors.Is(ask("Runtime.evaluate", object{"expression": "0"}), context.DeadlineExceeded)
+	if wasBusy {
 		_ = ask("Runtime.terminateExecution", object{})
 	}
 	return wasBusy

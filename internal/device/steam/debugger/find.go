@@ -2,14 +2,15 @@
 
 // Package debugger is a client of the Chrome DevTools server inside Steam's interface.
 //
-// It connects only to a socket that /proc shows to be held by this user's Steam. Whatever else has the port is named, and never spoken to.
+// It connects only to a socket that /proc shows to be held by this user's Steam.
+// Whatever else has the port is named, and never spoken to.
 package debugger
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -34,72 +35,72 @@ const (
 // Debugger is that of the Steam of the user whose home folder is Home.
 type Debugger struct{ Home string }
 
-// State looks at files and processes alone.
-func (d Debugger) State() api.Debugger {
-	state, _ := d.look()
-	return state
-}
-
-// sighting is a socket that Steam was seen to listen on.
-type sighting struct {
+// endpoint is a socket that Steam listens on, with the processes that held it when it was found.
+type endpoint struct {
 	listener
 	browser browser
 }
 
-var sightings sync.Map // by home
+var endpoints sync.Map // the last that was found, by home
 
-// address spares a search of /proc, which takes most of a call's time, for as long as the same process holds the same socket.
+// address searches /proc, which takes most of a call's time, only if the last endpoint's processes no longer hold it.
 func (d Debugger) address() (netip.AddrPort, error) {
-	if last, known := sightings.Load(d.Home); known && slices.Contains(last.(sighting).browser.files(), last.(sighting).socket) {
-		return last.(sighting).AddrPort, nil
+	cached, _ := endpoints.Load(d.Home)
+	if last, known := cached.(endpoint); known && slices.Contains(last.browser.files(), last.socket) {
+		return last.AddrPort, nil
 	}
-	state, seen := d.look()
+	state := d.State()
 	if state.Problem != nil {
 		return state.Address, state.Problem
 	}
-	sightings.Store(d.Home, seen)
 	return state.Address, nil
 }
 
-func (d Debugger) look() (api.Debugger, sighting) {
-	client, processes, listeners := steam.Locate(d.Home), session.Processes(), listening()
+// State looks at files and processes alone.
+func (d Debugger) State() api.Debugger {
+	client := steam.Locate(d.Home)
 	state := api.Debugger{Enabled: exists(client.DebuggerFlag())}
+	processes, listeners := session.Processes(), listening()
 	b := d.browser(processes)
-	port, sockets, hasInterface := b.port, b.files(), len(b.processes) > 0
-	var seen sighting
+	sockets := b.files()
+	hasInterface := len(b.processes) > 0
 	var own, others []listener
 	for _, l := range listeners {
-		if held := slices.Contains(sockets, l.socket); held && (port == 0 || port == l.Port()) {
+		if slices.Contains(sockets, l.socket) && (b.port == 0 || b.port == l.Port()) {
 			own = append(own, l)
-		} else if hasInterface && (l.Port() == port || port == 0 && l.Port() == defaultPort) {
+		} else if hasInterface && l.Port() == cmp.Or(b.port, defaultPort) {
 			others = append(others, l)
 		}
 	}
-	fail := func(s api.DebuggerState, problem *fault.Error) { state.State, state.Problem = s, problem }
 	switch {
 	case len(own) > 0:
-		state.State, state.Address, seen = api.DebuggerListening, own[0].AddrPort, sighting{own[0], b}
+		state.State, state.Address = api.DebuggerListening, own[0].AddrPort
+		endpoints.Store(d.Home, endpoint{own[0], b})
 	case !client.Installed():
-		fail(api.DebuggerNoSteam, errNoSteam())
+		state.State = api.DebuggerNoSteam
+		state.Problem = fault.New(fault.SteamNotRunning, "Steam is not installed for this user on that machine").
+			Fix("Install Steam and start it once, or choose another Deck.")
 	case !hasInterface && !client.Running():
-		fail(api.DebuggerSteamDown, fault.New(fault.SteamNotRunning, "Steam is not running on the Deck, so there is no interface to look into").
-			Fix("Switch the Deck to Gaming Mode, or start Steam on its desktop. `deckhand doctor` and `deckhand steam logs` work without it."))
-	case !state.Enabled && port == 0:
-		fail(api.DebuggerNotEnabled, fault.New(fault.DebuggerOff, "Steam's debugger is not enabled").
-			Fix("Run `deckhand steam debugger on`, and then restart Steam on the Deck."))
+		state.State = api.DebuggerSteamDown
+		state.Problem = fault.New(fault.SteamNotRunning,
+			"Steam is not running on the Deck, so there is no interface to look into").
+			Fix("Switch the Deck to Gaming Mode, or start Steam on its desktop. `deckhand doctor` and `deckhand steam logs` work without it.")
+	case !state.Enabled && b.port == 0:
+		state.State = api.DebuggerNotEnabled
+		state.Problem = fault.New(fault.DebuggerOff, "Steam's debugger is not enabled").
+			Fix("Run `deckhand steam debugger on`, and then restart Steam on the Deck.")
 	case len(others) > 0:
-		fail(api.DebuggerPortTaken, fault.New(fault.DebuggerPortTaken, "Steam's debugger cannot have port %d, because %s holds it", others[0].Port(), others[0].holder(processes)).
-			Fix("Stop that program or give it another port, and then restart Steam on the Deck."))
+		state.State = api.DebuggerPortTaken
+		state.Problem = fault.New(fault.DebuggerPortTaken, "Steam's debugger cannot have port %d, because %s holds it",
+			others[0].Port(), others[0].holder(processes)).
+			Fix("Stop that program or give it another port, and then restart Steam on the Deck.")
 	default:
-		fail(api.DebuggerNeedsRestart, fault.New(fault.DebuggerOff, "Steam's debugger is enabled, but is not listening yet").
-			Fix("If Steam has just started, try again in a few seconds. Otherwise restart it: it opens the debugger only when it starts."))
+		state.State = api.DebuggerNeedsRestart
+		state.Problem = fault.New(fault.DebuggerOff, "Steam's debugger is enabled, but is not listening yet").
+			Fix("If Steam has just started, try again in a few seconds. Otherwise restart it: it opens the debugger only when it starts.")
 	}
-	state.Exposed = exposure(state.Address, listeners, exists(filepath.Join("/sys/fs/cgroup/system.slice", forwarder)))
-	return state, seen
-}
-
-func errNoSteam() *fault.Error {
-	return fault.New(fault.SteamNotRunning, "Steam is not installed for this user on that machine").Fix("Install Steam and start it once, or choose another Deck.")
+	state.Exposed = exposure(state.Address, listeners, exists("/sys/fs/cgroup/system.slice/"+forwarder))
+	return state
 }
 
 // browser is what draws Steam's interface.
@@ -117,14 +118,16 @@ func (b browser) files() (all []string) {
 }
 
 func (d Debugger) browser(processes []session.Process) (b browser) {
-	homes, portFlag := session.Homes(processes), regexp.MustCompile(`--remote-debugging-port=(\d+)`)
+	homes := session.Homes(processes)
+	portFlag := regexp.MustCompile(`--remote-debugging-port=(\d+)`)
 	for _, process := range processes {
 		if homes[process.PID] != d.Home {
 			continue
 		}
 		argv, _ := process.CmdLine()
-		line := strings.Join(argv, " ") // as Chromium has already made it
-		if process.Stat.Comm != "steamwebhelper" && !strings.Contains(line, " -steampid=") || strings.Contains(line, " --type=") {
+		line := strings.Join(argv, " ") // Chromium rewrites its own arguments as one string
+		isHelper := process.Stat.Comm == "steamwebhelper" || strings.Contains(line, " -steampid=")
+		if !isHelper || strings.Contains(line, " --type=") { // only the main process has no type
 			continue
 		}
 		for _, match := range portFlag.FindAllStringSubmatch(line, -1) { // the last one counts
@@ -138,12 +141,13 @@ func (d Debugger) browser(processes []session.Process) (b browser) {
 
 // exposure says how other machines reach the debugger, or would if it listened.
 func exposure(address netip.AddrPort, listeners []listener, forwarding bool) string {
+	isForward := func(l listener) bool { return l.Port() == forwardedPort && !l.Addr().IsLoopback() }
 	switch {
 	case address.IsValid() && !address.Addr().IsLoopback():
 		return fmt.Sprintf("it listens on %s", address)
 	case forwarding:
 		return fmt.Sprintf("%s is running, and offers it on port %d", forwarder, forwardedPort)
-	case address.Port() == defaultPort && slices.ContainsFunc(listeners, func(l listener) bool { return l.Port() == forwardedPort && !l.Addr().IsLoopback() }):
+	case address.Port() == defaultPort && slices.ContainsFunc(listeners, isForward):
 		return fmt.Sprintf("port %d, to which SteamOS forwards it, is open to the network", forwardedPort)
 	}
 	return ""
@@ -165,7 +169,8 @@ func listening() (all []listener) {
 	v6, _ := proc.NetTCP6() //nolint:staticcheck // as above
 	for _, row := range append(v4, v6...) {
 		if ip, ok := netip.AddrFromSlice(row.LocalAddr); ok && row.St == stateListen {
-			all = append(all, listener{netip.AddrPortFrom(ip.Unmap(), uint16(row.LocalPort)), fmt.Sprintf("socket:[%d]", row.Inode), row.UID})
+			address := netip.AddrPortFrom(ip.Unmap(), uint16(row.LocalPort))
+			all = append(all, listener{address, fmt.Sprintf("socket:[%d]", row.Inode), row.UID})
 		}
 	}
 	return all

@@ -39,21 +39,27 @@ type object = map[string]any
 
 // attach sends no Origin, for which Chromium would refuse us.
 func attach(ctx context.Context, address, id string) (*page, error) {
-	conn, _, err := websocket.Dial(ctx, "ws://"+address+"/devtools/page/"+url.PathEscape(id), &websocket.DialOptions{HTTPClient: web}) //nolint:bodyclose // the library does
+	//nolint:bodyclose // the library does
+	conn, _, err := websocket.Dial(ctx, "ws://"+address+"/devtools/page/"+url.PathEscape(id),
+		&websocket.DialOptions{HTTPClient: web})
 	if err != nil {
 		return nil, err
 	}
 	conn.SetReadLimit(8 << 20)
 	// The connection outlives a call that is given up on, so that its script can be stopped.
 	life, end := context.WithCancel(context.Background())
-	p := &page{conn: conn, replies: make(chan message), close: func() { end(); _ = conn.CloseNow() }}
+	p := &page{conn: conn, replies: make(chan message), close: func() {
+		end()
+		_ = conn.CloseNow()
+	}}
 	go func() {
 		defer close(p.replies)
 		for p.broken == nil {
 			var next message
 			switch err := wsjson.Read(life, conn, &next); {
 			case errors.Is(err, websocket.ErrMessageTooBig):
-				p.broken = fault.New(fault.ScriptFailed, "the script ran, but its value is a text of more than 8 MiB").Fix("Ask for a part of it, with slice.")
+				p.broken = fault.New(fault.ScriptFailed, "the script ran, but its value is a text of more than 8 MiB").
+					Fix("Ask for a part of it, with slice.")
 			case err != nil:
 				p.broken = errors.New("the connection closed")
 			case next.Method == "Inspector.targetCrashed":

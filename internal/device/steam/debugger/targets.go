@@ -66,11 +66,12 @@ func choose(targets []api.Target, wanted string) (api.Target, error) {
 	}
 	if wanted == "" || strings.EqualFold(wanted, sharedTitle) {
 		// A page of the web can give itself any title, so Steam's own address counts first.
-		titled := func(t api.Target) bool {
-			return slices.Contains([]string{sharedTitle, "Steam Shared Context presented by Valve™", "Steam", "SP"}, t.Title)
-		}
-		wanted, tests = sharedTitle, []func(api.Target) bool{
-			func(t api.Target) bool { return titled(t) && strings.HasPrefix(t.URL, "https://steamloopback.host/") },
+		titles := []string{sharedTitle, "Steam Shared Context presented by Valve™", "Steam", "SP"}
+		wanted = sharedTitle
+		tests = []func(api.Target) bool{
+			func(t api.Target) bool {
+				return slices.Contains(titles, t.Title) && strings.HasPrefix(t.URL, "https://steamloopback.host/")
+			},
 			func(t api.Target) bool { return t.Title == sharedTitle },
 		}
 	}

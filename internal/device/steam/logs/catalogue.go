@@ -6,7 +6,6 @@ package logs
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"deckhand/internal/spelling"
 )
 
+// holds says what is in each of the client's better-known logs.
 var holds = map[string]string{
 	"bootstrap":      "Steam's start and its own updates",
 	"cef":            "the browser that draws Steam's interface",
@@ -40,50 +40,44 @@ type log struct {
 	journal []string // journalctl's arguments
 }
 
-func journals() []log {
-	of := func(name, holds string, args ...string) log {
-		return log{api.SteamLog{Name: name, Holds: holds, Path: "journalctl " + strings.Join(args, " ")}, args}
-	}
-	return []log{
-		of("gamescope", "Gaming Mode's session and compositor", "--user", "--unit=gamescope-session*"),
-		of("decky", "Decky's loader", "--unit=plugin_loader.service"),
-	}
+func journalLog(name, holds string, args ...string) log {
+	return log{api.SteamLog{Name: name, Holds: holds, Path: "journalctl " + strings.Join(args, " ")}, args}
 }
 
-// files finds the logs that exist.
-func files(home string) (logs []log) {
+// allLogs gives the files that exist, and the journals. Of several files with one name, the newest counts.
+func allLogs(home string) (logs []log) {
 	add := func(name, holds, path string) {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			found := log{SteamLog: api.SteamLog{Name: name, Holds: holds, Path: path, Size: info.Size(), Modified: info.ModTime().Unix()}}
-			if i := slices.IndexFunc(logs, func(l log) bool { return l.Name == name }); i < 0 {
-				logs = append(logs, found)
-			} else if found.Modified >= logs[i].Modified {
-				logs[i] = found
-			}
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			return
 		}
-	}
-	each := func(folder, pattern string, use func(name, path string)) {
-		names, _ := fs.Glob(os.DirFS(folder), pattern)
-		for _, name := range names {
-			use(name, filepath.Join(folder, name))
+		found := api.SteamLog{Name: name, Holds: holds, Path: path, Size: info.Size(), Modified: info.ModTime().Unix()}
+		if i := slices.IndexFunc(logs, func(l log) bool { return l.Name == name }); i < 0 {
+			logs = append(logs, log{SteamLog: found})
+		} else if found.Modified >= logs[i].Modified {
+			logs[i].SteamLog = found
 		}
 	}
 	client := steam.Locate(home)
-	each(client.LogFolder(), "*.txt", func(name, path string) {
-		if !strings.HasSuffix(name, previousSuffix) {
-			add(shorten(name), holds[shorten(name)], path)
+	for _, path := range steam.Glob(client.LogFolder(), "*.txt") {
+		if name := shorten(filepath.Base(path)); !strings.HasSuffix(path, previousSuffix) {
+			add(name, holds[name], path)
 		}
-	})
-	each(client.Home, "steam-*.log", func(name, path string) {
-		add("proton/"+strings.TrimPrefix(shorten(name), "steam-"), "a run of that app with PROTON_LOG=1", path)
-	})
-	for _, path := range client.RuntimeLogs() {
-		add("runtime/"+filepath.Base(filepath.Dir(filepath.Dir(path))), "that container, with STEAM_LINUX_RUNTIME_LOG=1", path)
 	}
-	each(filepath.Join(home, "homebrew/logs"), "*/*.log", func(name, path string) {
-		add("decky/"+filepath.Dir(name), "the latest run of that plugin", path)
-	})
-	return logs
+	for _, path := range steam.Glob(client.Home, "steam-*.log") {
+		appID := strings.TrimPrefix(shorten(filepath.Base(path)), "steam-")
+		add("proton/"+appID, "a run of that app with PROTON_LOG=1", path)
+	}
+	for _, path := range client.RuntimeLogs() {
+		container := filepath.Base(filepath.Dir(filepath.Dir(path)))
+		add("runtime/"+container, "that container, with STEAM_LINUX_RUNTIME_LOG=1", path)
+	}
+	for _, path := range steam.Glob(home, "homebrew/logs/*/*.log") {
+		add("decky/"+filepath.Base(filepath.Dir(path)), "the latest run of that plugin", path)
+	}
+	return append(logs,
+		journalLog("gamescope", "Gaming Mode's session and compositor", "--user", "--unit=gamescope-session*"),
+		journalLog("decky", "Decky's loader", "--unit=plugin_loader.service"))
 }
 
 const previousSuffix = ".previous.txt"
@@ -99,7 +93,7 @@ func shorten(name string) string {
 // List gives the logs that exist.
 func List(ctx context.Context, home string, private api.Private) (list []api.SteamLog) {
 	redactor := redactorFor(private)
-	for _, l := range append(files(home), journals()...) {
+	for _, l := range allLogs(home) {
 		if l.journal == nil || l.hasEntries(ctx) {
 			l.Path = redactor.Text(l.Path)
 			list = append(list, l.SteamLog)
@@ -110,15 +104,17 @@ func List(ctx context.Context, home string, private api.Private) (list []api.Ste
 
 // choose takes "proton" for every log under that name. No names is all.
 func choose(home string, names []string) (chosen []log, err error) {
-	all := append(files(home), journals()...)
+	all := allLogs(home)
 	if len(names) == 0 {
 		return all, nil
 	}
 	for _, name := range names {
-		wanted, found := strings.ToLower(shorten(strings.TrimSpace(name))), false
+		wanted := strings.ToLower(shorten(strings.TrimSpace(name)))
+		found := false
 		for _, l := range all {
 			if own := strings.ToLower(shorten(l.Name)); own == wanted || strings.HasPrefix(own, wanted+"/") {
-				if found = true; !slices.ContainsFunc(chosen, func(other log) bool { return other.Name == l.Name }) {
+				found = true
+				if !slices.ContainsFunc(chosen, func(other log) bool { return other.Name == l.Name }) {
 					chosen = append(chosen, l)
 				}
 			}
@@ -146,5 +142,6 @@ func errNoLog(name string, all []log) error {
 	if nearest, likely := spelling.Nearest(name, names); likely {
 		remedy = cmp.Or(remedy, "Did you mean "+nearest+"?")
 	}
-	return fault.New(fault.NoLog, "the Deck has no log called %.100q", name).Fix("%s", strings.TrimSpace(remedy+" `deckhand steam logs` lists those that it has."))
+	return fault.New(fault.NoLog, "the Deck has no log called %.100q", name).
+		Fix("%s", strings.TrimSpace(remedy+" `deckhand steam logs` lists those that it has."))
 }

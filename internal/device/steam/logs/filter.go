@@ -19,12 +19,14 @@ import (
 // filter says which lines are wanted.
 type filter struct {
 	since, until time.Time // zero is no limit
+	pattern      string
 	matches      func(line []byte) bool
 	lines        int
 }
 
 func newFilter(request api.SteamLogsRequest, now time.Time) (f filter, err error) {
-	if f.lines = request.Lines; f.lines < 0 {
+	f = filter{pattern: request.Pattern, lines: request.Lines}
+	if f.lines < 0 {
 		return f, fault.New(fault.Usage, "%d is not a number of lines", f.lines).Fix("Ask for 1 or more, or 0 for all.")
 	}
 	if f.since, err = parseTime(request.Since, now); err != nil {
@@ -34,7 +36,8 @@ func newFilter(request api.SteamLogsRequest, now time.Time) (f filter, err error
 		return f, err
 	}
 	if !f.until.IsZero() && (request.Follow || f.until.Before(f.since)) {
-		return f, fault.New(fault.Usage, "--until must come after --since, and does not go with --follow").Fix("For ages, that is --since 2h --until 1h.")
+		return f, fault.New(fault.Usage, "--until must come after --since, and does not go with --follow").
+			Fix("For ages, that is --since 2h --until 1h.")
 	}
 	f.matches, err = parsePattern(request.Pattern)
 	return f, err
@@ -46,22 +49,23 @@ func (f filter) within(when time.Time) bool {
 	return !when.Before(f.since.Truncate(time.Second)) && (f.until.IsZero() || !when.After(f.until))
 }
 
-// parsePattern gives nil for no pattern.
 func parsePattern(pattern string) (func([]byte) bool, error) {
 	if pattern == "" {
-		return nil, nil
+		return func([]byte) bool { return true }, nil
 	}
 	if len(pattern) > 2 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
 		expression, err := regexp.Compile(pattern[1 : len(pattern)-1])
 		if err != nil {
-			return nil, fault.New(fault.Usage, "%w", err).Fix("Correct the expression, or leave out its slashes to search for the very text.")
+			return nil, fault.New(fault.Usage, "%w", err).
+				Fix("Correct the expression, or leave out its slashes to search for the very text.")
 		}
 		return expression.Match, nil
 	}
 	return containing(bytes.ToLower([]byte(pattern))), nil
 }
 
-// containing ignores case. It looks for the text's rarest character first, which is many times quicker than lowering each line.
+// containing ignores case.
+// It looks for the text's rarest character first, which is many times quicker than lowering each line.
 func containing(text []byte) func([]byte) bool {
 	const common = "zqjxkvwbyfg,mp_.hucd/l-:srnoiat9876543210e " // in logs, the most common last
 	anchor := -1
@@ -81,7 +85,8 @@ func containing(text []byte) func([]byte) bool {
 				if i < 0 {
 					break
 				}
-				if rest = rest[i:]; bytes.EqualFold(rest[:len(text)], text) {
+				rest = rest[i:]
+				if bytes.EqualFold(rest[:len(text)], text) {
 					return true
 				}
 			}
@@ -92,7 +97,8 @@ func containing(text []byte) func([]byte) bool {
 
 // parseTime reads an age, or a time as the Deck's clock and its logs show it.
 func parseTime(text string, now time.Time) (time.Time, error) {
-	if text = strings.Trim(text, " []"); text == "" {
+	text = strings.Trim(text, " []")
+	if text == "" {
 		return time.Time{}, nil
 	}
 	age := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "-"), " ago"), " ", "")
@@ -109,14 +115,16 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	}
 	for _, layout := range []string{time.TimeOnly, "15:04"} {
 		if clock, err := time.Parse(layout, text); err == nil {
-			when := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location())
+			when := time.Date(now.Year(), now.Month(), now.Day(),
+				clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location())
 			if when.After(now) {
 				when = when.AddDate(0, 0, -1)
 			}
 			return when, nil
 		}
 	}
-	return time.Time{}, fault.New(fault.Usage, "%.100q is neither an age nor a time", text).Fix(`Write it like 90s, 10m, 2h, 3d, 14:30 or "2026-03-01 14:30".`)
+	return time.Time{}, fault.New(fault.Usage, "%.100q is neither an age nor a time", text).
+		Fix(`Write it like 90s, 10m, 2h, 3d, 14:30 or "2026-03-01 14:30".`)
 }
 
 // clock follows the times that lines start with. A line with none belongs to the one before.
@@ -131,7 +139,8 @@ func (c *clock) read(line []byte) {
 		return
 	}
 	copy(c.stamp[:], line)
-	if when, err := time.ParseInLocation(time.DateTime, string(line[:10])+" "+string(line[11:len(c.stamp)]), time.Local); err == nil {
+	stamp := string(line[:10]) + " " + string(line[11:len(c.stamp)]) // the journal has a T between them
+	if when, err := time.ParseInLocation(time.DateTime, stamp, time.Local); err == nil {
 		c.now = when
 	}
 }

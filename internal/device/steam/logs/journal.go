@@ -47,17 +47,13 @@ func (j *journal) past(ctx context.Context) error {
 	}
 	if !j.wanted.timed() {
 		args = append(args, "--boot")
-		if j.wanted.matches == nil && j.wanted.lines > 0 {
+		if j.wanted.pattern == "" && j.wanted.lines > 0 {
 			args = append(args, fmt.Sprint("--lines=", j.wanted.lines))
 		}
 	}
-	last := &lastLines{most: j.wanted.lines}
-	use := last.add
-	if j.wanted.lines == 0 {
-		use = j.out.add
-	}
-	defer last.writeTo(j.out)
-	return j.journalctl(ctx, j.matching(use), args...)
+	last := &lastLines{out: j.out, limit: j.wanted.lines}
+	defer last.flush()
+	return j.journalctl(ctx, j.matching(last.add), args...)
 }
 
 func (j *journal) follow(ctx context.Context) error {
@@ -65,14 +61,17 @@ func (j *journal) follow(ctx context.Context) error {
 	if j.cursor != "" {
 		from = "--after-cursor=" + j.cursor
 	}
-	return j.journalctl(ctx, j.matching(func(line []byte) { j.out.add(line); j.out.flush() }), "--follow", from)
+	return j.journalctl(ctx, j.matching(func(line []byte) {
+		j.out.add(line)
+		j.out.flush()
+	}), "--follow", from)
 }
 
 func (j *journal) matching(use func([]byte)) func([]byte) {
 	return func(line []byte) {
 		if cursor, is := bytes.CutPrefix(line, []byte("-- cursor: ")); is {
 			j.cursor = string(cursor)
-		} else if j.wanted.matches == nil || j.wanted.matches(line) {
+		} else if j.wanted.matches(line) {
 			use(line)
 		}
 	}
@@ -82,7 +81,8 @@ func (j *journal) close() {}
 
 // journalctl gives no lines on a machine that has no journal, or none that the user may read.
 func (l log) journalctl(ctx context.Context, use func([]byte), args ...string) error {
-	command := exec.CommandContext(ctx, "journalctl", slices.Concat([]string{"--quiet", "--no-pager", "--no-hostname", "--output=short-iso"}, l.journal, args)...)
+	format := []string{"--quiet", "--no-pager", "--no-hostname", "--output=short-iso"}
+	command := exec.CommandContext(ctx, "journalctl", slices.Concat(format, l.journal, args)...)
 	var complaints strings.Builder
 	command.Stderr = &complaints
 	lines, err := command.StdoutPipe()
@@ -92,13 +92,15 @@ func (l log) journalctl(ctx context.Context, use func([]byte), args ...string) e
 	if err == nil {
 		var length int64
 		length, err = eachLine(ctx, lines, false, use)
-		if err = cmp.Or(err, command.Wait()); length == 0 && ctx.Err() == nil {
+		err = cmp.Or(err, command.Wait())
+		if length == 0 && ctx.Err() == nil {
 			return nil
 		}
 	}
 	if err == nil || errors.Is(err, exec.ErrNotFound) || errors.Is(ctx.Err(), context.Canceled) {
 		return nil
 	}
-	return fault.New(fault.NoLog, "cannot read all of the %s log: %w %.300s", l.Name, cmp.Or(ctx.Err(), err), &complaints).
+	err = cmp.Or(ctx.Err(), err)
+	return fault.New(fault.NoLog, "cannot read all of the %s log: %w %.300s", l.Name, err, &complaints).
 		Fix("Ask for less of it, or run `%s` on the Deck.", l.Path)
 }

@@ -30,8 +30,11 @@ type source interface {
 	close()
 }
 
-// Read emits the lines that are asked for, redacted, log by log. If it is to follow, it then goes on until ctx ends, and emits from several goroutines.
-func Read(ctx context.Context, home string, request api.SteamLogsRequest, private api.Private, emit func(api.SteamLog)) error {
+// Read emits the lines that are asked for, redacted, log by log.
+// If it is to follow, it then goes on until ctx ends, and emits from several goroutines.
+func Read(
+	ctx context.Context, home string, request api.SteamLogsRequest, private api.Private, emit func(api.SteamLog),
+) error {
 	wanted, err := newFilter(request, time.Now())
 	if err != nil {
 		return err
@@ -54,7 +57,8 @@ func Read(ctx context.Context, home string, request api.SteamLogsRequest, privat
 			source = &journal{log: l, wanted: wanted, out: out}
 		}
 		defer source.close()
-		if err := source.past(ctx); len(request.Names) == 0 && (errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)) {
+		err := source.past(ctx)
+		if len(request.Names) == 0 && (errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)) {
 			continue // one that was not named must not spoil a search of all
 		} else if err != nil {
 			return err
@@ -83,7 +87,8 @@ type output struct {
 }
 
 func (o *output) add(line []byte) {
-	if o.text = append(append(o.text, line...), '\n'); len(o.text) > pieceSize {
+	o.text = append(append(o.text, line...), '\n')
+	if len(o.text) > pieceSize {
 		o.flush()
 	}
 }
@@ -95,27 +100,34 @@ func (o *output) flush() {
 	o.text = o.text[:0]
 }
 
-// lastLines keeps the last so many that it is given.
+// lastLines holds back the last so many that it is given, until flush. With no limit, it passes each on at once.
 type lastLines struct {
-	most, seen int
-	lines      [][]byte
+	out         *output
+	limit, seen int
+	lines       [][]byte
 }
 
 func (l *lastLines) add(line []byte) {
-	if len(l.lines) < l.most {
+	if l.limit == 0 {
+		l.out.add(line)
+		return
+	}
+	if len(l.lines) < l.limit {
 		l.lines = append(l.lines, nil)
 	}
-	at := l.seen % l.most
-	l.lines[at], l.seen = append(l.lines[at][:0], line...), l.seen+1
+	at := l.seen % l.limit
+	l.lines[at] = append(l.lines[at][:0], line...)
+	l.seen++
 }
 
-func (l *lastLines) writeTo(out *output) {
+func (l *lastLines) flush() {
 	for i := range l.lines {
-		out.add(l.lines[(l.seen+i)%len(l.lines)])
+		l.out.add(l.lines[(l.seen+i)%len(l.lines)])
 	}
 }
 
-// eachLine gives lines without their endings, and returns the bytes that they took. With whole, it leaves an unfinished one.
+// eachLine gives lines without their endings, and returns the bytes that they took.
+// With whole, it leaves an unfinished one.
 func eachLine(ctx context.Context, from io.Reader, whole bool, use func([]byte)) (length int64, err error) {
 	reader := bufio.NewReaderSize(from, maxLine)
 	for count := 0; count%1024 != 0 || ctx.Err() == nil; count++ {

@@ -39,7 +39,8 @@ func (r *textReader) items(depth int) ([]Node, error) {
 			return nil, err
 		}
 		item := Node{Key: key}
-		if r.skipFiller(); r.accept("{") {
+		r.skipFiller()
+		if r.accept("{") {
 			item.Children, err = r.items(depth + 1)
 		} else {
 			item.Value, err = r.word()
