@@ -1,10 +1,10 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"deckhand/internal/lazy"
 )
 
 // Args returns a command line with each secret in it hidden, and all else as it was.
@@ -15,29 +15,27 @@ func Args(args []string) []string {
 
 // A secret is the value of a name that sounds like one, a URL's credentials, or a token of a known shape.
 var (
-	optionPattern = lazily(`^[-+]+[A-Za-z][\w.-]*$`)
+	optionPattern = lazy.Regexp(`^[-+]+[A-Za-z][\w.-]*$`)
 	// NAME=, NAME: and "NAME":, or an option with its value in the same argument.
-	namedPattern = lazily(`([A-Za-z][\w.-]*)["']?\s*[=:]\s*|(?:^|\s)[-+]+([A-Za-z][\w.-]*)\s+`)
+	namedPattern = lazy.Regexp(`([A-Za-z][\w.-]*)["']?\s*[=:]\s*|(?:^|\s)[-+]+([A-Za-z][\w.-]*)\s+`)
 	// A user with a password, or a user so long that it is a token.
 	// A password may hold a slash, as base64 does, unless it would read as a port and a path.
-	loginPattern = lazily(`://([^/\s:]*:[^/\s]+|[^/\s:]{12,}|[^/\s:\[]*:\d*[^\d/\s?#][^\s@]*)@`)
-	tokenPattern = lazily(`\bey(?:J|Ai)[\w-]{16,}(?:\.[\w-]+){0,2}|\bAKIA[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|` +
+	loginPattern = lazy.Regexp(`://([^/\s:]*:[^/\s]+|[^/\s:]{12,}|[^/\s:\[]*:\d*[^\d/\s?#][^\s@]*)@`)
+	tokenPattern = lazy.Regexp(`\bey(?:J|Ai)[\w-]{16,}(?:\.[\w-]+){0,2}|\bAKIA[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|` +
 		`\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-)[\w-]{16,}|` +
 		`\b(?:npm|hf)_[A-Za-z0-9]{30,}|(?:/api/webhooks|hooks\.slack\.com/services)/[\w/-]+|` +
 		`(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*)`)
-	wordPattern       = lazily(`[A-Z]?[a-z]+|[A-Z]+`)
-	secretNamePattern = lazily(`(?i)` + secretNames + `|credential|authorization|(?:access|licen[cs]e)[_-]?key|rcon_?pass`)
+	wordPattern       = lazy.Regexp(`[A-Z]?[a-z]+|[A-Z]+`)
+	secretNamePattern = lazy.Regexp(`(?i)` + secretNames +
+		`|credential|authorization|(?:access|licen[cs]e)[_-]?key|rcon_?pass`)
 )
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 var (
 	// These make a name a secret only as its last word: --api-key is one, and --key-layout is not.
-	secretEndings = []string{"key", "pass", "pw", "pwd", "pin", "passcode", "auth", "pat", "jwt", "bearer", "sig", "signature", "dsn"}
-	// These say that the value is about a secret, as in --token-file, or that the word is a game's, as in --secret-level.
-	plainEndings = []string{"file", "path", "dir", "folder", "url", "type", "mode", "count", "length", "level", "room", "area"}
+	secretEndings = strings.Fields("key pass pw pwd pin passcode auth pat jwt bearer sig signature dsn")
+	// These say that the value is about a secret, as in --token-file, or that the word is a game's,
+	// as in --secret-level.
+	plainEndings = strings.Fields("file path dir folder url type mode count length level room area")
 	// Values that only turn something on or off.
 	switches = []string{"", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", hidden}
 )
@@ -56,17 +54,18 @@ func isSecretName(name string) bool {
 
 func isSwitch(value string) bool { return slices.Contains(switches, fold(value)) }
 
-// A find is a secret, and what stood before it.
-type find struct{ label, value string }
+// secret is a value that was found, and the label that stood before it.
+type secret struct{ label, value string }
 
-func readArgs(args []string) (shown []string, found []find) {
+func readArgs(args []string) (shown []string, found []secret) {
 	shown = slices.Clone(args)
 	for i, arg := range args {
 		if i > 0 && isValueOfSecret(args[:i], arg) {
-			shown[i], found = hidden, append(found, find{args[i-1] + " ", arg})
+			shown[i] = hidden
+			found = append(found, secret{args[i-1] + " ", arg})
 			continue
 		}
-		var inside []find
+		var inside []secret
 		shown[i], inside = readArg(arg)
 		found = append(found, inside...)
 	}
@@ -95,16 +94,16 @@ func isNextOption(arg string) bool {
 }
 
 // readArg finds the secrets that lie inside one argument.
-func readArg(arg string) (shown string, found []find) {
+func readArg(arg string) (shown string, found []secret) {
 	shown = arg
 	hide := func(label string, start, end int) {
-		found = append(found, find{label, shown[start:end]})
+		found = append(found, secret{label, shown[start:end]})
 		shown = shown[:start] + hidden + shown[end:]
 	}
 	// From the end, so that the earlier offsets stay true.
 	for _, at := range slices.Backward(loginPattern().FindAllStringSubmatchIndex(shown, -1)) {
 		if user, password, has := strings.Cut(shown[at[2]:at[3]], ":"); has {
-			found = append(found, find{user + ":", password})
+			found = append(found, secret{user + ":", password})
 		}
 		hide("://", at[2], at[3])
 	}
@@ -127,7 +126,8 @@ func readArg(arg string) (shown string, found []find) {
 	return shown, found
 }
 
-// valueAt bounds the value that begins at start. It is the rest of the argument, unless it is quoted or in a URL's query.
+// valueAt bounds the value that begins at start.
+// It is the rest of the argument, unless it is quoted or in a URL's query.
 func valueAt(arg string, nameStart, start int) (from, to int) {
 	rest := arg[start:]
 	if strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, "'") {

@@ -5,12 +5,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"deckhand/internal/lazy"
 )
 
 // Redactor is safe for concurrent use.
@@ -33,7 +33,8 @@ var commonNames = []string{"deck", "root", "user", "steam", "steamos", "steamdec
 func (r Redactor) Hiding(words ...string) Redactor {
 	r.words = slices.Clone(r.words)
 	for _, word := range words {
-		if word = fold(strings.TrimSpace(word)); len(word) > 1 && !slices.Contains(commonNames, word) {
+		word = fold(strings.TrimSpace(word))
+		if len(word) > 1 && !slices.Contains(commonNames, word) {
 			r.words = append(r.words, word)
 		}
 	}
@@ -77,14 +78,15 @@ func (r Redactor) Text(text string) string {
 	return out.String()
 }
 
-var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"(\s*:)?`) })
+var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"(\s*:)?`)
 
 // JSON redacts each string of a document, and wholly those that are named as credentials. The layout stays.
 func (r Redactor) JSON(document []byte) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	done, depth, secretAt := 0, 0, -1 // the depth of a credential's key, while we are in its value
+	var done, depth int
+	secretAt := -1 // the depth of a credential's key, while we are in its value
 	for _, at := range jsonString().FindAllSubmatchIndex(document, -1) {
 		for _, c := range document[done:at[0]] {
 			switch c {
@@ -134,7 +136,7 @@ func fold(text string) string {
 }
 
 func replaceWord(text, word, with string) string {
-	// Scripts without spaces have no edges to go by.
+	// Only ASCII joins a word to its neighbour, as some languages put no space between words.
 	joins := func(r rune, _ int) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
 	var out strings.Builder
 	lower, done := fold(text), 0

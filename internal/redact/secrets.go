@@ -20,7 +20,7 @@ type Secrets struct {
 	encoded []*regexp.Regexp // of the values that a URL would spell otherwise
 }
 
-// What a secret is known by depends on its length, as a short one is a part of many harmless words.
+// The lengths from which a secret is recognised in each way. A short one is a part of many harmless words.
 const (
 	knownAsWord   = 3  // below this, only together with its name
 	knownAnywhere = 6  // also inside a word

@@ -1,28 +1,24 @@
 package faultlog
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"deckhand/internal/lazy"
 )
 
 // The lines of a trace, as Go prints them.
 var (
-	reasonLine    = lazily(`^(panic|fatal error|SIG[A-Z]+): `)
-	goroutineLine = lazily(`^goroutine \d+ .*\[[^\]]*\]:$`)
-	callLine      = lazily(`^(\S+)\([^()]*\)$`)
-	placeLine     = lazily(`^(\t.*:\d+|created by \S+)( |$)`)
-	runtimeCall   = lazily(`^(panic$|runtime[./]|internal/)`)
+	reasonLine    = lazy.Regexp(`^(panic|fatal error|SIG[A-Z]+): `)
+	goroutineLine = lazy.Regexp(`^goroutine \d+ .*\[[^\]]*\]:$`)
+	callLine      = lazy.Regexp(`^(\S+)\([^()]*\)$`)
+	placeLine     = lazy.Regexp(`^(\t.*:\d+|created by \S+)( |$)`)
+	runtimeCall   = lazy.Regexp(`^(panic$|runtime[./]|internal/)`)
 
 	// Go's own reasons hold no value of the program's, except for an index.
-	ownReason = lazily(`^(fatal error|SIG[A-Z]+|panic: (runtime error|interface conversion|sync)): |` +
+	ownReason = lazy.Regexp(`^(fatal error|SIG[A-Z]+|panic: (runtime error|interface conversion|sync)): |` +
 		`^panic: (assignment to entry in nil map|(close of|send on) (nil|closed) channel)`)
-	index = lazily(`\[[-:\d]+\]`)
+	index = lazy.Regexp(`\[[-:\d]+\]`)
 )
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // splitTrace gives the first line of a trace's reason, if it has one, and the lines from its first goroutine on.
 func splitTrace(trace string) (reason string, stack []string) {

@@ -18,9 +18,12 @@ func (a *app) agentCommand() *cobra.Command {
 		Use:   "agent",
 		Short: "Run the agent in the foreground (it starts by itself when needed)",
 		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return runAgent(command.Context(), options, a.stderr) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runAgent(command.Context(), options, a.stderr)
+		},
 	}
-	command.Flags().BoolVar(&options.fifos, "fifos", false, "also serve ElfDeckAI's /tmp/elfkey.fifo, /tmp/elfpad.fifo and /tmp/elfmouse.fifo, until stopped")
+	command.Flags().BoolVar(&options.fifos, "fifos", false,
+		"also serve ElfDeckAI's /tmp/elfkey.fifo, /tmp/elfpad.fifo and /tmp/elfmouse.fifo, until stopped")
 	holdLimitFlag(command, &options.holdLimit)
 	ownPadFlag(command, &options.ownPad)
 	command.AddCommand(&cobra.Command{

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -22,14 +23,16 @@ func (a *app) mcpCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
-	tools := flags.String("tools", "default", "the `set` of tools; \"classic\" adds those of glitchless-deck, ElfDeckAI and decky-claude")
+	tools := flags.String("tools", "default",
+		"the `set` of tools; \"classic\" adds those of glitchless-deck, ElfDeckAI and decky-claude")
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "offer only the tools that change nothing")
 	flags.DurationVar(&options.Patience, "patience", mcp.DefaultPatience,
 		"how long a call may run before it answers with a job to poll")
 	holdLimitFlag(command, &options.HoldLimit)
 	ownPadFlag(command, &options.OwnPad)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		options.Deck, options.Classic = a.deckName, *tools == "classic"
+		options.Deck = a.deckName
+		options.Classic = *tools == "classic"
 		if !options.Classic && *tools != "default" {
 			return fault.New(fault.Usage, "there is no set of tools called %q", *tools).Fix("Use default or classic.")
 		}
@@ -52,7 +55,7 @@ func (a *app) skillCommand() *cobra.Command {
 	install := command.Flags().Bool("install", false, "copy them for Claude Code, Codex and Cursor, whichever are here")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if !*install {
-			return a.sayText(skill.Text(append(args, skill.Names[0])[0]))
+			return a.sayText(skill.Text(cmp.Or(first(args), skill.Names[0])))
 		}
 		result, err := skill.Install(args...)
 		if err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,7 +24,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long:  "Checks the link, what deckhand can do on the Deck, and Steam's health, also while Steam is down.\nIt changes nothing unasked, and exits 1 if it finds a problem.",
 		Args:  cobra.NoArgs,
 	}
-	command.Flags().StringVar(&request.Bundle, "bundle", "", "also write a redacted .zip `file` to attach to a bug report")
+	command.Flags().StringVar(&request.Bundle, "bundle", "",
+		"also write a redacted .zip `file` to attach to a bug report")
 	command.Flags().BoolVar(&request.NoPowerSave, "no-wifi-power-save", false,
 		"first turn off the Deck's Wi-Fi power saving, for quicker answers, until it restarts")
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -54,7 +56,10 @@ func (a *app) contextCommand() *cobra.Command {
 	})
 }
 
-func (a *app) deckCommand(command *cobra.Command, run func(context.Context, *session.Session, []string) error) *cobra.Command {
+// deckCommand has a command run on one Deck.
+func (a *app) deckCommand(
+	command *cobra.Command, run func(context.Context, *session.Session, []string) error,
+) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return a.withDeck(func(deck *session.Session) error { return run(command.Context(), deck, args) })
 	}
@@ -75,16 +80,24 @@ func (a *app) saySituation(s diagnose.Situation) {
 		}
 		a.sayf("  %s\n", consequence)
 	}
-	evidence := append(append(named(s.Display.GamescopeProcesses), named(s.Display.DesktopProcesses)...), s.Display.RuntimeSockets...)
+	evidence := slices.Concat(named(s.Display.GamescopeProcesses), named(s.Display.DesktopProcesses),
+		s.Display.RuntimeSockets)
 	if g := s.Display.Gamescope; g != nil {
 		evidence = append(evidence, fmt.Sprintf("gamescope answers (%dx%d at %d Hz)", g.Width, g.Height, g.RefreshHz))
 	}
-	mode := map[diagnose.Mode]string{diagnose.Gaming: "is in Gaming Mode", diagnose.Desktop: "is in Desktop Mode", diagnose.NoSession: "has no graphical session"}
+	mode := map[diagnose.Mode]string{
+		diagnose.Gaming:    "is in Gaming Mode",
+		diagnose.Desktop:   "is in Desktop Mode",
+		diagnose.NoSession: "has no graphical session",
+	}
 	say(fmt.Sprintf("%s %s.", s.Deck.Name, mode[s.Display.Mode]), s.Display.Consequence, evidence...)
 	if s.Focus != nil && s.Focus.AppID != 0 {
 		say(fmt.Sprintf("In front: %s.", s.Focus.App), s.Focus.Consequence)
 	}
-	say(map[bool]string{true: "Started by Decky.", false: "Not started by Decky."}[s.Origin.InsidePlugin],
-		s.Origin.Consequence, strings.Join(named(s.Origin.Ancestors), " < "), s.Origin.Unit)
+	origin := "Not started by Decky."
+	if s.Origin.InsidePlugin {
+		origin = "Started by Decky."
+	}
+	say(origin, s.Origin.Consequence, strings.Join(named(s.Origin.Ancestors), " < "), s.Origin.Unit)
 	fmt.Fprint(a.stdout, s.Machine.Markdown())
 }

@@ -27,10 +27,12 @@ func (a *app) steamCommand() *cobra.Command {
 		Short: "Read Steam's logs, and look inside the running client",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return fault.New(fault.Usage, "steam needs one of logs, snippet, targets, eval and debugger").Fix("See `deckhand steam --help`.")
+			return fault.New(fault.Usage, "steam needs one of logs, snippet, targets, eval and debugger").
+				Fix("See `deckhand steam --help`.")
 		},
 	}
-	command.AddCommand(a.steamLogsCommand(), a.snippetCommand(), a.steamTargetsCommand(), a.evalCommand(), a.debuggerCommand())
+	command.AddCommand(a.steamLogsCommand(), a.snippetCommand(), a.steamTargetsCommand(),
+		a.evalCommand(), a.debuggerCommand())
 	return command
 }
 
@@ -62,13 +64,16 @@ func (a *app) steamLogsCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.IntVarP(&request.Lines, "lines", "n", 80, "how many of each log's last matching lines; 0 is all")
-	flags.StringVar(&request.Since, "since", "", "from this `time`: an age such as 10m or 2d, or 14:30 on the Deck's clock")
+	flags.StringVar(&request.Since, "since", "",
+		"from this `time`: an age such as 10m or 2d, or 14:30 on the Deck's clock")
 	flags.StringVar(&request.Until, "until", "", "up to this `time`")
-	flags.StringVar(&request.Pattern, "grep", "", "only lines with this `text`, in either case, or that match /a regular expression/")
+	flags.StringVar(&request.Pattern, "grep", "",
+		"only lines with this `text`, in either case, or that match /a regular expression/")
 	flags.BoolVarP(&request.Follow, "follow", "f", false, "go on as the logs grow, until Ctrl-C")
 	return a.deckCommand(command, func(ctx context.Context, deck *session.Session, names []string) error {
 		request.Names = names
-		if len(names) == 0 && request.Since+request.Until+request.Pattern == "" && !request.Follow && !flags.Changed("lines") {
+		filtered := request.Since+request.Until+request.Pattern != ""
+		if len(names) == 0 && !filtered && !request.Follow && !flags.Changed("lines") {
 			return a.listLogs(ctx, deck)
 		}
 		if a.json && !request.Follow {
@@ -112,7 +117,8 @@ func (a *app) listLogs(ctx context.Context, deck *session.Session) error {
 			if log.Modified == 0 {
 				return log.Name + "\t\t\t" + log.Holds
 			}
-			return fmt.Sprintf("%s\t%s\t%s\t%s", log.Name, size(log.Size), time.Unix(log.Modified, 0).Format(time.DateTime), log.Holds)
+			changed := time.Unix(log.Modified, 0).Format(time.DateTime)
+			return fmt.Sprintf("%s\t%s\t%s\t%s", log.Name, size(log.Size), changed, log.Holds)
 		})
 	})
 }
@@ -125,19 +131,18 @@ func (a *app) snippetCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return a.result(diagnose.Snippets(), func() {
-					sayTable(a, "NAME\tKIND\tJOB", diagnose.Snippets(), func(s diagnose.Snippet) string {
-						app := map[diagnose.AppUse]string{diagnose.OptionalApp: " [APPID]", diagnose.RequiredApp: " APPID"}[s.App]
-						return s.Name + app + map[bool]string{false: "\tlooks\t", true: "\tacts\t"}[s.Changes] + s.Summary
-					})
+				return a.result(diagnose.Snippets, func() {
+					sayTable(a, "NAME\tKIND\tJOB", diagnose.Snippets, snippetRow)
 				})
 			}
 			request := diagnose.SnippetRequest{Name: args[0]}
 			if len(args) == 2 {
-				appID, _ := strconv.ParseUint(args[1], 10, 64)
-				if request.AppID = uint32(appID); appID == 0 || appID>>32 != 0 {
-					return fault.New(fault.Usage, "%q is not an app id", args[1]).Fix("It is the number that `deckhand context` shows after a game's name.")
+				appID, err := strconv.ParseUint(args[1], 10, 32)
+				if err != nil || appID == 0 {
+					return fault.New(fault.Usage, "%q is not an app id", args[1]).
+						Fix("It is the number that `deckhand context` shows after a game's name.")
 				}
+				request.AppID = uint32(appID)
 			}
 			return a.withDeck(func(deck *session.Session) error {
 				answer, err := diagnose.RunSnippet(command.Context(), deck, request, a.report)
@@ -150,15 +155,29 @@ func (a *app) snippetCommand() *cobra.Command {
 	}
 }
 
+func snippetRow(s diagnose.Snippet) string {
+	app := map[diagnose.AppUse]string{diagnose.OptionalApp: " [APPID]", diagnose.RequiredApp: " APPID"}[s.App]
+	if s.Changes {
+		return s.Name + app + "\tacts\t" + s.Summary
+	}
+	return s.Name + app + "\tlooks\t" + s.Summary
+}
+
 func (a *app) steamTargetsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "targets", Short: "List the pages that Steam's interface is made of", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "targets",
+		Short: "List the pages that Steam's interface is made of",
+		Args:  cobra.NoArgs,
+	}
 	return a.deckCommand(command, func(ctx context.Context, deck *session.Session, _ []string) error {
 		targets, err := diagnose.Targets(ctx, deck, a.report)
 		if err != nil {
 			return err
 		}
 		return a.result(targets, func() {
-			sayTable(a, "TITLE\tTYPE\tURL", targets, func(t api.Target) string { return fmt.Sprintf("%.60s\t%s\t%.100s", t.Title, t.Type, t.URL) })
+			sayTable(a, "TITLE\tTYPE\tURL", targets, func(t api.Target) string {
+				return fmt.Sprintf("%.60s\t%s\t%.100s", t.Title, t.Type, t.URL)
+			})
 		})
 	})
 }
@@ -172,14 +191,18 @@ func (a *app) evalCommand() *cobra.Command {
 		Example: "  deckhand steam eval 'Object.keys(SteamClient)'\n  deckhand steam eval - --target QuickAccess < script.js",
 		Args:    cobra.ExactArgs(1),
 	}
-	command.Flags().StringVar(&request.Target, "target", "SharedJSContext", "the `page`: its id, or part of its title or URL")
+	command.Flags().StringVar(&request.Target, "target", "SharedJSContext",
+		"the `page`: its id, or part of its title or URL")
 	command.Flags().DurationVar(&request.Limit, "timeout", api.EvalLimit, "how long the script may take")
 	return a.deckCommand(command, func(ctx context.Context, deck *session.Session, args []string) error {
-		if request.Expression = args[0]; args[0] == "-" {
-			script, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), api.MaxScript+1))
-			if request.Expression = string(script); err != nil {
+		request.Expression = args[0]
+		if args[0] == "-" {
+			decoded := transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop))
+			script, err := io.ReadAll(io.LimitReader(decoded, api.MaxScript+1))
+			if err != nil {
 				return err
 			}
+			request.Expression = string(script)
 		}
 		value, err := diagnose.Eval(ctx, deck, request, a.report)
 		if err != nil {
@@ -200,7 +223,8 @@ func (a *app) debuggerCommand() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		ValidArgs: []string{"on", "off"},
 	}
-	command.Flags().BoolVar(&request.EvenIfExposed, "even-if-exposed", false, "turn it on although the Deck forwards it to the network")
+	command.Flags().BoolVar(&request.EvenIfExposed, "even-if-exposed", false,
+		"turn it on although the Deck forwards it to the network")
 	return a.deckCommand(command, func(ctx context.Context, deck *session.Session, args []string) error {
 		request.On, request.Off = first(args) == "on", first(args) == "off"
 		state, err := diagnose.Debugger(ctx, deck, request, a.report)

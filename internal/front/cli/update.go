@@ -17,8 +17,10 @@ func (a *app) updateCommand() *cobra.Command {
 	var options updateOptions
 	command := &cobra.Command{Use: "update", Short: "Replace this deckhand with the latest release", Args: cobra.NoArgs}
 	command.Flags().BoolVar(&options.check, "check", false, "only say whether there is a newer one")
-	command.Flags().BoolVar(&options.plugin, "plugin", false, "download and verify the Decky plugin instead, for Decky's installer")
-	command.Flags().BoolVar(&options.auto, "auto", false, "as the panel does unasked: trust a check for 6 hours, and download only if its setting is on and no session runs")
+	command.Flags().BoolVar(&options.plugin, "plugin", false,
+		"download and verify the Decky plugin instead, for Decky's installer")
+	command.Flags().BoolVar(&options.auto, "auto", false,
+		"as the panel does unasked: trust a check for 6 hours, and download only if its setting is on and no session runs")
 	command.MarkFlagsMutuallyExclusive("check", "plugin")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		result, err := a.update(command.Context(), options)
@@ -32,7 +34,8 @@ func (a *app) updateCommand() *cobra.Command {
 			case result.File != "":
 				a.sayf("Updated %s from %s to %s.", result.File, result.Installed, result.Latest)
 			case result.Available:
-				a.sayf("deckhand %s is installed, and %s is out. `deckhand update` installs it.", result.Installed, result.Latest)
+				a.sayf("deckhand %s is installed, and %s is out. `deckhand update` installs it.",
+					result.Installed, result.Latest)
 			case result.Latest == "":
 				a.sayf("Auto-update is off.")
 			default:

@@ -14,31 +14,41 @@ const wifiRepair = "wifi_power_save_off"
 
 func steamTools() []*tool {
 	var looking, all, summaries, repairs []string
-	for _, snippet := range diagnose.Snippets() {
+	for _, snippet := range diagnose.Snippets {
 		all = append(all, snippet.Name)
+		summary := snippet.Name + ": " + snippet.Summary
 		if snippet.Changes {
-			repairs = append(repairs, snippet.Name+": "+snippet.Summary)
+			repairs = append(repairs, summary)
 		} else {
-			looking, summaries = append(looking, snippet.Name), append(summaries, snippet.Name+": "+snippet.Summary)
+			looking = append(looking, snippet.Name)
+			summaries = append(summaries, summary)
 		}
 	}
-	all, repairs = append(all, wifiRepair), append(repairs, wifiRepair+": only if asked")
+	all = append(all, wifiRepair)
+	repairs = append(repairs, wifiRepair+": only if asked")
 	return []*tool{
-		define("doctor", looks, "Check the link, what deckhand can do on the Deck, and Steam's health, even while Steam is down.", doctor),
-		define("session_context", looks, "Gaming or Desktop Mode, the app in front, whether restarting Decky would end this session, and the machine's profile.",
+		define("doctor", looks,
+			"Check the link, what deckhand can do on the Deck, and Steam's health, even while Steam is down.", doctor),
+		define("session_context", looks,
+			"Gaming or Desktop Mode, the app in front, whether restarting Decky would end this session, and the machine's profile.",
 			onDeck(func(c *call, deck *session.Session, _ struct{}) error {
 				return c.answer(diagnose.Context(c.ctx, deck, c.report))
 			})),
-		define("steam_logs", looks, "Read the logs of Steam, Proton, gamescope and Decky, redacted. With no arguments, list them.", onDeck(steamLogs)).bound("lines", 1, 10_000),
-		define("steam_state", looks, "Ask the running Steam client. "+strings.Join(summaries, ". ")+".", onDeck(snippet)).choose("name", looking...),
-		define("steam_snippet", adds, "As steam_state, and also repairs, which check that they worked. "+strings.Join(repairs, ". ")+".",
+		define("steam_logs", looks,
+			"Read the logs of Steam, Proton, gamescope and Decky, redacted. With no arguments, list them.",
+			onDeck(steamLogs)).bound("lines", 1, 10_000),
+		define("steam_state", looks, "Ask the running Steam client. "+strings.Join(summaries, ". ")+".",
+			onDeck(snippet)).choose("name", looking...),
+		define("steam_snippet", adds,
+			"As steam_state, and also repairs, which check that they worked. "+strings.Join(repairs, ". ")+".",
 			onDeck(snippet)).choose("name", all...),
 		define("steam_ui_targets", looks, "List the pages of Steam's interface.",
 			onDeck(func(c *call, deck *session.Session, _ struct{}) error {
 				return c.answer(diagnose.Targets(c.ctx, deck, c.report))
 			})),
-		define("steam_ui_eval", unbounded, "Run JavaScript inside Steam, with all the signed-in user's powers. Prefer steam_state and steam_snippet. "+
-			"May use await; gives the last value, without tokens.", onDeck(eval)),
+		define("steam_ui_eval", unbounded,
+			"Run JavaScript inside Steam, with all the signed-in user's powers. Prefer steam_state and steam_snippet. "+
+				"May use await; gives the last value, without tokens.", onDeck(eval)),
 	}
 }
 
@@ -60,7 +70,9 @@ func steamLogs(c *call, deck *session.Session, args struct {
 	if len(args.Names)+len(args.Since+args.Until+args.Pattern)+args.Lines == 0 {
 		return c.answer(diagnose.ListLogs(c.ctx, deck, c.report))
 	}
-	request := api.SteamLogsRequest{Names: args.Names, Since: args.Since, Until: args.Until, Pattern: args.Pattern, Lines: cmp.Or(args.Lines, 80)}
+	request := api.SteamLogsRequest{
+		Names: args.Names, Since: args.Since, Until: args.Until, Pattern: args.Pattern, Lines: cmp.Or(args.Lines, 80),
+	}
 	logs, err := diagnose.Logs(c.ctx, deck, request, c.report)
 	for _, log := range logs {
 		c.sayf("==> %s <==\n%s", log.Name, log.Text)
@@ -78,12 +90,14 @@ func snippet(c *call, deck *session.Session, args struct {
 	if args.Name == wifiRepair {
 		return c.answer(diagnose.TurnOffPowerSave(c.ctx, deck, c.report))
 	}
-	return c.answer(diagnose.RunSnippet(c.ctx, deck, diagnose.SnippetRequest{Name: args.Name, AppID: args.AppID}, c.report))
+	request := diagnose.SnippetRequest{Name: args.Name, AppID: args.AppID}
+	return c.answer(diagnose.RunSnippet(c.ctx, deck, request, c.report))
 }
 
 func eval(c *call, deck *session.Session, args struct {
 	Expression string `json:"expression"`
 	Target     string `json:"target,omitempty" jsonschema:"part of a page's title or URL; by default SharedJSContext, which has SteamClient"`
 }) error {
-	return c.answer(diagnose.Eval(c.ctx, deck, api.EvalRequest{Expression: args.Expression, Target: args.Target}, c.report))
+	request := api.EvalRequest{Expression: args.Expression, Target: args.Target}
+	return c.answer(diagnose.Eval(c.ctx, deck, request, c.report))
 }

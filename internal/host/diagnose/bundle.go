@@ -30,12 +30,17 @@ const (
 	bundleLogSize = 1 << 20
 )
 
-// bundledLogs are those that tell of Steam and the session, each with the pattern that it is read by. Whatever games,
-// pages, plugins and chats print is left out, since it can hold what somebody typed, and no rule recognises that.
-var bundledLogs = [][2]string{
-	{"bootstrap"}, {"cloud"}, {"compat"}, {"connection"}, {"content"}, {"controller"}, {"gameprocess"}, {"shader"}, {"steamui_system"},
-	{"console", "/GameAction|Game process|devkit|sanitize shortcut/"},
-	{"gamescope", `/\[gamescope\]|systemd\[|: (wlserver|drm|vulkan|xwm|pipewire): /`},
+// bundledLogs are those that tell of Steam and the session. Whatever games, pages, plugins
+// and chats print is left out, since it can hold what somebody typed, and no rule recognises that.
+var bundledLogs = []string{
+	"bootstrap", "cloud", "compat", "connection", "content", "controller", "gameprocess", "shader", "steamui_system",
+	"console", "gamescope",
+}
+
+// safeLines picks the safe lines of the logs that also hold such output.
+var safeLines = map[string]string{
+	"console":   "/GameAction|Game process|devkit|sanitize shortcut/",
+	"gamescope": `/\[gamescope\]|systemd\[|: (wlserver|drm|vulkan|xwm|pipewire): /`,
 }
 
 const bundleReadMe = `Written by "deckhand doctor --bundle".
@@ -53,7 +58,8 @@ func checkBundleName(name string) error {
 		return nil
 	}
 	if !strings.EqualFold(filepath.Ext(name), ".zip") {
-		return fault.New(fault.Usage, "the bundle is a zip archive, and %s is not named as one", name).Fix("Name it like report.zip.")
+		return fault.New(fault.Usage, "the bundle is a zip archive, and %s is not named as one", name).
+			Fix("Name it like report.zip.")
 	}
 	old, err := zip.OpenReader(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -62,13 +68,17 @@ func checkBundleName(name string) error {
 		defer old.Close()
 	}
 	if err != nil || old.Comment != bundleMark {
-		return fault.New(fault.Usage, "%s is in the way, and is not an earlier bundle", name).Fix("Choose another name.")
+		return fault.New(fault.Usage, "%s is in the way, and is not an earlier bundle", name).
+			Fix("Choose another name.")
 	}
 	return nil
 }
 
-func writeBundle(ctx context.Context, deck *session.Session, request DoctorRequest, checkup Checkup, facts *chart, report progress.Func) error {
-	redactor := redactorFor(deck, facts)
+func writeBundle(
+	ctx context.Context, deck *session.Session, request DoctorRequest,
+	checkup Checkup, known *facts, report progress.Func,
+) error {
+	redactor := redactorFor(deck, known)
 	if checkup.Deck != nil {
 		checkup.Deck = &session.Name{Name: "<private>", Address: "<address>"}
 	}
@@ -77,44 +87,42 @@ func writeBundle(ctx context.Context, deck *session.Session, request DoctorReque
 		Deckhand string `json:"deckhand"`
 		Host     string `json:"host"`
 		Checkup
-		Facts *chart `json:"facts"`
-	}{bundleVersion, request.Version, runtime.GOOS + "/" + runtime.GOARCH, checkup, facts}, "", "  ")
+		Facts *facts `json:"facts"`
+	}{bundleVersion, request.Version, runtime.GOOS + "/" + runtime.GOARCH, checkup, known}, "", "  ")
 	if err != nil {
 		return err
 	}
-	files := [][2]string{{"README.txt", bundleReadMe}, {"doctor.json", string(redactor.JSON(document)) + "\n"}}
+	var archive bytes.Buffer
+	writer := zip.NewWriter(&archive)
+	add := func(name, text string) { // in memory, so it cannot fail
+		entry, _ := writer.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()})
+		_, _ = entry.Write([]byte(text))
+	}
+	add("README.txt", bundleReadMe)
+	add("doctor.json", string(redactor.JSON(document))+"\n")
 	// This one is wanted most when a fault of the agent's is why there are no facts.
 	if deck != nil && deck.Reached() {
 		faults, err := session.Do(ctx, deck, api.FaultLog, api.None{}, nil, report)
 		if err != nil {
 			report.Warnf("The bundle has no log of the agent's faults: %v", err)
 		} else if faults != "" {
-			files = append(files, [2]string{"logs/deckhand-agent.txt", redactor.Text(faults)})
+			add("logs/deckhand-agent.txt", redactor.Text(faults))
 		}
 	}
-	for _, wanted := range bundledLogs {
-		if facts == nil {
+	for _, name := range bundledLogs {
+		if known == nil {
 			break
 		}
-		logs, err := Logs(ctx, deck, api.SteamLogsRequest{Names: wanted[:1], Pattern: wanted[1], Lines: bundleLines}, report)
+		wanted := api.SteamLogsRequest{Names: []string{name}, Pattern: safeLines[name], Lines: bundleLines}
+		logs, err := Logs(ctx, deck, wanted, report)
 		if err != nil && !fault.Is(err, fault.NoLog) {
-			report.Warnf("The bundle has no logs from %s on: %v", wanted[0], err)
+			report.Warnf("The bundle has no logs from %s on: %v", name, err)
 			break
 		}
 		for _, log := range logs {
 			text := redactor.Text(log.Text)
-			files = append(files, [2]string{"logs/" + log.Name + ".txt", text[max(0, len(text)-bundleLogSize):]})
+			add("logs/"+log.Name+".txt", text[max(0, len(text)-bundleLogSize):])
 		}
-	}
-
-	var archive bytes.Buffer
-	writer := zip.NewWriter(&archive)
-	for _, file := range files {
-		entry, err := writer.CreateHeader(&zip.FileHeader{Name: file[0], Method: zip.Deflate, Modified: time.Now()})
-		if err != nil {
-			return err
-		}
-		_, _ = entry.Write([]byte(file[1])) // to memory
 	}
 	if err := cmp.Or(ctx.Err(), writer.SetComment(bundleMark), writer.Close()); err != nil {
 		return err
@@ -123,12 +131,12 @@ func writeBundle(ctx context.Context, deck *session.Session, request DoctorReque
 }
 
 // redactorFor knows what is private on both machines.
-func redactorFor(deck *session.Session, facts *chart) redact.Redactor {
+func redactorFor(deck *session.Session, known *facts) redact.Redactor {
 	host, _ := os.Hostname()
 	home, _ := os.UserHomeDir()
 	redactor := redact.Everything().Hiding(host)
-	if facts != nil {
-		redactor = redactor.AtHome(facts.Private.Home).Hiding(facts.Private.Words...)
+	if known != nil {
+		redactor = redactor.AtHome(known.Private.Home).Hiding(known.Private.Words...)
 	}
 	if account, err := user.Current(); err == nil {
 		_, name, _ := strings.Cut(account.Username, `\`) // Windows puts the domain first

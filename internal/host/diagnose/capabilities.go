@@ -1,75 +1,80 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"deckhand/internal/api"
 )
 
-func (c *chart) capabilities() []Finding {
-	able := func(check, title string, capability api.Capability, otherwise Level) Finding {
+func (f *facts) capabilities() []Finding {
+	judge := func(check, title string, capability api.Capability, otherwise Level) Finding {
 		if capability.Problem != nil {
 			return found(check, otherwise, "%s: not available", title).from(capability.Problem)
 		}
-		f := found(check, OK, "%s: %s", title, capability.Backend)
-		f.Backend = capability.Backend
-		return f
+		finding := found(check, OK, "%s: %s", title, capability.Backend)
+		finding.Backend = capability.Backend
+		return finding
 	}
-	library := able("library", "Library entries and launches", c.Library, Warning)
-	if c.Library.Backend == "none" {
+	library := judge("library", "Library entries and launches", f.Library, Warning)
+	if f.Library.Backend == "none" {
 		library.Summary = "Launches: direct, with no library entry, as there is no native Steam"
 	}
-	debugger := api.Capability{Problem: c.Debugger.Problem}
-	level := map[api.DebuggerState]Level{api.DebuggerListening: Warning, api.DebuggerPortTaken: Warning}[c.Debugger.State]
-	if debugger.Problem == nil {
-		debugger = c.Calls
+	debugger := f.Calls
+	if f.Debugger.Problem != nil {
+		debugger = api.Capability{Problem: f.Debugger.Problem}
+	}
+	level := Note // most people never turn it on
+	if f.Debugger.State == api.DebuggerListening || f.Debugger.State == api.DebuggerPortTaken {
+		level = Warning
 	}
 	return []Finding{
-		c.session(), library,
-		able("capture", "Screenshots", c.Capture, Warning),
-		able("keyboard", "Keys", c.Keyboard, Warning),
-		able("text", "Text", c.Text, Warning),
-		able("mouse", "Mouse", c.Mouse, Warning),
-		able("pointer", "Pointing", c.Pointer, Warning),
-		able("pad", "Pad", c.Pad, Warning),
-		able("frames", "Frame times", c.Frames, Warning),
-		c.sensors(),
-		able("browser", "Web games", c.Browser, Note),
-		able("debugger", "Steam's debugger", debugger, cmp.Or(level, Note)),
-		c.calls(),
+		f.session(), library,
+		judge("capture", "Screenshots", f.Capture, Warning),
+		judge("keyboard", "Keys", f.Keyboard, Warning),
+		judge("text", "Text", f.Text, Warning),
+		judge("mouse", "Mouse", f.Mouse, Warning),
+		judge("pointer", "Pointing", f.Pointer, Warning),
+		judge("pad", "Pad", f.Pad, Warning),
+		judge("frames", "Frame times", f.Frames, Warning),
+		f.sensors(),
+		judge("browser", "Web games", f.Browser, Note),
+		judge("debugger", "Steam's debugger", debugger, level),
+		f.calls(),
 	}
 }
 
-func (c *chart) session() Finding {
-	machine := c.Machine.Model + ", " + c.Machine.OS
-	switch mode, g := modeOf(c.Surroundings), c.Gamescope; {
+func (f *facts) session() Finding {
+	machine := f.Machine.Model + ", " + f.Machine.OS
+	g := f.Gamescope
+	switch mode := modeOf(f.Surroundings); {
 	case mode == NoSession:
 		return found("session", Warning, "No graphical session").because(machine, "no display of this user's answers").
 			fix("Log in on that machine. If Gaming Mode does not start, see `deckhand steam logs gamescope bootstrap --since 1h`.")
 	case mode == Desktop:
 		return found("session", OK, "Desktop Mode, on %s", machine)
 	case g == nil:
-		return found("session", Problem, "gamescope runs, but does not answer or shows nothing").because(machine, fmt.Sprint("pid ", c.GamescopeProcesses[0].PID)).
+		return found("session", Problem, "gamescope runs, but does not answer or shows nothing").
+			because(machine, fmt.Sprint("pid ", f.GamescopeProcesses[0].PID)).
 			fix("If the Deck is not just changing modes, see `deckhand steam logs gamescope` and restart it.")
 	default:
 		return found("session", OK, "Gaming Mode at %dx%d and %d Hz, on %s", g.Width, g.Height, g.RefreshHz, machine)
 	}
 }
 
-func (c *chart) sensors() Finding {
-	if len(c.Sensors) == 0 {
-		return found("sensors", Note, "Sensors: none").because("no power, temperature or clock file in /sys can be read").
+func (f *facts) sensors() Finding {
+	if len(f.Sensors) == 0 {
+		return found("sensors", Note, "Sensors: none").
+			because("no power, temperature or clock file in /sys can be read").
 			fix("Nothing: measurements leave those figures out.")
 	}
-	return found("sensors", OK, "Sensors: %s", strings.Join(c.Sensors, ", "))
+	return found("sensors", OK, "Sensors: %s", strings.Join(f.Sensors, ", "))
 }
 
-func (c *chart) calls() Finding {
-	if len(c.Missing) == 0 {
+func (f *facts) calls() Finding {
+	if len(f.Missing) == 0 {
 		return Finding{}
 	}
-	return found("steam_calls", Warning, "This Steam lacks calls that some snippets use").because(c.Missing...).
+	return found("steam_calls", Warning, "This Steam lacks calls that some snippets use").because(f.Missing...).
 		fix("Update deckhand. If it is the latest, report this with `deckhand doctor --bundle report.zip`.")
 }

@@ -97,7 +97,8 @@ func displayOf(seen api.Surroundings) Display {
 		Capture: seen.Capture.Backend, Input: seen.Keyboard.Backend,
 	}
 	problem := cmp.Or(seen.Capture.Problem, seen.Keyboard.Problem)
-	switch d.Available = problem == nil; {
+	d.Available = problem == nil
+	switch {
 	case d.Mode == NoSession:
 		d.Consequence = "There is no screen to see or to send input to. Logs and doctor still work."
 	case !d.Available:
@@ -118,7 +119,8 @@ func focusOf(g api.Gamescope) *Focus {
 	case g.Focused.AppID == 0:
 		focus.Consequence = "No app has the input."
 	case g.Focused.AppID == steamAppID && g.Shown.AppID != steamAppID && g.Shown.AppID != 0:
-		focus.Beneath, focus.Consequence = &g.Shown, "One of Steam's menus is open over the game, and takes the input."
+		focus.Beneath = &g.Shown
+		focus.Consequence = "One of Steam's menus is open over the game, and takes the input."
 	case g.Focused.AppID == steamAppID:
 		focus.Consequence = "Input reaches Steam's own interface, and no game."
 	}
@@ -139,7 +141,8 @@ func originOf(seen api.Surroundings) Origin {
 		Unit: seen.Unit, Ancestors: orEmpty(seen.Ancestors),
 	}
 	o.InsidePlugin = o.LoaderPID != 0 || o.Unit == "plugin_loader.service"
-	switch o.DiesWithLoader = o.InsidePlugin; {
+	o.DiesWithLoader = o.InsidePlugin
+	switch {
 	case o.InsidePlugin:
 		o.Consequence = "This session descends from Decky. Restarting plugin_loader.service, or reloading the plugin, ends it at once, and it does not come back."
 	case !o.OnDeck:

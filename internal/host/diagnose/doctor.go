@@ -61,14 +61,14 @@ type DoctorRequest struct {
 	NoPowerSave bool // first turn off the Deck's Wi-Fi power saving
 }
 
-// chart is the facts that checks go by.
-type chart struct {
+// facts is what the checks go by.
+type facts struct {
 	api.Examination
 	RoundTrip time.Duration     `json:"round_trip_ns"`
 	Skew      time.Duration     `json:"clock_skew_ns"`
 	Calls     api.Capability    `json:"debugger_calls"`
 	Missing   []string          `json:"missing_calls"`
-	logs      map[string]string // the last day's telling lines, by name
+	logs      map[string]string // the last day's lines that match logPatterns, by name
 }
 
 // Doctor checks the link, our capabilities and Steam's health, and changes nothing unasked.
@@ -78,27 +78,26 @@ func Doctor(ctx context.Context, deck *session.Session, request DoctorRequest, r
 		return Checkup{}, err
 	}
 	var checkup Checkup
-	var facts *chart
-	var changes []Finding
 	if request.NoPowerSave && deck != nil {
 		change, err := TurnOffPowerSave(ctx, deck, report)
 		if err != nil {
-			return Checkup{}, err
+			return checkup, err
 		}
-		changes = append(changes, change)
+		checkup.Findings = []Finding{change}
 	}
+	var known *facts
+	var err error
 	if deck == nil {
 		checkup.Findings = unpaired()
 	} else {
-		var err error
 		checkup.Deck = new(deck.Name())
-		if facts, err = examine(ctx, deck, report); err != nil {
-			checkup.Findings = unreached(ctx, deck.Deck, fault.From(err))
+		if known, err = examine(ctx, deck, report); err != nil {
+			checkup.Findings = append(checkup.Findings, unreached(ctx, deck.Deck, fault.From(err))...)
 		} else {
-			checkup.Reachable, checkup.Findings = true, facts.judge()
+			checkup.Reachable = true
+			checkup.Findings = append(checkup.Findings, known.judge()...)
 		}
 	}
-	checkup.Findings = append(changes, checkup.Findings...)
 	for _, finding := range checkup.Findings {
 		switch finding.Level {
 		case Problem:
@@ -110,7 +109,7 @@ func Doctor(ctx context.Context, deck *session.Session, request DoctorRequest, r
 	if ctx.Err() != nil || request.Bundle == "" {
 		return checkup, ctx.Err()
 	}
-	err := writeBundle(ctx, deck, request, checkup, facts, report)
+	err = writeBundle(ctx, deck, request, checkup, known, report)
 	checkup.Bundle = request.Bundle
 	return checkup, err
 }
@@ -118,7 +117,7 @@ func Doctor(ctx context.Context, deck *session.Session, request DoctorRequest, r
 // examineLimit is for an agent that is stuck on a drive that no longer answers.
 const examineLimit = 45 * time.Second
 
-func examine(ctx context.Context, deck *session.Session, report progress.Func) (*chart, error) {
+func examine(ctx context.Context, deck *session.Session, report progress.Func) (*facts, error) {
 	if _, err := deck.Agent(ctx, report); err != nil {
 		return nil, err
 	}
@@ -127,52 +126,54 @@ func examine(ctx context.Context, deck *session.Session, report progress.Func) (
 	ctx, cancel := context.WithTimeoutCause(ctx, examineLimit, stuck)
 	defer cancel()
 
-	c := &chart{logs: map[string]string{}}
+	f := &facts{logs: map[string]string{}}
 	start := time.Now()
 	clock, err := session.Do(ctx, deck, api.Clock, api.None{}, nil, report)
 	if err != nil {
 		return nil, err
 	}
-	c.RoundTrip = time.Since(start)
-	c.Skew = clock.Sub(start.Add(c.RoundTrip / 2))
+	f.RoundTrip = time.Since(start)
+	f.Skew = clock.Sub(start.Add(f.RoundTrip / 2))
 
 	var asking sync.WaitGroup
 	var mutex sync.Mutex
-	for name, pattern := range tellingLines {
+	for name, pattern := range logPatterns {
 		asking.Go(func() {
-			// A log that is missing has nothing to tell.
-			if logs, _ := Logs(ctx, deck, api.SteamLogsRequest{Names: []string{name}, Since: "24h", Pattern: pattern, Lines: 200}, report); len(logs) > 0 {
+			request := api.SteamLogsRequest{Names: []string{name}, Since: "24h", Pattern: pattern, Lines: 200}
+			if logs, _ := Logs(ctx, deck, request, report); len(logs) > 0 { // a missing log is no fault
 				mutex.Lock()
 				defer mutex.Unlock()
-				c.logs[name] = logs[0].Text
+				f.logs[name] = logs[0].Text
 			}
 		})
 	}
 	defer asking.Wait()
-	if c.Examination, err = session.Do(ctx, deck, api.Examine, api.None{}, nil, report); err != nil {
+	if f.Examination, err = session.Do(ctx, deck, api.Examine, api.None{}, nil, report); err != nil {
 		return nil, err
 	}
-	if c.Debugger.State == api.DebuggerListening {
+	if f.Debugger.State == api.DebuggerListening {
 		var features struct{ Missing []string }
 		answer, err := RunSnippet(ctx, deck, SnippetRequest{Name: "features"}, report)
 		_ = json.Unmarshal(answer, &features)
-		c.Calls, c.Missing = api.CapabilityOf("devtools", err), features.Missing
+		f.Calls = api.CapabilityOf("devtools", err)
+		f.Missing = features.Missing
 	}
-	return c, nil
+	return f, nil
 }
 
-func (c *chart) judge() []Finding {
+func (f *facts) judge() []Finding {
 	return slices.Concat(
-		in(AreaLink, c.link(), c.wifi(), c.clock(), c.agent()),
-		in(AreaCapabilities, c.capabilities()...),
-		in(AreaSteam, c.health()...))
+		inArea(AreaLink, f.link(), f.wifi(), f.clock(), f.agent()),
+		inArea(AreaCapabilities, f.capabilities()...),
+		inArea(AreaSteam, f.health()...))
 }
 
-// in places findings, and drops the empty ones of checks that had nothing to say.
-func in(area string, findings ...Finding) (placed []Finding) {
+// inArea places findings, and drops the empty ones of checks that had nothing to say.
+func inArea(area string, findings ...Finding) (placed []Finding) {
 	for _, f := range findings {
 		if f.Check != "" {
-			f.Area, f.Evidence = area, orEmpty(f.Evidence)
+			f.Area = area
+			f.Evidence = orEmpty(f.Evidence)
 			placed = append(placed, f)
 		}
 	}

@@ -22,41 +22,41 @@ func TestFindings(t *testing.T) {
 	waiting := []api.Installed{{App: api.App{AppID: 620}, State: 1026, ToDownload: 9, Changed: now.Add(-time.Hour)}}
 	for name, c := range map[string]struct {
 		check string
-		set   func(*chart)
+		set   func(*facts)
 		level Level
 		holds string
 	}{
-		"a full drive": {"space", func(c *chart) {
+		"a full drive": {"space", func(c *facts) {
 			c.HomeFree, c.Caches = 3e8, []api.Cache{{App: api.App{AppID: 620, Name: "Portal 2"}, Prefix: 2e9, Shaders: 7e9}}
 		}, Problem, "Portal 2 (620): prefix 2.0 GB, shader cache 7.0 GB"},
-		"a filling drive": {"space", func(c *chart) { c.HomeFree = 3e9 }, Warning, "can hold saves"},
-		"noexec":          {"library_folder", func(c *chart) { c.Machine.Steam.Libraries = []api.SteamLibrary{{Present: true, NoExec: true}} }, Warning, "noexec"},
-		"an open debugger": {"debugger_exposed", func(c *chart) {
+		"a filling drive": {"space", func(c *facts) { c.HomeFree = 3e9 }, Warning, "can hold saves"},
+		"noexec":          {"library_folder", func(c *facts) { c.Machine.Steam.Libraries = []api.SteamLibrary{{Present: true, NoExec: true}} }, Warning, "noexec"},
+		"an open debugger": {"debugger_exposed", func(c *facts) {
 			c.Debugger = api.Debugger{Enabled: true, Exposed: "port 8081"}
 		}, Problem, "port 8081"},
-		"a forward to nothing": {"debugger_exposed", func(c *chart) { c.Debugger.Exposed = "port 8081" }, OK, ""},
-		"a crash loop": {"restarts", func(c *chart) {
+		"a forward to nothing": {"debugger_exposed", func(c *facts) { c.Debugger.Exposed = "port 8081" }, OK, ""},
+		"a crash loop": {"restarts", func(c *facts) {
 			c.logs["bootstrap"], c.CrashDumps = every(time.Minute, 6, "Startup - updater built"), []time.Time{now, now.AddDate(0, 0, -3)}
 		}, Warning, "/tmp/dumps: 1"},
-		"a day of sleeps": {"connection", func(c *chart) { c.logs["connection"] = every(time.Hour, 9, "ConnectionDisconnected('x')") }, OK, ""},
-		"a download in the queue": {"downloads", func(c *chart) {
+		"a day of sleeps": {"connection", func(c *facts) { c.logs["connection"] = every(time.Hour, 9, "ConnectionDisconnected('x')") }, OK, ""},
+		"a download in the queue": {"downloads", func(c *facts) {
 			c.Machine.Steam.Games, c.logs["content"] = waiting, every(time.Minute, 1, "Current download rate: 12.5 Mbps")
 		}, OK, ""},
-		"a rate from long ago": {"downloads", func(c *chart) {
+		"a rate from long ago": {"downloads", func(c *facts) {
 			c.Machine.Steam.Games, c.logs["content"] = waiting, every(time.Hour, 1, "Current download rate: 12.5 Mbps")
 		}, Warning, "resume_downloads 620"},
-		"a failure since made good": {"downloads", func(c *chart) { c.Machine.Steam.Games = []api.Installed{{State: 4, UpdateResult: 6}} }, OK, ""},
-		"a hung gamescope":          {"session", func(c *chart) { c.GamescopeProcesses = []api.Process{{PID: 7}} }, Problem, "pid 7"},
-		"gamescope in a window": {"session", func(c *chart) {
+		"a failure since made good": {"downloads", func(c *facts) { c.Machine.Steam.Games = []api.Installed{{State: 4, UpdateResult: 6}} }, OK, ""},
+		"a hung gamescope":          {"session", func(c *facts) { c.GamescopeProcesses = []api.Process{{PID: 7}} }, Problem, "pid 7"},
+		"gamescope in a window": {"session", func(c *facts) {
 			c.Gamescope, c.DesktopProcesses = &api.Gamescope{}, []api.Process{{Name: "kwin_wayland"}}
 		}, OK, "Desktop Mode"},
-		"a wrong clock": {"clock", func(c *chart) { c.Skew = -time.Hour }, Warning, "1h0m0s"},
+		"a wrong clock": {"clock", func(c *facts) { c.Skew = -time.Hour }, Warning, "1h0m0s"},
 	} {
-		facts := &chart{Examination: api.Examination{Now: now, HomeFree: 1e11}, logs: map[string]string{}}
-		facts.Machine.Steam = &api.Steam{}
-		c.set(facts)
+		known := &facts{Examination: api.Examination{Now: now, HomeFree: 1e11}, logs: map[string]string{}}
+		known.Machine.Steam = &api.Steam{}
+		c.set(known)
 		var got Finding
-		for _, finding := range facts.judge() {
+		for _, finding := range known.judge() {
 			if finding.Check == c.check {
 				got = finding
 			}

@@ -19,7 +19,10 @@ func ListLogs(ctx context.Context, deck *session.Session, report progress.Func) 
 }
 
 // StreamLogs gives each piece to show as it arrives. It is whole lines, which the Deck has redacted.
-func StreamLogs(ctx context.Context, deck *session.Session, request api.SteamLogsRequest, show func(api.SteamLog), report progress.Func) error {
+func StreamLogs(
+	ctx context.Context, deck *session.Session, request api.SteamLogsRequest,
+	show func(api.SteamLog), report progress.Func,
+) error {
 	_, err := session.Do(ctx, deck, api.SteamLogs, request, func(piece api.SteamLog) {
 		piece.Text = printable(piece.Text)
 		show(piece)
@@ -28,7 +31,9 @@ func StreamLogs(ctx context.Context, deck *session.Session, request api.SteamLog
 }
 
 // Logs is StreamLogs with each log's pieces joined. A log with no such lines is left out.
-func Logs(ctx context.Context, deck *session.Session, request api.SteamLogsRequest, report progress.Func) ([]api.SteamLog, error) {
+func Logs(
+	ctx context.Context, deck *session.Session, request api.SteamLogsRequest, report progress.Func,
+) ([]api.SteamLog, error) {
 	request.Follow = false
 	logs, pieces := []api.SteamLog{}, map[string][]string{}
 	err := StreamLogs(ctx, deck, request, func(piece api.SteamLog) {

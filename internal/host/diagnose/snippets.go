@@ -5,7 +5,6 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -33,35 +32,33 @@ const (
 type Snippet struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
-	Changes bool   `json:"changes"` // it has Steam do something, though none deletes anything; the others only look
+	Changes bool   `json:"changes"` // it has Steam do something, which is never to delete
 	App     AppUse `json:"appid"`
 }
 
 // Snippets lists them, those that only look first.
-func Snippets() []Snippet {
-	return []Snippet{
-		{"downloads", "the download queue, and why any of it is stalled", false, NoApp},
-		{"login", "whether Steam is signed in and connected", false, NoApp},
-		{"library", "library folders, their space and their largest games", false, NoApp},
-		{"running", "the games that are running", false, NoApp},
-		{"launches", "launches under way, and the step at which each waits", false, NoApp},
-		{"client_info", "the versions and channels of Steam and the system", false, NoApp},
-		{"features", "which of the calls that these snippets use this Steam has", false, NoApp},
-		{"refresh_library", "look for library folders again, as on a card just inserted", true, NoApp},
-		{"check_updates", "check for updates of Steam and the system", true, NoApp},
-		{"resume_downloads", "resume one app's download, or all", true, OptionalApp},
-		{"verify_game", "check an app's files, which replaces those that differ", true, RequiredApp},
-	}
+var Snippets = []Snippet{
+	{"downloads", "the download queue, and why any of it is stalled", false, NoApp},
+	{"login", "whether Steam is signed in and connected", false, NoApp},
+	{"library", "library folders, their space and their largest games", false, NoApp},
+	{"running", "the games that are running", false, NoApp},
+	{"launches", "launches under way, and the step at which each waits", false, NoApp},
+	{"client_info", "the versions and channels of Steam and the system", false, NoApp},
+	{"features", "which of the calls that these snippets use this Steam has", false, NoApp},
+	{"refresh_library", "look for library folders again, as on a card just inserted", true, NoApp},
+	{"check_updates", "check for updates of Steam and the system", true, NoApp},
+	{"resume_downloads", "resume one app's download, or all", true, OptionalApp},
+	{"verify_game", "check an app's files, which replaces those that differ", true, RequiredApp},
 }
 
-// FindSnippet also takes a name in capitals or with hyphens.
-func FindSnippet(name string) (Snippet, error) {
+// findSnippet also takes a name in capitals or with hyphens.
+func findSnippet(name string) (Snippet, error) {
 	var names []string
-	for _, snippet := range Snippets() {
+	for _, snippet := range Snippets {
+		if snippet.Name == strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_") {
+			return snippet, nil
+		}
 		names = append(names, snippet.Name)
-	}
-	if i := slices.Index(names, strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_")); i >= 0 {
-		return Snippets()[i], nil
 	}
 	unknown := fault.New(fault.Usage, "there is no snippet called %.100q", name)
 	if nearest, likely := spelling.Nearest(name, names); likely {
@@ -80,13 +77,16 @@ type SnippetRequest struct {
 const snippetLimit = 40 * time.Second
 
 // RunSnippet gives a JSON object. One that changes something reads the state again, and fails if nothing came of it.
-func RunSnippet(ctx context.Context, deck *session.Session, request SnippetRequest, report progress.Func) (json.RawMessage, error) {
-	snippet, err := FindSnippet(request.Name)
+func RunSnippet(
+	ctx context.Context, deck *session.Session, request SnippetRequest, report progress.Func,
+) (json.RawMessage, error) {
+	snippet, err := findSnippet(request.Name)
 	switch {
 	case err != nil:
 		return nil, err
 	case snippet.App == RequiredApp && request.AppID == 0:
-		return nil, fault.New(fault.Usage, "%s needs an app id", snippet.Name).Fix("`deckhand context` and the library snippet show them.")
+		return nil, fault.New(fault.Usage, "%s needs an app id", snippet.Name).
+			Fix("`deckhand context` and the library snippet show them.")
 	case snippet.App == NoApp && request.AppID != 0:
 		return nil, fault.New(fault.Usage, "%s takes no app id", snippet.Name).Fix("Leave it out.")
 	}

@@ -1,4 +1,5 @@
-// Package diagnose looks into a Deck and its Steam, and says what is wrong and what to do. The agent gathers the facts.
+// Package diagnose looks into a Deck and its Steam, and says what is wrong and what to do.
+// The agent gathers the facts.
 package diagnose
 
 import (
@@ -18,8 +19,10 @@ import (
 // Targets lists the pages of Steam's interface.
 func Targets(ctx context.Context, deck *session.Session, report progress.Func) ([]api.Target, error) {
 	targets, err := session.Do(ctx, deck, api.SteamTargets, api.None{}, nil, report)
+	redactor := redact.Credentials()
 	for i, target := range targets {
-		targets[i].Title, targets[i].URL = redact.Credentials().Text(target.Title), redact.Credentials().Text(target.URL)
+		targets[i].Title = redactor.Text(target.Title)
+		targets[i].URL = redactor.Text(target.URL)
 	}
 	return orEmpty(targets), withoutCredentials(err)
 }
@@ -35,7 +38,8 @@ type Value struct {
 func Eval(ctx context.Context, deck *session.Session, request api.EvalRequest, report progress.Func) (Value, error) {
 	switch {
 	case strings.TrimSpace(request.Expression) == "":
-		return Value{}, fault.New(fault.Usage, "there is no script to run").Fix("Give an expression, such as Object.keys(SteamClient).")
+		return Value{}, fault.New(fault.Usage, "there is no script to run").
+			Fix("Give an expression, such as Object.keys(SteamClient).")
 	case len(request.Expression) > api.MaxScript:
 		return Value{}, fault.New(fault.Usage, "the script is longer than 1 MiB").Fix("Send it in parts.")
 	case request.Limit < 0 || request.Limit > time.Hour:
@@ -43,12 +47,14 @@ func Eval(ctx context.Context, deck *session.Session, request api.EvalRequest, r
 	}
 	result, err := session.Do(ctx, deck, api.SteamEval, request, nil, report)
 	if err == nil && !json.Valid([]byte(result.JSON)) {
-		err = fault.New(fault.ScriptFailed, "the page did not give the value as JSON").Fix("Something has replaced its JSON.stringify. Restart Steam.")
+		err = fault.New(fault.ScriptFailed, "the page did not give the value as JSON").
+			Fix("Something has replaced its JSON.stringify. Restart Steam.")
 	}
 	if err != nil {
 		return Value{}, withoutCredentials(err)
 	}
-	return Value{redact.Credentials().Text(result.Target), redact.Credentials().JSON([]byte(result.JSON)), result.Truncated}, nil
+	redactor := redact.Credentials()
+	return Value{redactor.Text(result.Target), redactor.JSON([]byte(result.JSON)), result.Truncated}, nil
 }
 
 // withoutCredentials is for an error that quotes a page, as what a script throws may be a token.
@@ -60,7 +66,9 @@ func withoutCredentials(err error) error {
 }
 
 // Debugger gives the state of Steam's debugger, after turning it on or off for Steam's next start if that is asked.
-func Debugger(ctx context.Context, deck *session.Session, request api.DebuggerRequest, report progress.Func) (api.Debugger, error) {
+func Debugger(
+	ctx context.Context, deck *session.Session, request api.DebuggerRequest, report progress.Func,
+) (api.Debugger, error) {
 	return session.Do(ctx, deck, api.SetDebugger, request, nil, report)
 }
 

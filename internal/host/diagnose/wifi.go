@@ -10,26 +10,28 @@ import (
 
 const noPowerSaving = "`deckhand doctor --no-wifi-power-save` turns Wi-Fi power saving off."
 
-// TurnOffPowerSave turns off the Deck's Wi-Fi power saving, and says how to undo that. It fails unless the radio agrees.
+// TurnOffPowerSave turns off the Deck's Wi-Fi power saving, and says how to undo that.
+// It fails unless the radio agrees.
 func TurnOffPowerSave(ctx context.Context, deck *session.Session, report progress.Func) (Finding, error) {
 	wifi, err := session.Do(ctx, deck, api.TurnOffPowerSave, api.None{}, nil, report)
 	if err != nil {
 		return Finding{}, err
 	}
-	f := found("wifi", OK, "Wi-Fi power saving was off already")
+	finding := found("wifi", OK, "Wi-Fi power saving was off already")
 	if wifi.Changed {
 		radio := printable(wifi.Interface)
-		f = found("wifi", Note, "Wi-Fi power saving is now off, which costs some battery").
+		finding = found("wifi", Note, "Wi-Fi power saving is now off, which costs some battery").
 			because("iw says so of " + radio).
 			fix("To undo it, restart the Deck, or run `sudo iw dev " + radio + " set power_save on` there.")
 	}
-	return in(AreaLink, f)[0], nil
+	return inArea(AreaLink, finding)[0], nil
 }
 
-func (c *chart) wifi() Finding {
-	if c.WiFiPowerSave != "on" {
+func (f *facts) wifi() Finding {
+	if f.WiFiPowerSave != "on" {
 		return Finding{}
 	}
-	return found("wifi", Note, "Wi-Fi power saving is on").because("the radio dozes between packets, which delays answers").
+	return found("wifi", Note, "Wi-Fi power saving is on").
+		because("the radio dozes between packets, which delays answers").
 		fix("Nothing, unless commands or the live view lag. " + noPowerSaving)
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/sync/errgroup"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
@@ -32,7 +31,6 @@ const startLimit = 45 * time.Second
 type connector struct {
 	machine
 	deck     decks.Deck
-	agent    binary
 	report   progress.Func
 	watchdog *time.Timer
 }
@@ -40,11 +38,6 @@ type connector struct {
 // Connect logs in, and starts the agent if it does not run.
 func Connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.Client, error) {
 	c := connector{deck: deck, report: report}
-	var hashing errgroup.Group
-	hashing.Go(func() (err error) {
-		c.agent, err = agentFor(deck)
-		return err
-	})
 	var err error
 	if c.machine, err = login(ctx, deck, report); err != nil {
 		return nil, err
@@ -55,11 +48,7 @@ func Connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.C
 	c.watchdog = time.AfterFunc(2*api.Silence, func() { giveUp(api.Lost()) })
 	defer c.watchdog.Stop()
 
-	var conn io.ReadWriter
-	var greeting string
-	if err = hashing.Wait(); err == nil {
-		conn, greeting, err = c.reach()
-	}
+	conn, greeting, err := c.reach()
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -67,40 +56,47 @@ func Connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.C
 		_ = c.Close()
 		return nil, err
 	}
-	return api.NewClient(struct {
-		io.ReadWriter
-		io.Closer
-	}{conn, c.machine}, func() error { return whyLost(c.machine, greeting) })
+	return api.NewClient(conn, func() error { return whyLost(c.machine, greeting) })
 }
 
 // reach tries the cheapest way first: the socket that worked last time needs no shell on the Deck.
-func (c *connector) reach() (conn io.ReadWriter, greeting string, err error) {
-	memo, err := store.Path("cache", "agents", fmt.Sprintf("%x", xxh3.HashString(c.deck.Login+"@"+c.deck.SSHAddress())))
+func (c *connector) reach() (conn io.ReadWriteCloser, greeting string, err error) {
+	agent, err := openAgent(c.deck)
 	if err != nil {
 		return nil, "", err
 	}
-	if known, _ := os.ReadFile(memo); bytes.Contains(known, []byte(c.agent.id)) {
+	defer agent.Close()
+	build, size, err := api.BuildID(agent)
+	if err != nil {
+		return nil, "", err
+	}
+	key := xxh3.HashString(c.deck.Login + "@" + c.deck.SSHAddress())
+	lastGreeting, err := store.Path("cache", "agents", fmt.Sprintf("%x", key))
+	if err != nil {
+		return nil, "", err
+	}
+	if known, _ := os.ReadFile(lastGreeting); bytes.Contains(known, []byte(build)) {
 		if conn := c.bySocket(string(known)); conn != nil {
 			return conn, string(known), nil
 		}
 	}
-	conn, greeting, err = c.byShell()
+	conn, greeting, err = c.byShell(build)
 	if err != nil {
-		if err := c.install(); err != nil {
+		if err := c.install(agent, build, size); err != nil {
 			return nil, "", err
 		}
-		if conn, greeting, err = c.byShell(); err != nil {
+		if conn, greeting, err = c.byShell(build); err != nil {
 			return nil, "", c.failure("start the agent", err)
 		}
 	}
-	if os.MkdirAll(filepath.Dir(memo), 0o700) == nil {
-		_ = os.WriteFile(memo, []byte(greeting), 0o600) // it only saves time
+	if os.MkdirAll(filepath.Dir(lastGreeting), 0o700) == nil {
+		_ = os.WriteFile(lastGreeting, []byte(greeting), 0o600) // it only saves time
 	}
 	return conn, greeting, nil
 }
 
 // bySocket insists on the same greeting, whose token shows that nobody else has taken the socket's place.
-func (c *connector) bySocket(greeting string) io.ReadWriter {
+func (c *connector) bySocket(greeting string) io.ReadWriteCloser {
 	_, socket, _ := strings.Cut(strings.TrimPrefix(greeting, api.GreetingPrefix), " ")
 	conn, err := c.dial(strings.TrimSuffix(socket, "\n"))
 	if err != nil {
@@ -111,19 +107,19 @@ func (c *connector) bySocket(greeting string) io.ReadWriter {
 		_ = conn.Close()
 		return nil
 	}
-	return readWriter{reader, conn}
+	return connection{reader, conn, c.machine}
 }
 
 const prologue = `PATH="$PATH:/usr/bin:/bin"; dir="$HOME/` + api.AgentsFolder + `"; `
 
-func (c *connector) byShell() (conn io.ReadWriter, greeting string, err error) {
+func (c *connector) byShell(build string) (conn io.ReadWriteCloser, greeting string, err error) {
 	c.watchdog.Reset(startLimit)
 	stdin, toAgent := io.Pipe()
 	fromAgent, stdout := io.Pipe()
 	go func() {
-		var complaints bytes.Buffer
-		err := c.run(prologue+`exec "$dir/`+c.agent.id+`" agent connect`, stdin, stdout, &complaints)
-		stdout.CloseWithError(explained(err, complaints.String()))
+		var stderr bytes.Buffer
+		err := c.run(prologue+`exec "$dir/`+build+`" agent connect`, stdin, stdout, &stderr)
+		stdout.CloseWithError(explained(err, stderr.String()))
 		_ = stdin.Close()
 	}()
 	// The login shell's start-up files may print first.
@@ -133,28 +129,27 @@ func (c *connector) byShell() (conn io.ReadWriter, greeting string, err error) {
 			return nil, "", err
 		}
 		if start := strings.Index(line, api.GreetingPrefix); start >= 0 {
-			return readWriter{reader, toAgent}, line[start:], nil
+			return connection{reader, toAgent, c.machine}, line[start:], nil
 		}
 	}
 }
 
 // install copies the agent under a name of its own and then renames it, so that a cut copy never looks installed.
-func (c *connector) install() error {
+func (c *connector) install(agent io.ReadSeeker, build string, size int64) error {
 	c.report.Stepf("Copying deckhand's agent to %s", c.deck.Name)
-	content, err := c.agent.open()
-	if err != nil {
+	if _, err := agent.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	defer content.Close()
-	script := prologue + fmt.Sprintf(`part="$dir/part-$$"; mkdir -p "$dir" && cat >"$part" && [ $(wc -c <"$part") -eq %d ] && `+
-		`chmod 700 "$part" && mv -f "$part" "$dir/%s" || { rm -f "$part"; exit 1; }`, c.agent.size, c.agent.id)
+	script := prologue + fmt.Sprintf(`part="$dir/part-$$"; mkdir -p "$dir" && cat >"$part" && `+
+		`[ $(wc -c <"$part") -eq %d ] && chmod 700 "$part" && mv -f "$part" "$dir/%s" || { rm -f "$part"; exit 1; }`,
+		size, build)
 	if !c.deck.Local() {
 		script = `system=$(PATH="$PATH:/usr/bin:/bin" uname -sm); [ "$system" = "Linux x86_64" ] || ` +
 			`{ echo "it runs $system, and deckhand needs Linux x86_64" >&2; exit 1; }; ` + script
 	}
-	var complaints bytes.Buffer
-	if err := c.run(script, fed{content, c.watchdog}, io.Discard, &complaints); err != nil {
-		return c.failure("copy the agent", explained(err, complaints.String()))
+	var stderr bytes.Buffer
+	if err := c.run(script, upload{agent, c.watchdog}, io.Discard, &stderr); err != nil {
+		return c.failure("copy the agent", explained(err, stderr.String()))
 	}
 	return nil
 }
@@ -163,8 +158,9 @@ func (c *connector) failure(doing string, err error) error {
 	switch {
 	case errors.Is(err, errSilent):
 		return api.Lost()
-	case strings.Contains(err.Error(), "No space left"):
-		return fault.New(fault.DiskFull, "cannot %s on %s: %w", doing, c.deck.Name, err).Fix("Free some space on it and try again.")
+	case strings.Contains(err.Error(), "No space left"): // a shell has no other way to say so
+		return fault.New(fault.DiskFull, "cannot %s on %s: %w", doing, c.deck.Name, err).
+			Fix("Free some space on it and try again.")
 	}
 	return fault.New(fault.NoAgent, "cannot %s on %s: %w", doing, c.deck.Name, err).
 		Fix("The login needs Linux on x86-64, a shell, and a home folder that it can write and run programs from.")
@@ -173,28 +169,30 @@ func (c *connector) failure(doing string, err error) error {
 var errSilent = errors.New("the connection broke")
 
 // explained prefers what a command said to how it ended.
-func explained(err error, complaints string) error {
+func explained(err error, stderr string) error {
 	if _, missing := errors.AsType[*ssh.ExitMissingError](err); missing || errors.Is(err, io.EOF) {
 		return errSilent
 	}
-	if words := strings.Fields(complaints); len(words) > 0 {
+	if words := strings.Fields(stderr); len(words) > 0 {
 		return fmt.Errorf("%.500s", strings.Join(words, " "))
 	}
 	return cmp.Or(err, io.ErrUnexpectedEOF)
 }
 
-// fed keeps the watchdog quiet for as long as an upload moves.
-type fed struct {
+// upload resets the watchdog for as long as it is being read.
+type upload struct {
 	io.Reader
 	watchdog *time.Timer
 }
 
-func (f fed) Read(into []byte) (int, error) {
-	f.watchdog.Reset(startLimit)
-	return f.Reader.Read(into)
+func (u upload) Read(into []byte) (int, error) {
+	u.watchdog.Reset(startLimit)
+	return u.Reader.Read(into)
 }
 
-type readWriter struct {
+// connection leads to the agent. Closing it ends the whole login.
+type connection struct {
 	io.Reader
 	io.Writer
+	io.Closer
 }

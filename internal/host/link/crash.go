@@ -11,8 +11,8 @@ import (
 	"deckhand/internal/fault"
 )
 
-// whyLost asks the Deck what became of the agent that gave this greeting. The login outlives
-// an agent, so only if that is silent too may the Deck have gone to sleep.
+// whyLost asks the Deck what became of the agent that gave this greeting. The ssh login outlives
+// an agent, so the Deck counts as asleep only if the login is silent too.
 func whyLost(login machine, greeting string) error {
 	limit := time.AfterFunc(api.Silence, func() { _ = login.Close() })
 	defer limit.Stop()

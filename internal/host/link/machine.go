@@ -82,7 +82,7 @@ func (l local) Close() error {
 	return nil
 }
 
-// feed copies by itself, as a command would otherwise not count as ended until its input had.
+// feed stands in for a command's Stdin field, with which waiting for it would also wait for its input to end.
 func feed(to io.WriteCloser, from io.Reader) {
 	_, _ = io.Copy(to, from)
 	_ = to.Close()

@@ -14,7 +14,10 @@ import (
 )
 
 // Shell runs a command in the Deck's shell, or opens one, and returns its exit status. It needs no agent.
-func Shell(ctx context.Context, deck decks.Deck, command []string, stdin io.Reader, stdout, stderr io.Writer, report progress.Func) (int, error) {
+func Shell(
+	ctx context.Context, deck decks.Deck, command []string,
+	stdin io.Reader, stdout, stderr io.Writer, report progress.Func,
+) (int, error) {
 	if !deck.Local() {
 		client, err := sshconn.Dial(ctx, deck, report)
 		if err != nil {

@@ -1,4 +1,4 @@
-// Package setup installs deckhand on a Deck for good, and takes it off again.
+// Package setup installs deckhand permanently on a Deck, and takes it off again.
 package setup
 
 import (
@@ -54,12 +54,16 @@ func Install(ctx context.Context, deck *session.Session, report progress.Func) (
 // Remove undoes Install.
 func Remove(ctx context.Context, deck *session.Session, report progress.Func) (RemoveResult, error) {
 	removal, _, err := call(ctx, deck, api.Unsetup, report)
-	removal.Removed, removal.Kept = append([]string{}, removal.Removed...), append([]string{}, removal.Kept...)
+	// In JSON, an empty list is [].
+	removal.Removed = append([]string{}, removal.Removed...)
+	removal.Kept = append([]string{}, removal.Kept...)
 	return RemoveResult{deck.Name(), removal}, err
 }
 
 // call tries again if the agent went, as it does when it is the service and stops itself.
-func call[T any](ctx context.Context, deck *session.Session, call api.Call[api.None, progress.Event, T], report progress.Func) (result T, stopped bool, err error) {
+func call[T any](
+	ctx context.Context, deck *session.Session, call api.Call[api.None, progress.Event, T], report progress.Func,
+) (result T, stopped bool, err error) {
 	for range 3 {
 		var client *api.Client
 		if client, err = deck.Agent(ctx, report); err != nil {
