@@ -19,7 +19,7 @@ import (
 // Linking every file into a new folder is most of what a small change to a build of many files costs.
 // So such a build has a link cache: a folder that has those links already, which the next transfer builds on.
 // Nothing in it is trusted but a name with the right inode.
-// A send of 20 edits among 16,000 files takes 1.6 times as long without it.
+// A send of 20 edits among 16,000 files takes 1.6 to 1.8 times as long without it.
 const (
 	cacheFrom = 500 // files
 	// A larger file stays out, as it would keep its space if the game were deleted by hand.

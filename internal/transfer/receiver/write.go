@@ -20,7 +20,7 @@ import (
 const (
 	writers = 4 // enough to keep a disk's queue busy
 	// From this many copied bytes on, a file is written with O_DIRECT, as the page cache would have to be flushed
-	// anyway. A send of 20 edits in an archive of 755 MB takes 1.7 times as long without it.
+	// anyway. A send of 20 edits in an archive of 755 MB takes 1.6 times as long without it.
 	directFrom = 32 << 20
 )
 
