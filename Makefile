@@ -48,9 +48,9 @@ demo: build
 	scripts/deps.sh demo
 	examples/demo.sh
 
-# The tests that need only Go, on any system. The GitHub workflow has the same command.
+# The tests that need only Go, on any system. The slowest package goes first. ci.yml has the same command.
 unit:
-	go test -short -vet=off ./internal/... ./tests/layers
+	go test -short -vet=off ./internal/transfer ./internal/... ./tests/layers
 
 # The linter runs vet. The slowest package goes first.
 test: deps build plugin

@@ -39,7 +39,7 @@ jobs:
         with:
           go-version-file: go.mod
       # This is `make unit`, for runners that have no make.
-      - run: go test -short -vet=off ./internal/... ./tests/layers
+      - run: go test -short -vet=off ./internal/transfer ./internal/... ./tests/layers
         env:
           CGO_ENABLED: "0"
 
