@@ -13,7 +13,7 @@ var (
 	Status        = Call[None, None, DeckStatus]{"status"}
 	Send          = Call[SendRequest, progress.Event, SendResult]{"send"} // its raw bytes are package wire's
 	Art           = Call[ArtRequest, progress.Event, ArtResult]{"art"}
-	Launch        = Call[LaunchRequest, progress.Event, LaunchResult]{"launch"} // a raw byte cancels it, and it answers once nothing runs
+	Launch        = Call[LaunchRequest, progress.Event, LaunchResult]{"launch"} // a raw byte cancels it
 	Stop          = Call[Claim, progress.Event, StopResult]{"stop"}
 	Logs          = Call[LogsRequest, Log, None]{"logs"}
 	Remove        = Call[Claim, progress.Event, RemoveResult]{"remove"}
@@ -55,7 +55,7 @@ type AgentInfo struct {
 type Job struct {
 	Token     string        // the same in all its calls
 	By        string        // what those who wait for it are told
-	Patience  time.Duration // how long it waits for others
+	WaitLimit time.Duration // how long it waits for others
 	OwnsInput bool          // it plays or records, so that a live view's input would spoil it
 }
 

@@ -20,10 +20,10 @@ type InputRequest struct {
 	Prefer string // the id to choose if several run, or none
 	OwnPad bool   // never use Steam's pad
 
-	HoldLimit time.Duration // how long what stays held or frozen may outlive the sequence
-	Tethered  bool          // and it ends with the connection too
+	HoldLimit    time.Duration // how long what stays held or frozen may outlive the sequence
+	EndsWithLink bool          // and it ends with the connection too
 
-	Narrate bool // send an event as each step is done
+	ReportSteps bool // send an event as each step is done
 }
 
 // Shot says what to make of the screen.

@@ -8,7 +8,7 @@ import (
 
 // The calls of playtests.
 var (
-	// FollowGame follows the latest run of a game, until it ends. A raw byte from the caller asks for a beat at once.
+	// FollowGame follows the latest run of a game, until it ends. A raw byte from the caller asks for a status at once.
 	FollowGame = Call[FollowRequest, GameStatus, Ending]{"follow"}
 	// AwaitEnd only waits for the end of the run of the game with an id.
 	AwaitEnd = Call[string, None, Ending]{"await-end"}
@@ -22,7 +22,7 @@ type FollowRequest struct {
 	Freezes bool // the caller does, so a game that is stopped has not hung
 }
 
-// GameStatus is a piece of a game's log, or else what has become of the game since the last beat.
+// GameStatus is a piece of a game's log, or else what has become of the game since the last status.
 type GameStatus struct {
 	Log string
 
@@ -30,7 +30,7 @@ type GameStatus struct {
 	Frames       int
 	Total, Worst time.Duration // of those frames
 	Draws        bool          // it has been seen to draw one frame after another, and is not frozen
-	Blind        bool          // no frame can be expected: nothing tells its frames, or it is frozen
+	NoFrames     bool          // no frame can be expected: nothing tells its frames, or it is frozen
 	Silence      time.Duration // since its last frame
 }
 

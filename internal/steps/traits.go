@@ -43,6 +43,3 @@ func (s Step) Is(traits Trait) bool {
 func Any(sequence []Step, traits Trait) bool {
 	return slices.ContainsFunc(sequence, func(s Step) bool { return s.Is(traits) })
 }
-
-// Acts is Is(Acts).
-func (s Step) Acts() bool { return s.Is(Acts) }

@@ -147,7 +147,7 @@ func TestDoctor(t *testing.T) {
 		drop := "[Logged On, 4, 7] [U:1:43215678] ConnectionDisconnected('I/O Operation Failed') : 'No Connection' (203.0.113.9:443, WebSocket)"
 		lab.WriteFiles(t, steam, map[string]string{
 			"package/beta":          "steamdeck_publicbeta\n",
-			"config/loginusers.vdf": `"users" { "76561198003481406" { "AccountName" "quiet_otter77" "PersonaName" "Zoë \"Z\" Otter" "MaxRecent" "1" } }`,
+			"config/loginusers.vdf": `"users" { "76561198003481406" { "AccountName" "quiet_otter77" "PersonaName" "Zoë \"Z\" Otter" "MostRecent" "1" } }`,
 			"config/config.vdf": `"InstallConfigStore" { "Software" { "valve" { "Steam" { "CompatToolMapping" {
 				"620" { "name" "GE-Proton9-20" } "400" { "name" "proton_10" } "999" { "name" "proton_5" } } } } } }`,
 			"steamapps/appmanifest_620.acf": `"AppState" { "appid" "620" "name" "Portal 2" "StateFlags" "1026" "BytesToDownload" "4000000000" "BytesDownloaded" "1000000000" }`,

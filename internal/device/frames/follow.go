@@ -55,7 +55,7 @@ func (m *Meter) Follow(
 		}
 		if frozen {
 			stats.resetSilence()
-			status.Draws, status.Blind = false, true
+			status.Draws, status.NoFrames = false, true
 		}
 		if gone { // its exit status is written a moment later
 			_, _ = pause.Until(ctx, pollEvery, time.Second, exited)
@@ -107,7 +107,7 @@ func (s *frameStats) drain() api.GameStatus {
 	status := s.status
 	s.status = api.GameStatus{}
 	status.Draws = s.count >= steadyFrames
-	status.Blind = s.noSource && s.count == 0
+	status.NoFrames = s.noSource && s.count == 0
 	status.Silence = now() - s.last
 	return status
 }

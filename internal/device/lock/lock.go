@@ -74,7 +74,7 @@ func (l *Lock) Take(ctx context.Context, job api.Job, report progress.Func) (rel
 		}
 		waited := time.Since(start)
 		holder, held := l.holder()
-		if waited > max(job.Patience, releaseDelay) {
+		if waited > max(job.WaitLimit, releaseDelay) {
 			return nil, fault.New(fault.Busy, "the Deck is busy with %s, which began %s ago", holder, held).
 				Fix("Let that finish or end it, or wait longer with DECKHAND_LOCK_WAIT. "+
 					"If its computer has gone, the Deck lets go within %s.", 2*api.Silence)

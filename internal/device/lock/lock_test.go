@@ -17,7 +17,7 @@ import (
 	"deckhand/internal/progress"
 )
 
-func job(name string) api.Job { return api.Job{Token: name, By: name, Patience: time.Hour} }
+func job(name string) api.Job { return api.Job{Token: name, By: name, WaitLimit: time.Hour} }
 
 // Each Lock stands for the agent of another build.
 func TestJobsTakeTurnsInOrder(t *testing.T) {

@@ -21,7 +21,7 @@ func TestEveryVerbHasAHandler(t *testing.T) {
 func TestAnUnknownVerbIsRefusedBeforeAnythingRuns(t *testing.T) {
 	player := New(t.TempDir(), nil)
 	defer player.Close()
-	request := api.InputRequest{Steps: []steps.Step{{Verb: steps.Wait}, {Verb: 200}}, Narrate: true}
+	request := api.InputRequest{Steps: []steps.Step{{Verb: steps.Wait}, {Verb: 200}}, ReportSteps: true}
 	_, err := player.Play(t.Context(), nil, request, func(event api.InputEvent) { t.Errorf("got %+v", event) })
 	if !fault.Is(err, fault.BadStep) {
 		t.Errorf("got %v", err)

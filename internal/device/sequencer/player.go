@@ -49,7 +49,7 @@ func New(home string, games *game.Library) *Player {
 }
 
 // Play checks a whole sequence, then runs it. If it fails or ctx ends, all that it holds is let go.
-// What it leaves held lasts for its HoldLimit and, if it is Tethered, no longer than client.
+// What it leaves held lasts for its HoldLimit and, if it is EndsWithLink, no longer than client.
 func (p *Player) Play(
 	ctx, client context.Context, request api.InputRequest, emit func(api.InputEvent),
 ) (result api.InputResult, err error) {
@@ -79,7 +79,7 @@ func (p *Player) Play(
 	if err = s.run(ctx, cancel); err != nil {
 		p.held.end(s.lease)
 	} else if s.acts {
-		if !request.Tethered {
+		if !request.EndsWithLink {
 			client = context.Background()
 		}
 		p.held.expire(client, s.lease, request.HoldLimit)

@@ -11,7 +11,7 @@ import (
 // reportSteps tells the caller of each step that is done. It sends in the background, so that a slow link
 // does not upset the plan.
 func (s *sequence) reportSteps() (done func(index int), flush func()) {
-	if !s.Narrate {
+	if !s.ReportSteps {
 		return func(int) {}, func() {}
 	}
 	queue := make(chan *api.StepDone, len(s.Steps))

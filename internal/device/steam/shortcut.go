@@ -115,7 +115,7 @@ func (c Client) accountConfig() (string, error) {
 			continue
 		}
 		folder := c.path("userdata", decimal(account), "config")
-		if user.Get("MaxRecent").Value == "1" {
+		if user.Get("MostRecent").Value == "1" {
 			return folder, nil
 		}
 		if signedIn := number(user.Get("Timestamp")); signedIn >= latest {

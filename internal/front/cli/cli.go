@@ -79,7 +79,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		err = fault.New(fault.Usage, "%w", err).Fix("See `%s --help`.", command.CommandPath())
 	}
 	failure := fault.From(err)
-	// Lost output cancels a command, which is then no news.
+	// Lost output cancels a command, and finish reports that instead.
 	lostOutput := a.rawStdout.err() != nil || errors.Is(context.Cause(ctx), errReaderGone)
 	if !lostOutput || failure.Code != fault.Cancelled {
 		a.failure(failure)

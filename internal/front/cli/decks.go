@@ -150,11 +150,12 @@ func (a *app) sayStatus(status ship.StatusResult) {
 	default:
 		a.sayf("Steam:  not installed, so games start directly")
 	}
-	a.sayf("Mode:   %s", map[api.Mode]string{api.GamingMode: "Gaming Mode", api.DesktopMode: "a desktop",
-		api.NoSession: "no graphical session"}[status.Mode])
-	if battery := status.Battery; battery != nil {
-		a.sayf("Power:  %d%%, %s", battery.Percent,
-			map[bool]string{true: "plugged in", false: "on battery"}[battery.OnMains])
+	modes := map[api.Mode]string{api.GamingMode: "Gaming Mode", api.DesktopMode: "a desktop"}
+	a.sayf("Mode:   %s", cmp.Or(modes[status.Mode], "no graphical session"))
+	if battery := status.Battery; battery != nil && battery.OnMains {
+		a.sayf("Power:  %d%%, plugged in", battery.Percent)
+	} else if battery != nil {
+		a.sayf("Power:  %d%%, on battery", battery.Percent)
 	}
 	a.sayf("Free:   %s", size(status.FreeBytes))
 	if kept := status.Kept; kept.Bytes > 0 {

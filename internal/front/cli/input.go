@@ -34,7 +34,7 @@ func (a *app) inputCommand() *cobra.Command {
 	flags.StringVar(&request.Game, "game", "",
 		"the `name` of the game for \"wait log\" and \"freeze\" (default: the one that runs)")
 	ownPadFlag(command, &request.OwnPad)
-	flags.BoolVar(&request.Tethered, "stream", false,
+	flags.BoolVar(&request.EndsWithLink, "stream", false,
 		"play each line of stdin as it comes, and let go of everything when it ends")
 	holdLimitFlag(command, &request.HoldLimit)
 	shotFlags(command, &request.Shot)
@@ -42,17 +42,17 @@ func (a *app) inputCommand() *cobra.Command {
 		return fmt.Errorf("%w; a step with a negative number needs quotes around it", err)
 	})
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if request.Tethered && len(args) > 0 {
+		if request.EndsWithLink && len(args) > 0 {
 			return fault.New(fault.Usage, "--stream reads its steps from stdin").
 				Fix("Leave out --stream, or the steps.")
 		}
-		if !request.Tethered {
+		if !request.EndsWithLink {
 			if request.Steps, err = readSteps(args); err != nil {
 				return err
 			}
 		}
 		return a.withDeck(func(deck *session.Session) error {
-			if request.Tethered {
+			if request.EndsWithLink {
 				return a.stream(command.Context(), deck, request)
 			}
 			return a.play(command.Context(), deck, request)

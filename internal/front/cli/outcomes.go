@@ -24,13 +24,14 @@ func takeGame(command *cobra.Command, passOn *[]string) *ops.Caller {
 	return caller
 }
 
-// operate runs an operation on the Decks that --deck names. What is wrong with the project is told before a missing Deck.
+// operate runs an operation on the Decks that --deck names.
+// What is wrong with the project is told before a missing Deck.
 func operate[Request, Result any](
 	ctx context.Context, a *app, op ops.Op[Request, Result], caller ops.Caller, request Request,
 ) (session.Fleet, []ops.Outcome[Result], error) {
 	decks, noDeck := session.FleetOf(a.deckName)
-	defer decks.Close()
 	outcomes, err := op.Run(ctx, decks, caller, request, a.report)
+	decks.Close()
 	return decks, outcomes, cmp.Or(err, noDeck)
 }
 

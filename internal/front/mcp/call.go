@@ -141,7 +141,8 @@ func (c *call) result(failure *fault.Error, warnings []string) *sdk.CallToolResu
 	return result
 }
 
-// shorten keeps more of the end, where a log's news is. It counts in JSON's bytes, of which a control character takes six.
+// shorten keeps more of the end, where a log's news is.
+// It counts in JSON's bytes, of which a control character takes six.
 func shorten(text string) string {
 	encoded, _ := json.Marshal(text)
 	if len(encoded) <= maxText {

@@ -68,7 +68,7 @@ func classicTools() []*tool {
 	for _, row := range stepTools {
 		effect := unbounded
 		if row[0] == "wait" {
-			effect = looks
+			effect = reads
 		}
 		t := define(row[0], effect, row[2], func(c *call, args map[string]any) error {
 			image, _ := args["image"].(string)
@@ -80,10 +80,10 @@ func classicTools() []*tool {
 			if slices.Contains([]string{"key", "button", "side", "text"}, match[1]) {
 				kind = "string"
 			}
-			t.take(match[1], &jsonschema.Schema{Type: kind}, match[2] == "")
+			t.addArgument(match[1], &jsonschema.Schema{Type: kind}, match[2] == "")
 		}
 		if strings.HasPrefix(row[1], "mouse") && t.schema.Properties["x"] != nil {
-			t.take("image", schemaOf[inputArgs]().Properties["image"], false)
+			t.addArgument("image", schemaOf[inputArgs]().Properties["image"], false)
 		}
 		tools = append(tools, t)
 	}
@@ -118,8 +118,8 @@ func playerOne(c *call, _ struct{}) error {
 	if err != nil {
 		return err
 	}
-	result, _, err := c.drive(d, []steps.Step{{Verb: steps.Set, Settings: []steps.Setting{{Control: steps.LeftTrigger}},
-		Source: "pad trigger left 0"}}, api.Shot{})
+	harmless, _ := steps.Parse([]string{"pad trigger left 0"})
+	result, _, err := c.drive(d, harmless, api.Shot{})
 	if err == nil && result.Route.Player > 1 {
 		return fault.New(fault.InputFailed, "the pad is player %d", result.Route.Player).
 			Fix("On the Deck: Steam button > Controller Settings > Reorder Controllers.")

@@ -44,7 +44,7 @@ func (c *call) showFailure(failed *trace.Flow) error {
 			return err
 		}
 		pixels = picture.Fit(pixels, defaultSide())
-		p := shown{drive.Screenshot{Width: pixels.Rect.Dx(), Height: pixels.Rect.Dy()}, picture.JPEG(pixels, 0)}
+		p := capture{drive.Screenshot{Width: pixels.Rect.Dx(), Height: pixels.Rect.Dy()}, picture.JPEG(pixels, 0)}
 		err = p.fit(imageBudget / 2)
 		c.attach(p.data)
 		c.sayf("Image %d: %s of %s.", len(c.images), what, failed.Name)
@@ -63,7 +63,7 @@ func saveFlow(c *call, deck *session.Session, game project.Game, args struct {
 }) error {
 	switch {
 	case c.stateless && args.Recording == "":
-		return fault.New(fault.Usage, "save_flow needs to be told which recording").
+		return fault.New(fault.Usage, "save_flow needs to be sent which recording").
 			Fix("Give as recording the name in input's answer.")
 	case args.Recording != "" && args.Recording != deck.Recording().ID():
 		return fault.New(fault.Usage, "this Deck has no recording %.40q: one lasts until the next launch, or until the server ends", args.Recording).

@@ -26,7 +26,7 @@ func jobTools() []*tool {
 		Job int `json:"job"`
 	}
 	const description = "Wait for the result of a call that answered with a job's number. Repeat while it runs."
-	return []*tool{define("job", looks, description, func(c *call, a args) (err error) {
+	return []*tool{define("job", reads, description, func(c *call, a args) (err error) {
 		c.instead, err = c.findJob(a.Job)
 		return err
 	})}
@@ -56,7 +56,7 @@ func (s *server) handle(request context.Context, t *tool, from *sdk.CallToolRequ
 		ended = s.await(request, j, from)
 	}
 	if !ended {
-		return c.promise(j)
+		return c.stillRunning(j)
 	}
 	state := j.State()
 	return state.Result.result(state.Error, state.Warnings)
@@ -79,7 +79,7 @@ func (c *call) run(raw json.RawMessage) error {
 // await passes on the job's progress, and its request's cancellation. It reports whether the job has ended.
 func (s *server) await(request context.Context, j *job, from *sdk.CallToolRequest) bool {
 	patience, tick := time.After(s.Patience), time.Tick(progressEvery)
-	told := sdk.ProgressNotificationParams{ProgressToken: from.Params.GetProgressToken()}
+	sent := sdk.ProgressNotificationParams{ProgressToken: from.Params.GetProgressToken()}
 	for {
 		select {
 		case <-j.Done:
@@ -91,16 +91,16 @@ func (s *server) await(request context.Context, j *job, from *sdk.CallToolReques
 		case <-patience:
 			return false
 		case <-tick:
-			if news := newsOf(j.State()); told.ProgressToken != nil && news != told.Message {
-				told.Message = news
-				told.Progress++
-				_ = from.Session.NotifyProgress(request, new(told))
+			if message := progressOf(j.State()); sent.ProgressToken != nil && message != sent.Message {
+				sent.Message = message
+				sent.Progress++
+				_ = from.Session.NotifyProgress(request, new(sent))
 			}
 		}
 	}
 }
 
-func newsOf(state jobs.State[*call]) string {
+func progressOf(state jobs.State[*call]) string {
 	switch {
 	case state.Total > 0:
 		return fmt.Sprintf("Sent %s of %s", humanize.Bytes(uint64(state.Done)), humanize.Bytes(uint64(state.Total)))
@@ -110,8 +110,8 @@ func newsOf(state jobs.State[*call]) string {
 	return ""
 }
 
-// promise gives a job a number to ask for it by.
-func (c *call) promise(j *job) *sdk.CallToolResult {
+// stillRunning gives a job a number to ask for it by.
+func (c *call) stillRunning(j *job) *sdk.CallToolResult {
 	id := 0 // the next in turn
 	if c.stateless {
 		// Such a conversation outlives the server, and a number that it has kept must not come to mean another's job.
@@ -121,6 +121,6 @@ func (c *call) promise(j *job) *sdk.CallToolResult {
 	state := j.State()
 	text := fmt.Sprintf(`{"job":%d,"running":true}`+"\n%s is still running after %s. %s\n"+
 		"Call job with this number for its result, or stop with it to cancel.",
-		state.ID, state.Result.tool.Name, time.Since(state.Started).Round(time.Second), newsOf(state))
+		state.ID, state.Result.tool.Name, time.Since(state.Started).Round(time.Second), progressOf(state))
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}
 }

@@ -25,7 +25,7 @@ func measureTools() []*tool {
 			ops.Measure, showRun,
 			append(timingArgs, "runs: more detect smaller changes",
 				"attach: measure what is running, without a launch")...),
-		define("compare", looks, "Report on a saved run or a MangoHud .csv, against another if one is given.", compare),
+		define("compare", reads, "Report on a saved run or a MangoHud .csv, against another if one is given.", compare),
 	}
 }
 

@@ -18,9 +18,9 @@ func operation[Request, Result any](
 	for _, argument := range offered {
 		name, description, _ := strings.Cut(argument, ": ")
 		all[name].Description = description
-		t.take(name, all[name], false)
+		t.addArgument(name, all[name], false)
 	}
-	t.takeWhere()
+	t.addWhere()
 	t.run = func(c *call, arguments json.RawMessage) error {
 		request := op.Default
 		if err := json.Unmarshal(arguments, &request); err != nil {

@@ -18,7 +18,7 @@ import (
 
 func playTools() []*tool {
 	return []*tool{
-		define("screenshot", looks, "The Deck's screen. Coordinates are pixels of the last image; if it has an id, pass that as image.", screenshot).
+		define("screenshot", reads, "The Deck's screen. Coordinates are pixels of the last image; if it has an id, pass that as image.", screenshot).
 			bound("max_size", 64, maxSide),
 		define("input", unbounded, "Play steps in whatever has the focus, timed on the Deck, and answer with the screen afterwards. "+
 			"End with a wait if the game needs time. Screenshot steps are shown, not saved.\n"+steps.Summary, input),
@@ -47,7 +47,7 @@ func screenshot(c *call, args struct {
 			return err
 		}
 	}
-	pictures, err := c.look(d, "the screen.png", shot)
+	pictures, err := c.capture(d, "the screen.png", shot)
 	return cmp.Or(err, c.show(d, pictures))
 }
 
@@ -60,19 +60,19 @@ func defaultSide() int {
 	return min(cmp.Or(side, maxSide), maxSide)
 }
 
-func (c *call) look(d *deck, name string, shot api.Shot) ([]shown, error) {
+func (c *call) capture(d *deck, name string, shot api.Shot) ([]capture, error) {
 	_, pictures, err := c.drive(d, []steps.Step{{Verb: steps.Screenshot, Text: name, Source: "screenshot"}}, shot)
 	return pictures, err
 }
 
-func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result drive.Result, pictures []shown, err error) {
+func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result drive.Result, pictures []capture, err error) {
 	start, done := time.Now(), 0
 	result, err = drive.Input(c.ctx, d.Session, drive.Request{
 		Done:  func(api.StepDone) { done++ },
 		Steps: sequence, Folder: c.Project, Game: c.Game, Shot: shot, HoldLimit: c.HoldLimit, OwnPad: c.OwnPad,
-		Tethered: true,
+		EndsWithLink: true,
 		Keep: func(_ string, data []byte) error {
-			pictures = append(pictures, shown{data: data})
+			pictures = append(pictures, capture{data: data})
 			return nil
 		},
 	}, c.report)
@@ -111,7 +111,7 @@ func input(c *call, args inputArgs) error {
 	}
 	// A wait that failed is best explained by the screen.
 	if (args.Look == nil || *args.Look) && (failure == nil || fault.Is(failure, fault.ExpectationFailed)) {
-		after, err := c.look(d, "the screen.jpg", shot)
+		after, err := c.capture(d, "the screen.jpg", shot)
 		pictures = append(pictures, after...)
 		if err != nil {
 			c.report.Warnf("The screen could not be captured afterwards: %v. %s", err, fault.From(err).Remedy)

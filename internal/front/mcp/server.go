@@ -119,8 +119,7 @@ func widenPath() {
 	}
 	home, _ := os.UserHomeDir()
 	path := filepath.SplitList(os.Getenv("PATH"))
-	for _, usual := range []string{filepath.Join(home, ".local/bin"), "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin",
-		"/bin"} {
+	for _, usual := range []string{home + "/.local/bin", "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"} {
 		if !slices.Contains(path, usual) {
 			path = append(path, usual)
 		}

@@ -15,16 +15,16 @@ var sendArgs = []string{"build: false sends the last build", "launch: start it a
 
 func shipTools() []*tool {
 	return []*tool{
-		define("status", looks, "The paired Decks, what is on this one and runs there, and the games that can be sent.",
+		define("status", reads, "The paired Decks, what is on this one and runs there, and the games that can be sent.",
 			status),
-		define("init", adds, "Write deckhand.json for the Godot, Unity, Unreal, web or Electron game in the project folder. Needed once.", initProject),
+		define("init", adds, "Write deckhand.json for the game in the project folder, whose engine it detects. Needed once.", initProject),
 		operation("send", replaces,
 			"Build the game, send what changed, and put it in the Deck's library. Closes a running copy if the build changed.",
 			ops.Send, asJSON, append(sendArgs, "replace: another project's game")...),
 		operation("launch", replaces, "Start the game, closing a running copy. Returns once it is seen running.",
 			ops.Launch, asJSON, "args: for this run only"),
 		define("stop", replaces, "Close the game and all that it started. With job, cancel that job instead.", stop),
-		define("logs", looks, "What the game printed in its latest run. To wait for a line, use input's \"wait log\".",
+		define("logs", reads, "What the game printed in its latest run. To wait for a line, use input's \"wait log\".",
 			onGame(logs)).bound("lines", 1, 100_000),
 	}
 }
@@ -86,8 +86,8 @@ func logs(c *call, deck *session.Session, game project.Game, args struct {
 }) error {
 	var text strings.Builder
 	var path string
-	err := ship.Logs(c.ctx, deck, ship.LogsRequest{Game: game, Lines: cmp.Or(args.Lines, ship.DefaultLogLines),
-		All: args.All}, func(log api.Log) {
+	request := ship.LogsRequest{Game: game, Lines: cmp.Or(args.Lines, ship.DefaultLogLines), All: args.All}
+	err := ship.Logs(c.ctx, deck, request, func(log api.Log) {
 		if args.All && log.Path != path {
 			text.WriteString("==> " + log.Path + " <==\n")
 		}

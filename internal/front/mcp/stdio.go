@@ -109,7 +109,7 @@ func (s *stdio) admit(text []byte, to *reply) (*jsonrpc.Request, json.RawMessage
 	}
 	if request.IsCall() {
 		if _, taken := s.unanswered.LoadOrStore(request.ID, to); taken {
-			// with that id, this would pass for the other's answer
+			// With that id, the refusal would pass for the other's answer.
 			return nil, refusal(nil, jsonrpc.CodeInvalidRequest,
 				fmt.Sprintf("the id %s is that of a request still running", id))
 		}

@@ -27,22 +27,22 @@ func steamTools() []*tool {
 	all = append(all, wifiRepair)
 	repairs = append(repairs, wifiRepair+": only if asked")
 	return []*tool{
-		define("doctor", looks,
+		define("doctor", reads,
 			"Check the link, what deckhand can do on the Deck, and Steam's health, even while Steam is down.", doctor),
-		define("session_context", looks,
+		define("session_context", reads,
 			"Gaming or Desktop Mode, the app in front, whether restarting Decky would end this session, and the machine's profile.",
 			onDeck(func(c *call, deck *session.Session, _ struct{}) error {
 				return c.answer(diagnose.Context(c.ctx, deck, c.report))
 			})),
-		define("steam_logs", looks,
+		define("steam_logs", reads,
 			"Read the logs of Steam, Proton, gamescope and Decky, redacted. With no arguments, list them.",
 			onDeck(steamLogs)).bound("lines", 1, 10_000),
-		define("steam_state", looks, "Ask the running Steam client. "+strings.Join(summaries, ". ")+".",
+		define("steam_state", reads, "Ask the running Steam client. "+strings.Join(summaries, ". ")+".",
 			onDeck(snippet)).choose("name", looking...),
 		define("steam_snippet", adds,
 			"As steam_state, and also repairs, which check that they worked. "+strings.Join(repairs, ". ")+".",
 			onDeck(snippet)).choose("name", all...),
-		define("steam_ui_targets", looks, "List the pages of Steam's interface.",
+		define("steam_ui_targets", reads, "List the pages of Steam's interface.",
 			onDeck(func(c *call, deck *session.Session, _ struct{}) error {
 				return c.answer(diagnose.Targets(c.ctx, deck, c.report))
 			})),

@@ -18,7 +18,7 @@ import (
 type effect int
 
 const (
-	looks     effect = iota // nothing changes
+	reads     effect = iota // nothing changes
 	adds                    // something is made or set going, and nothing lost
 	replaces                // a build, a run or a game in progress may be lost
 	unbounded               // whatever the Deck's user can do, on the network too
@@ -42,7 +42,7 @@ type where struct {
 // define makes a tool whose arguments are the fields of Args, and those of where.
 func define[Args any](name string, effect effect, description string, run func(*call, Args) error) *tool {
 	t := newTool(name, effect, description, schemaOf[Args]())
-	t.takeWhere()
+	t.addWhere()
 	t.run = func(c *call, arguments json.RawMessage) error {
 		var args Args
 		if err := json.Unmarshal(arguments, &args); err != nil {
@@ -55,7 +55,7 @@ func define[Args any](name string, effect effect, description string, run func(*
 
 func newTool(name string, effect effect, description string, schema *jsonschema.Schema) *tool {
 	hints := &sdk.ToolAnnotations{
-		ReadOnlyHint: effect == looks, DestructiveHint: new(effect >= replaces),
+		ReadOnlyHint: effect == reads, DestructiveHint: new(effect >= replaces),
 		OpenWorldHint: new(effect == unbounded),
 	}
 	return &tool{
@@ -65,10 +65,10 @@ func newTool(name string, effect effect, description string, schema *jsonschema.
 	}
 }
 
-func (t *tool) takeWhere() {
+func (t *tool) addWhere() {
 	common := schemaOf[where]()
 	for _, name := range common.PropertyOrder {
-		t.take(name, common.Properties[name], false)
+		t.addArgument(name, common.Properties[name], false)
 	}
 }
 
@@ -86,8 +86,7 @@ func schemaOf[T any]() *jsonschema.Schema {
 	return schema
 }
 
-// take adds an argument.
-func (t *tool) take(name string, schema *jsonschema.Schema, required bool) {
+func (t *tool) addArgument(name string, schema *jsonschema.Schema, required bool) {
 	if t.schema.Properties == nil {
 		t.schema.Properties = map[string]*jsonschema.Schema{}
 	}

@@ -139,14 +139,14 @@ func (s *viewport) inScreenPixels(sequence []steps.Step) []steps.Step {
 	return sequence
 }
 
-// shown is a screenshot on its way to the model.
-type shown struct {
+// capture is a screenshot on its way to the model.
+type capture struct {
 	drive.Screenshot
 	data []byte
 }
 
 // show adds pictures to the answer, within its budget. The last is the one that coordinates then refer to.
-func (c *call) show(d *deck, pictures []shown) error {
+func (c *call) show(d *deck, pictures []capture) error {
 	budget := imageBudget
 	for i, p := range pictures {
 		if err := p.fit(budget / (len(pictures) - i)); err != nil {
@@ -184,7 +184,7 @@ func (c *call) attach(picture []byte) {
 }
 
 // fit gives up a PNG's exactness first, then quality, then size.
-func (p *shown) fit(budget int) error {
+func (p *capture) fit(budget int) error {
 	if len(p.data) <= budget {
 		return nil
 	}

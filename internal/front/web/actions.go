@@ -138,15 +138,15 @@ func (s *Server) begin(shown activity, do work) error {
 			return fault.New(fault.Busy, "%q is still running", other.Result.Title).Fix("Wait for it, or cancel it.")
 		}
 	}
-	s.jobs.Start(s.life, shown, func(ctx context.Context, report progress.Func) (activity, error) {
+	s.jobs.Start(s.ctx, shown, func(ctx context.Context, report progress.Func) (activity, error) {
 		summary, err := do(ctx, report)
 		for line := range strings.Lines(summary.Text) {
 			report(progress.Event{Kind: progress.Output, Text: strings.TrimSuffix(line, "\n")})
 		}
 		// A page that sees the end also sees what the job changed.
-		s.survey()
+		s.refresh()
 		if shown.Deck != "" && err == nil {
-			s.ask(ctx, shown.Deck)
+			s.pollStatus(ctx, shown.Deck)
 		}
 		if summary.Error != nil {
 			err = summary.Error

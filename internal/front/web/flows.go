@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/playtest"
@@ -37,7 +36,7 @@ func (s *Server) endRecording(r *http.Request) (any, error) {
 		}
 	}
 	recording.Close()
-	s.survey()
+	s.refresh()
 	return map[string]any{"warnings": warnings}, nil
 }
 
@@ -61,10 +60,8 @@ func (s *Server) listFlows(r *http.Request) (any, error) {
 	flows, err := s.flowsOf(r)
 	entries := []entry{}
 	for _, listed := range flows {
-		entries = append(entries, entry{
-			listed, s.withPass(fmt.Sprintf("/api/trace?%s&flow=%s", r.URL.Query().Encode(),
-				url.QueryEscape(listed.Name))),
-		})
+		link := fmt.Sprintf("/api/trace?%s&flow=%s", r.URL.Query().Encode(), url.QueryEscape(listed.Name))
+		entries = append(entries, entry{listed, s.signed(link)})
 	}
 	return entries, err
 }
@@ -73,11 +70,10 @@ func (s *Server) listFlows(r *http.Request) (any, error) {
 func (s *Server) serveTrace(w http.ResponseWriter, r *http.Request) {
 	flows, _ := s.flowsOf(r)
 	var page []byte
-	if i := slices.IndexFunc(flows, func(f playtest.Listed) bool {
-		return f.Last != nil &&
-			f.Name == r.URL.Query().Get("flow")
-	}); i >= 0 {
-		page, _ = os.ReadFile(flows[i].Last.Trace)
+	for _, f := range flows {
+		if f.Last != nil && f.Name == r.URL.Query().Get("flow") {
+			page, _ = os.ReadFile(f.Last.Trace)
+		}
 	}
 	if page == nil {
 		http.Error(w, "This flow has no trace. Play it again.", http.StatusNotFound)

@@ -15,8 +15,8 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // A trace is one file, which narrows this further itself.
-const tracePolicy = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+const tracePolicy = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " +
+	"img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // guard wraps all routes. Only the page's own files, which are the same for everybody, need no secret.
 func (s *Server) guard(next http.Handler) http.Handler {
@@ -35,7 +35,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		switch {
 		case !local || hasOrigin && origin[0] != "http://"+r.Host:
 			http.Error(w, "deckhand answers only its own page, at localhost.", http.StatusForbidden)
-		case !isFile && !same(secretOf(r), s.secret) && !s.hasPass(r):
+		case !isFile && !same(secretOf(r), s.secret) && !s.isSigned(r):
 			http.Error(w, "Open the link that `deckhand ui` printed.", http.StatusUnauthorized)
 		default:
 			next.ServeHTTP(w, r)
@@ -45,16 +45,16 @@ func (s *Server) guard(next http.Handler) http.Handler {
 
 func same(a, b string) bool { return hmac.Equal([]byte(a), []byte(b)) }
 
-// withPass lets a plain link, which can have no header, read one address and nothing else.
-func (s *Server) withPass(address string) string {
+// signed lets a plain link, which can have no header, read one address and nothing else.
+func (s *Server) signed(address string) string {
 	mac := hmac.New(sha256.New, []byte(s.secret))
 	mac.Write([]byte(address))
 	return fmt.Sprintf("%s&pass=%x", address, mac.Sum(nil))
 }
 
-func (s *Server) hasPass(r *http.Request) bool {
+func (s *Server) isSigned(r *http.Request) bool {
 	address, _, _ := strings.Cut(r.RequestURI, "&pass=")
-	return r.Method == http.MethodGet && same(r.RequestURI, s.withPass(address))
+	return r.Method == http.MethodGet && same(r.RequestURI, s.signed(address))
 }
 
 // secretOf reads no cookie, as browsers give those to every port of localhost. A socket's only header is its protocols.

@@ -55,7 +55,7 @@ func (s *Server) serveLive(to *socket) error {
 }
 
 func (v *viewer) listen(ctx context.Context, wanted chan<- struct{}) error {
-	defer v.letGo()
+	defer v.releaseControl()
 	for {
 		var said struct{ Do, Step string }
 		if err := wsjson.Read(v.to.ctx, v.to.Conn, &said); err != nil {
@@ -68,17 +68,17 @@ func (v *viewer) listen(ctx context.Context, wanted chan<- struct{}) error {
 			default:
 			}
 		case "take":
-			v.take(ctx)
+			v.takeControl(ctx)
 		case "release":
-			v.letGo()
+			v.releaseControl()
 		case "step":
 			v.forward(said.Step)
 		}
 	}
 }
 
-func (v *viewer) take(ctx context.Context) {
-	v.letGo()
+func (v *viewer) takeControl(ctx context.Context) {
+	v.releaseControl()
 	game, _ := v.game(v.to.request) // any game can be played, also with no project
 	ctx, cancel := context.WithCancel(ctx)
 	input := make(chan steps.Step, maxStepsWaiting)
@@ -91,7 +91,7 @@ func (v *viewer) take(ctx context.Context) {
 	}()
 }
 
-func (v *viewer) letGo() {
+func (v *viewer) releaseControl() {
 	if v.input != nil {
 		v.release()
 		v.input = nil

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"mime"
 	"net"
 	"net/http"
 	"path"
@@ -47,7 +46,7 @@ type Server struct {
 	secret    string
 	listeners []net.Listener
 
-	life      context.Context
+	ctx       context.Context
 	working   sync.WaitGroup // sockets, which tidy up on a Deck as they end
 	sessions  session.Pool
 	jobs      jobs.Runner[activity]
@@ -94,7 +93,7 @@ func (s *Server) URL() string { return fmt.Sprintf("http://localhost:%d/#key=%s"
 // Serve answers until ctx is done. Then it cancels what runs, and lets go of all that it holds on a Deck.
 func (s *Server) Serve(ctx context.Context) error {
 	life, end := context.WithCancelCause(ctx)
-	s.life = life
+	s.ctx = life
 	defer s.sessions.Close()
 	defer s.jobs.Wait()
 	defer s.working.Wait()
@@ -154,9 +153,8 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	kind := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript",
-		".svg": "image/svg+xml"}[path.Ext(name)]
-	w.Header().Set("Content-Type", mime.FormatMediaType(kind, map[string]string{"charset": "utf-8"}))
+	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+	w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 	_, _ = w.Write(content)
 }
 
@@ -165,8 +163,8 @@ func reply(w http.ResponseWriter, value any, err error) {
 	if err != nil {
 		failure := fault.From(err).Reworded(word)
 		value = map[string]any{"error": failure}
-		w.WriteHeader(cmp.Or(map[fault.Code]int{fault.Busy: http.StatusConflict,
-			fault.Failed: http.StatusInternalServerError}[failure.Code], http.StatusBadRequest))
+		statuses := map[fault.Code]int{fault.Busy: http.StatusConflict, fault.Failed: http.StatusInternalServerError}
+		w.WriteHeader(cmp.Or(statuses[failure.Code], http.StatusBadRequest))
 	}
 	_ = json.NewEncoder(w).Encode(value)
 }

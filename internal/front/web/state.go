@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	askEvery          = 3 * time.Second
-	askWhileMeasuring = 10 * time.Second
-	tellEvery         = 50 * time.Millisecond
+	pollEvery          = 3 * time.Second
+	pollWhileMeasuring = 10 * time.Second
+	sendEvery          = 50 * time.Millisecond
 )
 
 // pageState is what every page shows besides the jobs. It is kept here, so a reload loses nothing.
@@ -76,18 +76,18 @@ func (p *pageState) change(edit func()) {
 // followState sends the state whenever it differs, and each line of a job's output once. Decks are asked only meanwhile.
 func (s *Server) followState(to *socket) error {
 	to.writeOnly()
-	s.survey()
-	var told []byte
-	for seen, tick := map[int]int{}, time.Tick(askEvery/3); ; time.Sleep(tellEvery) {
+	s.refresh()
+	var sent []byte
+	for seen, tick := map[int]int{}, time.Tick(pollEvery/3); ; time.Sleep(sendEvery) {
 		now, lines, changed := s.read(seen)
-		if !bytes.Equal(now, told) || len(lines) > 0 {
+		if !bytes.Equal(now, sent) || len(lines) > 0 {
 			to.send(map[string]any{"state": json.RawMessage(now), "lines": lines})
 		}
-		told = now
+		sent = now
 		select {
 		case <-changed:
 		case <-tick:
-			s.survey()
+			s.refresh()
 		case <-to.ctx.Done():
 			return nil
 		}
@@ -125,8 +125,8 @@ func (p *pageState) deck(name string) *deckState {
 	return p.decks[name]
 }
 
-// survey reads the projects and the pairings, and asks each Deck that is due without waiting for it.
-func (s *Server) survey() {
+// refresh reads the projects and the pairings, and asks each Deck that is due without waiting for it.
+func (s *Server) refresh() {
 	shown := overview{Decks: []deckEntry{}, Games: []gameEntry{}, Warnings: []string{}}
 	games, err := project.Games(s.Dir, func(event progress.Event) {
 		shown.Warnings = append(shown.Warnings, event.Text)
@@ -161,7 +161,7 @@ func (s *Server) survey() {
 		for _, deck := range paired {
 			if known := s.state.deck(deck.Name); known.due() {
 				known.pending = true
-				go s.ask(s.life, deck.Name)
+				go s.pollStatus(s.ctx, deck.Name)
 			}
 		}
 		s.state.shown = shown
@@ -169,15 +169,15 @@ func (s *Server) survey() {
 }
 
 func (d *deckState) due() bool {
-	every := askEvery
+	every := pollEvery
 	if d.status != nil && d.status.Measuring {
-		every = askWhileMeasuring
+		every = pollWhileMeasuring
 	}
 	return !d.pending && time.Since(d.asked) >= every
 }
 
-// ask gets a Deck's status. An answer never replaces one that was asked for later.
-func (s *Server) ask(ctx context.Context, name string) {
+// pollStatus gets a Deck's status. An answer never replaces one that was asked for later.
+func (s *Server) pollStatus(ctx context.Context, name string) {
 	asked := time.Now()
 	var status ship.StatusResult
 	deck, err := s.sessionWith(name)

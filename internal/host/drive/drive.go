@@ -23,8 +23,8 @@ type Request struct {
 	OwnPad bool   // as well as when the project asks
 	Shot   api.Shot
 
-	HoldLimit time.Duration
-	Tethered  bool // holds and freezes end with the link
+	HoldLimit    time.Duration
+	EndsWithLink bool // holds and freezes end with the link
 
 	// Keep takes each screenshot, with its step's name for it. By default it is saved under that name.
 	Keep func(name string, data []byte) error
@@ -53,8 +53,8 @@ type Found struct {
 func Input(ctx context.Context, deck *session.Session, request Request, report progress.Func) (Result, error) {
 	result := Result{Deck: deck.Name(), Found: []Found{}, Screenshots: []Screenshot{}}
 	call := api.InputRequest{
-		Shot: request.Shot, OwnPad: request.OwnPad, HoldLimit: request.HoldLimit, Tethered: request.Tethered,
-		Narrate: request.Done != nil,
+		Shot: request.Shot, OwnPad: request.OwnPad, HoldLimit: request.HoldLimit, EndsWithLink: request.EndsWithLink,
+		ReportSteps: request.Done != nil,
 	}
 	game, err := chooseGame(&call, request)
 	if err != nil {
@@ -77,15 +77,16 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 			result.Screenshots = append(result.Screenshots, screenshot)
 		}
 	}, report)
-	result.Seconds, result.Route, result.Held, result.Frozen = seconds(played.Took), played.Route, played.Held,
-		played.Frozen
+	result.Seconds, result.Route = seconds(played.Took), played.Route
+	result.Held, result.Frozen = played.Held, played.Frozen
 	for _, found := range played.Found {
 		// The launch may have been another command's, so its arguments are known only as the line repeats them.
 		found.Line = game.Secrets(strings.Fields(found.Line)...).Text(found.Line)
 		result.Found = append(result.Found, Found{found, seconds(found.After)})
 	}
 	if played.Route.Player > 1 {
-		report.Warnf("The pad is player %d, and many games read only player 1. On the Deck: Steam button > Controller Settings > Reorder Controllers.", played.Route.Player)
+		report.Warnf("The pad is player %d, and many games read only player 1. "+
+			"On the Deck: Steam button > Controller Settings > Reorder Controllers.", played.Route.Player)
 	}
 	if failed := context.Cause(ctx); failed != nil && !errors.Is(failed, context.Canceled) {
 		err = failed

@@ -44,7 +44,7 @@ type Region struct {
 	Size
 }
 
-// files knows the user's names for what the agent knows by number, as it never sees a path of ours.
+// files maps the user's file names to numbers, so that no path of this computer goes to the Deck.
 type files struct {
 	Request
 	names map[string]string

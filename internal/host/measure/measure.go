@@ -6,8 +6,8 @@
 //	err = meter.Launch(ctx)
 //	section, err := meter.Start(ctx, 0, measure.MaxLength)
 //	// play
-//	take, err := section.Stop()
-//	run, err := meter.Combine(ctx, take)
+//	summary, err := section.Stop()
+//	run, err := meter.Combine(ctx, summary)
 package measure
 
 import (
@@ -68,8 +68,8 @@ func Measure(
 	if err := request.Intake.Check(ctx); err != nil {
 		return result, err
 	}
-	ctx, release, err := deck.Take(ctx, api.Job{By: "a measurement of " +
-		cmp.Or(request.Game.ID, "the game in front")}, report)
+	job := api.Job{By: "a measurement of " + cmp.Or(request.Game.ID, "the game in front")}
+	ctx, release, err := deck.Take(ctx, job, report)
 	if err != nil {
 		return result, err
 	}
@@ -81,11 +81,11 @@ func Measure(
 	if err != nil {
 		return result, err
 	}
-	takes, err := meter.takeAll(ctx, request)
+	summaries, err := meter.measureAll(ctx, request)
 	if err != nil {
 		return result, err
 	}
-	run, err := meter.Combine(ctx, takes...)
+	run, err := meter.Combine(ctx, summaries...)
 	if err != nil {
 		return result, err
 	}
@@ -116,7 +116,7 @@ func (r Request) check() error {
 	return nil
 }
 
-func (m *Meter) takeAll(ctx context.Context, request Request) (takes []runs.Summary, err error) {
+func (m *Meter) measureAll(ctx context.Context, request Request) (summaries []runs.Summary, err error) {
 	m.WarnOfSleep(duration((request.Seconds + request.Warmup) * float64(request.Runs)))
 	if !request.Attach {
 		defer func() { m.deck.StopAfterJob(ctx, m.Game.ID, err, m.report) }()
@@ -125,16 +125,16 @@ func (m *Meter) takeAll(ctx context.Context, request Request) (takes []runs.Summ
 		if request.Runs > 1 {
 			m.report.Stepf("Run %d of %d", i+1, request.Runs)
 		}
-		take, err := m.takeOne(ctx, request, i == 0)
+		summary, err := m.measureOnce(ctx, request, i == 0)
 		if err != nil {
 			return nil, err
 		}
-		takes = append(takes, take)
+		summaries = append(summaries, summary)
 	}
-	return takes, nil
+	return summaries, nil
 }
 
-func (m *Meter) takeOne(ctx context.Context, request Request, first bool) (runs.Summary, error) {
+func (m *Meter) measureOnce(ctx context.Context, request Request, first bool) (runs.Summary, error) {
 	warmup := duration(request.Warmup)
 	if !request.Attach {
 		var flags []string
@@ -163,10 +163,10 @@ func (m *Meter) takeOne(ctx context.Context, request Request, first bool) (runs.
 
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
-// Combine makes one run of some takes, which must have been made under the same conditions.
-func (m *Meter) Combine(ctx context.Context, takes ...runs.Summary) (*runs.Run, error) {
+// Combine makes one run of some summaries, which must have been made under the same conditions.
+func (m *Meter) Combine(ctx context.Context, summaries ...runs.Summary) (*runs.Run, error) {
 	setup := runs.Setup{
-		Game: m.Game.ID, Deck: runs.Deck(m.deck.Name()), Args: m.Args, Conditions: takes[0].Conditions,
+		Game: m.Game.ID, Deck: runs.Deck(m.deck.Name()), Args: m.Args, Conditions: summaries[0].Conditions,
 	}
 	if m.intake != "" {
 		setup.Intake = &m.intake
@@ -174,14 +174,14 @@ func (m *Meter) Combine(ctx context.Context, takes ...runs.Summary) (*runs.Run, 
 	if m.Game.File != "" {
 		setup.Git = gitState(ctx, m.Game.Root)
 	}
-	for i, take := range takes {
-		if take.Conditions != takes[0].Conditions {
+	for i, summary := range summaries {
+		if summary.Conditions != summaries[0].Conditions {
 			return nil, fault.New(fault.MeasureFailed,
 				"the run is void: the frame source, a limit or the power supply changed between runs 1 and %d", i+1).
 				Fix("Leave the Deck as it is, and measure again.")
 		}
 	}
-	run := runs.New(setup, takes...)
+	run := runs.New(setup, summaries...)
 	run.Hide(m.secrets())
 	return run, context.Cause(ctx)
 }

@@ -23,7 +23,7 @@ type Target struct {
 	Dir         string       `json:"-"`                // where to look for that game's project, or else to keep its runs
 	Attach      bool         `json:"attach,omitempty"` // it is running already
 	Args        []string     `json:"args,omitempty"`   // for a launch
-	Source      string       `json:"source,omitempty"` // one of Sources. By default Auto, but for Measure the SDK if the game has it
+	Source      string       `json:"source,omitempty"` // one of Sources, or "" for defaultSource
 	ship.Intake              // for a launch
 }
 
@@ -72,7 +72,8 @@ func (m *Meter) replan(ctx context.Context) (err error) {
 // WarnOfSleep warns if a job of some length would outlast an idle timer that the agent cannot reset.
 func (m *Meter) WarnOfSleep(length time.Duration) {
 	if limit := m.plan.SleepsAfter; limit > 0 && length >= limit*9/10 {
-		m.report.Warnf("This takes %s, and Steam puts the Deck to sleep after %s without input, which voids a run. Lengthen that in Settings > Power.",
+		m.report.Warnf("This takes %s, and Steam puts the Deck to sleep after %s without input, which spoils a run. "+
+			"Lengthen that in Settings > Power.",
 			length.Round(time.Second), limit)
 	}
 }
@@ -145,6 +146,6 @@ func (s *Section) Wait() (runs.Summary, error) {
 			s.recording.Game, game).
 			Fix("Leave the game in front, and measure again.")
 	}
-	take, err := runs.Summarise(s.recording, s.meter.Game.Measure.TargetFPS)
-	return take, s.meter.secrets().Error(err)
+	summary, err := runs.Summarise(s.recording, s.meter.Game.Measure.TargetFPS)
+	return summary, s.meter.secrets().Error(err)
 }

@@ -11,7 +11,7 @@ import (
 	"deckhand/internal/host/runs"
 )
 
-// defaultSource is the SDK for a game that has it. A baseline settles the matter, as only its kind of run can be compared with it.
+// defaultSource is the SDK for a game that has it, unless the baseline has another source and could not be compared.
 // Other games are never given the SDK's flags, since many refuse to start with a flag that they do not know.
 func defaultSource(game project.Game, baseline *runs.Run) string {
 	if baseline != nil && baseline.Conditions.Source == api.SourceSDK || baseline == nil && hasSDK(game) {

@@ -13,8 +13,9 @@ import (
 // Doctor checks the link, the Deck and Steam.
 var Doctor = Op[diagnose.DoctorRequest, diagnose.Checkup]{
 	gameless: always[diagnose.DoctorRequest],
-	prepare: func(_ context.Context, c call[diagnose.DoctorRequest]) (session.Workflow[diagnose.Checkup], func(),
-		error) {
+	prepare: func(
+		_ context.Context, c call[diagnose.DoctorRequest],
+	) (session.Workflow[diagnose.Checkup], func(), error) {
 		if c.decks > 1 && c.request.Bundle != "" {
 			return nil, nil, fault.New(fault.Usage, "a bundle is of one Deck").Fix("Name one with --deck.")
 		}

@@ -62,8 +62,9 @@ var Play = Op[playtest.Request, trace.Result]{
 
 // Record launches the game, and has the session record live input until playtest.SaveFlow has saved it.
 var Record = Op[session.RecordRequest, *session.Recording]{
-	prepare: onEach(func(ctx context.Context, deck *session.Session, c call[session.RecordRequest]) (*session.Recording,
-		error) {
+	prepare: onEach(func(
+		ctx context.Context, deck *session.Session, c call[session.RecordRequest],
+	) (*session.Recording, error) {
 		return deck.StartRecording(ctx, c.game, c.request, c.report)
 	}),
 	summary: func(project.Game, *session.Recording) Summary {

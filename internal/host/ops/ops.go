@@ -53,8 +53,9 @@ type Op[Request, Result any] struct {
 func always[Request any](Caller, Request) bool { return true }
 
 // A prepareFunc does all that needs no Deck, once for all of them. With no Deck, it only checks.
-type prepareFunc[Request, Result any] func(context.Context, call[Request]) (run session.Workflow[Result], done func(),
-	err error)
+type prepareFunc[Request, Result any] func(
+	context.Context, call[Request],
+) (run session.Workflow[Result], done func(), err error)
 
 type call[Request any] struct {
 	Caller

@@ -53,8 +53,9 @@ func summariseSend(_ project.Game, result ship.SendResult) Summary {
 
 // Launch starts the game afresh.
 var Launch = Op[session.LaunchRequest, session.LaunchResult]{
-	prepare: onEach(func(ctx context.Context, deck *session.Session,
-		c call[session.LaunchRequest]) (session.LaunchResult, error) {
+	prepare: onEach(func(
+		ctx context.Context, deck *session.Session, c call[session.LaunchRequest],
+	) (session.LaunchResult, error) {
 		return deck.Launch(ctx, c.game, c.request, c.report)
 	}),
 	summary: func(_ project.Game, result session.LaunchResult) Summary { return saying(launched(result)) },

@@ -18,10 +18,10 @@ import (
 	"deckhand/internal/steps"
 )
 
-const lookPause = 50 * time.Millisecond
+const capturePause = 50 * time.Millisecond
 
-// look is the game's screen, without overlays or the pointer.
-func (r *run) look(ctx context.Context) (*image.RGBA, error) {
+// gameScreen is the game's screen, without overlays or the pointer.
+func (r *run) gameScreen(ctx context.Context) (*image.RGBA, error) {
 	png, _, err := r.capture(ctx, ".png", api.Shot{GameOnly: true})
 	if err != nil {
 		return nil, err
@@ -29,13 +29,13 @@ func (r *run) look(ctx context.Context) (*image.RGBA, error) {
 	return picture.Decode(png)
 }
 
-// lookUntil shows the screen to met, at least once, until it is satisfied or the time is up. It returns the last one.
-func (r *run) lookUntil(
+// captureUntil shows the screen to met, at least once, until it is satisfied or the time is up. It returns the last one.
+func (r *run) captureUntil(
 	ctx context.Context, within time.Duration, met func(*image.RGBA) bool,
 ) (screen *image.RGBA, satisfied bool, err error) {
-	for deadline := time.Now().Add(within); err == nil; err = pause.For(ctx, lookPause) {
+	for deadline := time.Now().Add(within); err == nil; err = pause.For(ctx, capturePause) {
 		last := time.Now().After(deadline)
-		if screen, err = r.look(ctx); err != nil {
+		if screen, err = r.gameScreen(ctx); err != nil {
 			break
 		}
 		if satisfied = met(screen); satisfied || last {
@@ -52,8 +52,8 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 		golden, err = picture.Decode(data)
 	}
 	missing := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !missing && !r.rewrites {
-		return "", fault.New(fault.BadStep, "cannot read %s: %w", r.shown(line.Picture), err).
+	if err != nil && !missing && !r.updates {
+		return "", fault.New(fault.BadStep, "cannot read %s: %w", r.relative(line.Picture), err).
 			Fix("Fetch it if it is in Git LFS, or make it again with --update.")
 	}
 	var difference picture.Difference
@@ -64,10 +64,10 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 		difference = picture.Differ(a, b, line.Masks)
 		return difference.Percent() <= line.Tolerance
 	}
-	// With nothing to wait for, the screen at rest is the best guess at what is meant.
+	// With no golden picture yet, it waits for the screen to come to rest.
 	var first *image.RGBA
 	var since time.Time
-	screen, met, err := r.lookUntil(ctx, line.Within, func(screen *image.RGBA) bool {
+	screen, met, err := r.captureUntil(ctx, line.Within, func(screen *image.RGBA) bool {
 		if golden != nil {
 			return alike(golden, screen)
 		}
@@ -84,7 +84,7 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 			Fix("Make them smaller.")
 	case met && golden != nil:
 		return fmt.Sprintf("%.3g%% differs", difference.Percent()), nil
-	case r.rewrites && !slices.Contains(r.updated, line.Picture): // a second line or a repeat must match the first
+	case r.updates && !slices.Contains(r.updated, line.Picture): // a second line or a repeat must match the first
 		if !met && golden == nil {
 			r.report.Warnf("%s: the screen never came to rest, so it may not look like this again. Mask what moves.",
 				line.Place)
@@ -93,7 +93,7 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 		return "updated", savePicture(line.Picture, picture.PNG(screen))
 	}
 	r.pictures = &trace.Pictures{Actual: picture.PNG(screen)}
-	name, remedy := r.shown(line.Picture), "The trace shows both. If the screen is right, keep it with --update."
+	name, remedy := r.relative(line.Picture), "The trace shows both. If the screen is right, keep it with --update."
 	if golden == nil {
 		return "", unmet("there is no golden picture %s", name).
 			Fix("The trace shows the screen. If it is right, keep it with --update.")
@@ -115,12 +115,12 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 // showClosest explains an image that did not appear, as far as it can.
 func (r *run) showClosest(ctx context.Context, line *flow.Line) {
 	data, unread := flow.ReadFile(line.Picture)
-	screen, unseen := r.look(ctx)
+	screen, unseen := r.gameScreen(ctx)
 	if unread != nil || unseen != nil {
 		return
 	}
 	wanted, part, err := picture.Closest(data, screen)
-	r.pictures = (&trace.Pictures{Expected: data, Actual: picture.PNG(screen)})
+	r.pictures = &trace.Pictures{Expected: data, Actual: picture.PNG(screen)}
 	if err == nil && part != nil {
 		r.pictures.Actual, r.pictures.Difference = picture.PNG(part), picture.PNG(picture.Highlight(wanted, part, nil))
 		r.pictures.Note = fmt.Sprintf("the closest place, at %d, %d", part.Rect.Min.X, part.Rect.Min.Y)

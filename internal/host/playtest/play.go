@@ -133,7 +133,7 @@ func (p *Playtest) Play(
 			result.Verdict = trace.Fail
 		}
 		goOn = !fault.Is(err, fault.Unreachable) && !errors.Is(err, context.Canceled)
-		if err := keep(p.Game, result, played); err != nil {
+		if err := saveLast(p.Game, result, played); err != nil {
 			report.Warnf("The trace of %s is not kept: %v", played.Name, err)
 		}
 	}
@@ -172,7 +172,7 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 			p.report.Stepf("Playing %s", out.Name)
 		}
 		last = &run{
-			player: p, rewrites: p.Update && out.Runs == 1,
+			player: p, updates: p.Update && out.Runs == 1,
 			timeline: trace.NewTimeline(screenBudget / max(2, len(p.flows))),
 		}
 		err = last.play(ctx)
@@ -182,8 +182,8 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 	if err == nil {
 		err = verdicts
 	}
-	out.Status, out.Seconds, out.Timeline, out.Updated = statusOf(err), secondsSince(out.Began), last.timeline,
-		p.updated
+	out.Status, out.Seconds = statusOf(err), secondsSince(out.Began)
+	out.Timeline, out.Updated = last.timeline, p.updated
 	if err != nil {
 		out.Failure = last.explain(err)
 	}
@@ -204,8 +204,8 @@ func unmet(format string, args ...any) *fault.Error {
 	return fault.New(fault.ExpectationFailed, format, args...)
 }
 
-// shown is a path as the project's people know it.
-func (p *Playtest) shown(path string) string {
+// relative is a path from the project's root, if it lies there.
+func (p *Playtest) relative(path string) string {
 	if short, err := filepath.Rel(p.Game.Root, path); err == nil && filepath.IsLocal(short) {
 		return filepath.ToSlash(short)
 	}

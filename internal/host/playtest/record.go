@@ -30,11 +30,12 @@ type Recorded struct {
 	Devices []string     `json:"devices"`
 }
 
-// Record records until ctx ends, the time is up or the game exits. Whatever ends it, what was played until then is saved.
+// Record records until ctx ends, the time is up or the game exits.
+// Whatever ends it, what was played until then is saved.
 func Record(ctx context.Context, deck *session.Session, request RecordRequest, report progress.Func) (Recorded, error) {
 	result := Recorded{Deck: deck.Name()}
+	// A bad name is refused before anybody plays.
 	if _, err := flow.New(request.Game, request.Dir, request.Name, request.Overwrite); err != nil {
-		// before anybody plays
 		return result, err
 	}
 	request.AtDeck = true

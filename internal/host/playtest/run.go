@@ -18,23 +18,23 @@ import (
 )
 
 const (
-	tidyLimit = 20 * time.Second
-	shownLog  = 20
+	tidyLimit       = 20 * time.Second
+	failureLogLines = 20
 )
 
 // run is one playing of a flow.
 type run struct {
 	*player
-	rewrites bool
+	updates  bool
 	timeline *trace.Timeline
 
 	at    atomic.Int64            // the line that is being played
 	abort context.CancelCauseFunc // for a crash or a hang, whichever line is being played
 	stall atomic.Int64            // a time.Duration
 
-	game     *watch // the latest launch
+	game     *monitor // the latest launch
 	args     []string
-	film     *film
+	screens  *screens
 	open     *openSection
 	latest   *section
 	pressed  bool
@@ -44,7 +44,7 @@ type run struct {
 
 func (r *run) play(outer context.Context) (err error) {
 	ctx, abort := context.WithCancelCause(outer)
-	r.abort, r.film = abort, startFilm(ctx, r)
+	r.abort, r.screens = abort, startScreens(ctx, r)
 	r.stall.Store(int64(flow.DefaultStall))
 	for lines := r.flow.Lines; err == nil && r.position() < len(lines); {
 		err = r.do(ctx, lines[r.position()])
@@ -72,7 +72,7 @@ func (r *run) passed(ended time.Time, status trace.Status, note string) {
 	r.timeline.Step(line, ended, status, note)
 	r.at.Add(1)
 	if line.Checks() || line.Kind == flow.Launch {
-		r.film.nudge()
+		r.screens.takeSoon()
 	}
 }
 
@@ -114,7 +114,7 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 		if err := r.stop(ctx); err != nil {
 			return err
 		}
-		// Its watch must not go on into the next launch's log.
+		// Its monitor must not go on into the next launch's log.
 		if _, err := r.game.await(ctx, tidyLimit, func() bool { return false }); err != nil {
 			return err
 		}
@@ -129,12 +129,13 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 	if err != nil && !fault.Is(err, fault.LaunchFailed) {
 		return err
 	}
-	r.game = r.watch(ctx, err == nil)
+	r.game = r.startMonitor(ctx, err == nil)
 	if err == nil {
-		r.film.roll(true)
+		r.screens.resume()
 		return nil
 	}
-	// A game that died as it started is a failed test, unless that is what the flow expects. One that Steam did not start is not.
+	// A game that died as it started is a failed test, unless the flow expects that.
+	// One that Steam did not start is an error.
 	if ending, _ := r.game.sync(ctx); ending == nil || !ending.Known {
 		return err
 	} else if !r.mayEnd(*ending) {
@@ -148,9 +149,9 @@ func (r *run) stop(ctx context.Context) error {
 	if err := r.game.survived(ctx); err != nil {
 		return err
 	}
-	r.film.roll(false)
-	r.game.guards.Store(false)
-	if err := r.letGo(ctx); err != nil {
+	r.screens.pause()
+	r.game.mustRun.Store(false)
+	if err := r.releaseInput(ctx); err != nil {
 		return err
 	}
 	stopped, err := r.deck.Stop(ctx, r.Game.ID, r.report)
@@ -160,13 +161,13 @@ func (r *run) stop(ctx context.Context) error {
 	return err
 }
 
-func (r *run) letGo(ctx context.Context) error {
+func (r *run) releaseInput(ctx context.Context) error {
 	if !r.pressed {
 		return nil
 	}
 	r.pressed = false
-	_, err := drive.Input(ctx, r.deck, drive.Request{Steps: []steps.Step{{Verb: steps.Release, Source: "release"},
-		{Verb: steps.Thaw, Source: "thaw"}}}, r.report)
+	undo := []steps.Step{{Verb: steps.Release, Source: "release"}, {Verb: steps.Thaw, Source: "thaw"}}
+	_, err := drive.Input(ctx, r.deck, drive.Request{Steps: undo}, r.report)
 	return err
 }
 
@@ -179,9 +180,9 @@ func (r *run) cause(ctx context.Context, err error) error {
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// tidy takes a last look, lets go and closes the game, after Ctrl-C too.
+// tidy takes a last screen, releases the input and closes the game, after Ctrl-C too.
 func (r *run) tidy(ctx context.Context, failure error) {
-	r.film.end()
+	r.screens.wait()
 	if r.game != nil {
 		<-r.game.done
 	}
@@ -190,11 +191,11 @@ func (r *run) tidy(ctx context.Context, failure error) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit)
 	defer cancel()
-	if err := r.letGo(ctx); err != nil {
+	if err := r.releaseInput(ctx); err != nil {
 		r.report.Warnf("The flow's input may still be held: %v", err)
 	}
-	if r.game != nil && r.game.guards.Load() && r.game.ending == nil {
-		r.lastLook(ctx)
+	if r.game != nil && r.game.mustRun.Load() && r.game.ending == nil {
+		r.captureLast(ctx)
 	}
 	r.deck.StopAfterJob(ctx, r.Game.ID, failure, r.report)
 }
@@ -208,12 +209,13 @@ func (r *run) explain(err error) *trace.Failure {
 		failure.Line, failure.Step = line.Number, line.Source
 	}
 	if r.timeline != nil && (r.failed != nil || r.game != nil && r.game.ending != nil) {
-		failure.Log = r.timeline.LastLines(shownLog)
+		failure.Log = r.timeline.LastLines(failureLogLines)
 	}
 	return failure
 }
 
-// mayEnd reports whether the flow is only waiting for the game to end like this. Input must never reach what is behind it.
+// mayEnd reports whether the flow is only waiting for the game to end like this.
+// If any input is still to come, it is not: that would reach whatever lies behind the game.
 func (r *run) mayEnd(ending ending) bool {
 	ahead := r.flow.Lines[min(r.position(), len(r.flow.Lines)):]
 	for i, line := range ahead {

@@ -63,10 +63,7 @@ func SaveFlow(
 			lines = append(lines, "expect running")
 		}
 	}
-	if !slices.ContainsFunc(launches, func(p session.Played) bool {
-		return steps.Any(p.Steps,
-			steps.Acts|steps.Checks)
-	}) {
+	if !slices.ContainsFunc(launches, didSomething) {
 		return saved, fault.New(fault.Usage, "nothing has been played since the last launch, so no flow is saved").
 			Fix("Launch the game and play, then save.")
 	}
@@ -75,10 +72,7 @@ func SaveFlow(
 			request.Game.ID)
 		lines = slices.Insert(lines, 0, "allow stall 1h   # the game was not drawing when this was saved")
 	}
-	if slices.ContainsFunc(launches, func(p session.Played) bool {
-		return !slices.Equal(redact.Args(p.Args),
-			p.Args)
-	}) {
+	if slices.ContainsFunc(launches, hasSecret) {
 		report.Warnf("The flow's `launch` holds a secret, so only you can read its file. Do not commit it as it is.")
 	}
 	if cut {
@@ -93,6 +87,10 @@ func SaveFlow(
 	}
 	return saved, saved.Save(saved.Text)
 }
+
+func didSomething(p session.Played) bool { return steps.Any(p.Steps, steps.Acts|steps.Checks) }
+
+func hasSecret(p session.Played) bool { return !slices.Equal(redact.Args(p.Args), p.Args) }
 
 // withPathsFrom names the images that steps wait for as a flow does, from its own folder.
 func withPathsFrom(flowPath, dir string, sequence []steps.Step) []steps.Step {
@@ -109,7 +107,7 @@ func withPathsFrom(flowPath, dir string, sequence []steps.Step) []steps.Step {
 	return sequence
 }
 
-// exitLines do not make a crash what the flow expects: it fails until that is mended.
+// exitLines end a launch in which the game quit. After a crash, they make a flow that fails until the crash is mended.
 func exitLines(how api.Ending, report progress.Func) []string {
 	switch {
 	case !how.Known: // as under Proton
@@ -128,8 +126,8 @@ func isStill(ctx context.Context, deck *session.Session, game string) (still boo
 	defer known()
 	_, err := session.Do(ctx, deck, api.FollowGame, api.FollowRequest{Game: game, Freezes: true},
 		func(status api.GameStatus) {
-			still = still || !status.Blind && status.Silence > time.Second
-			if still || status.Blind || status.Draws {
+			still = still || !status.NoFrames && status.Silence > time.Second
+			if still || status.NoFrames || status.Draws {
 				known()
 			}
 		}, progress.Discard)

@@ -27,11 +27,11 @@ func Store(game project.Game, deck string, file flow.File, section string) archi
 
 // section is all that has been measured under one name, in every run and repeat.
 type section struct {
-	name  string
-	store archive.Store
-	plan  *archive.Plan
-	args  []string
-	takes []runs.Summary
+	name      string
+	store     archive.Store
+	plan      *archive.Plan
+	args      []string
+	summaries []runs.Summary
 }
 
 type openSection struct {
@@ -59,15 +59,15 @@ func (p *player) section(name string) *section {
 }
 
 func (r *run) startSection(ctx context.Context, name string) error {
-	r.film.roll(false)
+	r.screens.pause()
 	recording, err := r.meter.Start(ctx, 0, measure.MaxLength)
 	r.open = &openSection{r.section(name), recording}
 	return err
 }
 
 func (r *run) stopSection() (note string, err error) {
-	take, err := r.open.recording.Stop()
-	r.film.roll(true)
+	summary, err := r.open.recording.Stop()
+	r.screens.resume()
 	if fault.Is(err, fault.NoFrames) {
 		return "", fault.From(err).
 			Fix("Start the section once the game draws, and put a `wait` or some play inside it.")
@@ -75,18 +75,18 @@ func (r *run) stopSection() (note string, err error) {
 		return "", err
 	}
 	r.latest = r.open.section
-	r.latest.takes, r.latest.args = append(r.latest.takes, take), r.args
-	figures := take.Measure.Figures
+	r.latest.summaries, r.latest.args = append(r.latest.summaries, summary), r.args
+	figures := summary.Measure.Figures
 	return fmt.Sprintf("%.1f fps over %.1f s", figures["fps"], figures["seconds"]), nil
 }
 
-// expectBudget holds for each take by itself. As with a project's budgets, what was not measured is skipped.
+// expectBudget holds for each run by itself. As with a project's budgets, what was not measured is skipped.
 func (r *run) expectBudget(line *flow.Line) (status trace.Status, note string, err error) {
 	s := r.latest
 	if line.Section != "" {
 		s = r.section(line.Section)
 	}
-	check := line.Budget.Check(runs.New(runs.Setup{}, s.takes[len(s.takes)-1]))
+	check := line.Budget.Check(runs.New(runs.Setup{}, s.summaries[len(s.summaries)-1]))
 	if check.Value == nil {
 		r.report.Warnf("%s: %s was not measured on this machine, so it is not checked.", line.Place, line.Budget.ID)
 		return trace.Skipped, "not measured", nil
@@ -105,11 +105,11 @@ func (r *run) expectBudget(line *flow.Line) (status trace.Status, note string, e
 func (p *player) judgeSections(ctx context.Context, save bool) (judged []trace.Section, failure error) {
 	var regression error
 	for _, s := range p.sections {
-		if s.takes == nil {
+		if s.summaries == nil {
 			continue
 		}
 		p.meter.Args = s.args
-		run, err := p.meter.Combine(ctx, s.takes...)
+		run, err := p.meter.Combine(ctx, s.summaries...)
 		if err == nil {
 			run.Hide(p.secrets) // the game may have kept one from another launch
 		}

@@ -14,7 +14,8 @@ import (
 // Fleet is one Deck or more.
 type Fleet struct {
 	Sessions []*Session
-	// Listed is true for "all" and for a list, even of one Deck, so that the shape of a result follows from the command alone.
+	// Listed is true for "all" and for a list, even of one Deck,
+	// so that the shape of a result follows from the command alone.
 	Listed bool
 }
 

@@ -15,7 +15,7 @@ import (
 	"deckhand/internal/progress"
 )
 
-const defaultPatience = 30 * time.Minute
+const defaultWaitLimit = 30 * time.Minute
 
 // jobKey finds in a context the job that has a Deck.
 type jobKey struct{ deck *Session }
@@ -78,7 +78,7 @@ func (s *Session) complete(job api.Job) (api.Job, error) {
 		return job, fault.New(fault.Busy, "the Deck is busy with %s", r.job.By).Fix("Stop the recording first.")
 	}
 	computer, _ := os.Hostname()
-	job.Token, job.Patience = rand.Text(), defaultPatience
+	job.Token, job.WaitLimit = rand.Text(), defaultWaitLimit
 	job.By += fmt.Sprintf(" from %s (process %d)", computer, os.Getpid())
 	if text := strings.TrimSpace(os.Getenv("DECKHAND_LOCK_WAIT")); text != "" {
 		seconds, err := strconv.ParseUint(text, 10, 32)
@@ -86,7 +86,7 @@ func (s *Session) complete(job api.Job) (api.Job, error) {
 			return job, fault.New(fault.Usage, "DECKHAND_LOCK_WAIT is %q, not a whole number of seconds", text).
 				Fix("Set it to how long to wait for a busy Deck, such as 600, or to 0 to fail at once.")
 		}
-		job.Patience = time.Duration(seconds) * time.Second
+		job.WaitLimit = time.Duration(seconds) * time.Second
 	}
 	return job, nil
 }

@@ -50,7 +50,8 @@ func repositoryOf(ctx context.Context, folder string) (repository, holder string
 	address := filepath.ToSlash(cmp.Or(git("config", "remote.origin.url"), common))
 	address = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(address, "/"), ".git"), "/")
 	parts := strings.FieldsFunc("?/?/"+strings.ToLower(address), func(r rune) bool { return r == '/' || r == ':' })
-	return path.Join(parts[len(parts)-1], inside), fmt.Sprintf("%x", xxh3.HashString(parts[len(parts)-2])) // it may hold a password
+	holder = fmt.Sprintf("%x", xxh3.HashString(parts[len(parts)-2])) // it may hold a password
+	return path.Join(parts[len(parts)-1], inside), holder
 }
 
 // CheckOwner refuses to act on a game that another project has sent.
@@ -75,7 +76,8 @@ func CheckOrigin(ctx context.Context, game project.Game, theirs api.Origin) erro
 		if !sameProject(game.ID, ours, owner) {
 			return fault.New(fault.OtherProject, "the id %s belongs to another project: %q, in %s on %s", game.ID,
 				owner.Name, owner.Folder, owner.Computer).
-				Fix("Give this game its own id in %s. If it is the same game, send it with --replace, and it keeps the saves.", game.File)
+				Fix("Give this game its own id in %s. "+
+					"If it is the same game, send it with --replace, and it keeps the saves.", game.File)
 		}
 	}
 	return nil
@@ -97,7 +99,8 @@ func sameProject(id string, ours, theirs api.Origin) bool {
 	switch {
 	case sameComputer && ours.Folder == theirs.Folder:
 		return true
-	case ours.Repository != "" && ours.Repository == theirs.Repository: // a fork has another holder, as has anybody's "game"
+	case ours.Repository != "" && ours.Repository == theirs.Repository:
+		// A fork has another holder, but so has a stranger's repository that is also called "game".
 		return ours.Remote == theirs.Remote || ours.Name == theirs.Name
 	case ours.Name != theirs.Name:
 		return false

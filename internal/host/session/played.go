@@ -103,8 +103,8 @@ func (l *recordedLaunch) addSequence(done []steps.Step, played Sequence) {
 			l.sequence = append(l.sequence, step)
 		}
 	}
-	if played.Failed && !played.Holding && slices.ContainsFunc(done,
-		func(step steps.Step) bool { return step.Verb == steps.Set }) {
+	holds := func(step steps.Step) bool { return step.Verb == steps.Set }
+	if played.Failed && !played.Holding && slices.ContainsFunc(done, holds) {
 		l.sequence = append(l.sequence, steps.Step{Verb: steps.Release})
 	}
 	l.lastSequence, l.holding, l.frozen = time.Now(), played.Holding, played.Frozen

@@ -132,7 +132,7 @@ func Converse[Request, Event, Result, Value any](
 	})
 }
 
-// Prompt is what Converse says to a call that only waits for a sign.
+// Prompt sends one byte, for a call that only waits to be told when.
 func Prompt(agent io.Writer, _ struct{}) error {
 	_, err := agent.Write([]byte{0})
 	return err

@@ -156,8 +156,8 @@ func TestTheWaitForABusyDeckComesFromTheEnvironment(t *testing.T) {
 	s := session.New(decks.Deck{}, nil)
 	for text, want := range map[string]time.Duration{"": 30 * time.Minute, "0": 0, "600": 10 * time.Minute} {
 		t.Setenv("DECKHAND_LOCK_WAIT", text)
-		if claim, err := s.Claim(t.Context(), sky.ID, "a send"); err != nil || claim.Job.Patience != want {
-			t.Errorf("%q gave %s, %v", text, claim.Job.Patience, err)
+		if claim, err := s.Claim(t.Context(), sky.ID, "a send"); err != nil || claim.Job.WaitLimit != want {
+			t.Errorf("%q gave %s, %v", text, claim.Job.WaitLimit, err)
 		}
 	}
 	t.Setenv("DECKHAND_LOCK_WAIT", "10m")

@@ -96,8 +96,8 @@ func (s *crashSaver) add(piece api.CrashPiece) (err error) {
 func (s *crashSaver) placeFor(wanted string, modified time.Time) string {
 	extension := filepath.Ext(wanted)
 	for n, path := 2, wanted; ; n++ {
-		if info, err := os.Lstat(path); err != nil || info.Size() == s.size &&
-			info.ModTime().Sub(modified).Abs() < time.Microsecond {
+		info, err := os.Lstat(path)
+		if err != nil || info.Size() == s.size && info.ModTime().Sub(modified).Abs() < time.Microsecond {
 			return path
 		}
 		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(wanted, extension), n, extension)

@@ -27,7 +27,7 @@ const healthLimit = 3 * time.Second
 // Check finds out what it can without a Deck, so that no build is waited for in vain.
 func (i Intake) Check(ctx context.Context) error {
 	if i.URL != "" {
-		_, err := i.given()
+		_, err := i.parseURL()
 		return err
 	} else if !i.On {
 		return nil
@@ -45,10 +45,11 @@ func (i Intake) Reach(ctx context.Context, deck *session.Session, report progres
 	remedy := "Check the URL, and that the Deck is on a network that reaches it."
 	switch {
 	case i.URL != "":
-		server, err = i.given()
+		server, err = i.parseURL()
 	case i.On:
-		server, err = facing(ctx, deck.Deck)
-		remedy = "Allow incoming connections to Node: on macOS in System Settings > Network > Firewall > Options; on Windows, allow Node.js on private networks; on Linux, open that port."
+		server, err = serverFor(ctx, deck.Deck)
+		remedy = "Allow incoming connections to Node: on macOS in System Settings > Network > Firewall > Options; " +
+			"on Windows, allow Node.js on private networks; on Linux, open that port."
 	}
 	if server == "" || err != nil {
 		return "", err
@@ -63,7 +64,7 @@ func (i Intake) Reach(ctx context.Context, deck *session.Session, report progres
 		Fix("%s", remedy)
 }
 
-func (i Intake) given() (string, error) {
+func (i Intake) parseURL() (string, error) {
 	text := strings.TrimSpace(i.URL)
 	if !strings.Contains(text, "://") {
 		text = "http://" + text
@@ -75,8 +76,8 @@ func (i Intake) given() (string, error) {
 	return strings.TrimSuffix(parsed.String(), "/"), nil
 }
 
-// facing is this computer's server, at the address from which we reach the Deck.
-func facing(ctx context.Context, deck decks.Deck) (string, error) {
+// serverFor is this computer's server, at the address from which we reach the Deck.
+func serverFor(ctx context.Context, deck decks.Deck) (string, error) {
 	// A UDP socket sends nothing when it connects, but has the system choose the route.
 	route, err := new(net.Dialer).DialContext(ctx, "udp4", net.JoinHostPort(deck.Address, glitchless.Port))
 	if err != nil {
@@ -86,7 +87,8 @@ func facing(ctx context.Context, deck decks.Deck) (string, error) {
 	defer route.Close()
 	server := onThisComputer(route.LocalAddr().(*net.UDPAddr).IP.String())
 	if err := glitchless.Health(ctx, server, healthLimit); err != nil {
-		return "", fault.New(fault.NoIntake, "the Glitchless server answers on localhost but not at %s, where the Deck would find it: %w", server, err).
+		return "", fault.New(fault.NoIntake,
+			"the Glitchless server answers on localhost but not at %s, where the Deck would find it: %w", server, err).
 			Fix("Have it listen on 0.0.0.0 rather than 127.0.0.1.")
 	}
 	return server, nil

@@ -56,7 +56,7 @@ type watcher struct {
 	broken   error     // what is wrong with the project file now
 	title    api.Title // as the Decks in launched run it
 	launched map[*session.Session]bool
-	warned   sync.Map           // what tries at Decks that were asleep have warned of
+	warned   sync.Map           // the warnings of retries, each of which is shown once
 	missed   []*session.Session // those that were asleep for the last build
 }
 
@@ -104,8 +104,8 @@ func (w *watcher) idle(ctx context.Context, files *watch.Files) error {
 		}
 		again, decks := w.request, session.Fleet{Sessions: w.missed, Listed: w.decks.Listed}
 		again.Build = false
-		if outcomes, err := w.send(ctx, decks, again, w.warningsOnly); err == nil &&
-			len(w.missed) < len(decks.Sessions) && ctx.Err() == nil {
+		outcomes, err := w.send(ctx, decks, again, w.warningsOnly)
+		if woke := len(w.missed) < len(decks.Sessions); woke && err == nil && ctx.Err() == nil {
 			w.show(outcomes, nil)
 		}
 	}

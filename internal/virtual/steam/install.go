@@ -97,7 +97,7 @@ func loginEntry(account, mostRecent int) string {
 	const entry = `	"%d"
 	{
 		"AccountName"		"account%d"
-		"MaxRecent"		"%d"
+		"MostRecent"		"%d"
 		"Timestamp"		"%d"
 	}
 `

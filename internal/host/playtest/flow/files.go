@@ -9,6 +9,7 @@ import (
 
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/drive"
 	"deckhand/internal/host/project"
 	"deckhand/internal/spelling"
@@ -25,15 +26,10 @@ type File struct {
 // Folder is where a game's flows are kept: flows in its root or, where games share that, flows/ID.
 func Folder(game project.Game) string {
 	shared := filepath.Join(game.Root, "flows")
-	if own := filepath.Join(shared, game.ID); isFolder(own) {
+	if own := filepath.Join(shared, game.ID); disk.IsFolder(own) {
 		return own
 	}
 	return shared
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // List gives the flows of a game, by name. It reads none of them.
@@ -73,7 +69,8 @@ func fileAt(game project.Game, path string) File {
 	return File{stem(filepath.Base(path)), path}
 }
 
-// Find gives the flows that some words mean: files or folders, from dir, or names among the game's. No words are all of those.
+// Find gives the flows that some words mean: files or folders, from dir, or names among the game's.
+// With no words, it gives all of the game's.
 func Find(game project.Game, dir string, words []string) (files []File, err error) {
 	known := List(game)
 	if len(words) == 0 {
@@ -85,17 +82,14 @@ func Find(game project.Game, dir string, words []string) (files []File, err erro
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
 			found = []File{fileAt(game, path)}
 		}
-		if i := slices.IndexFunc(known, func(f File) bool {
-			return strings.EqualFold(f.Name,
-				stem(filepath.ToSlash(word)))
-		}); i >= 0 && found == nil {
+		if i := indexOf(known, stem(filepath.ToSlash(word))); i >= 0 && found == nil {
 			found = known[i : i+1]
 		}
 		if found == nil {
 			return nil, notFound(word, known)
 		}
 		for _, file := range found {
-			if i := slices.IndexFunc(files, func(f File) bool { return strings.EqualFold(f.Name, file.Name) }); i < 0 {
+			if i := indexOf(files, file.Name); i < 0 {
 				files = append(files, file)
 			} else if files[i].Path != file.Path {
 				return nil, fault.New(fault.Usage, "%s and %s have one name, and would share their baselines",
@@ -105,6 +99,10 @@ func Find(game project.Game, dir string, words []string) (files []File, err erro
 		}
 	}
 	return files, nil
+}
+
+func indexOf(files []File, name string) int {
+	return slices.IndexFunc(files, func(f File) bool { return strings.EqualFold(f.Name, name) })
 }
 
 func notFound(word string, known []File) error {
@@ -119,10 +117,11 @@ func notFound(word string, known []File) error {
 	return missing.Fix("Write one, as `deckhand play --help` shows, or make one with `deckhand record NAME`.")
 }
 
-// New says where a flow is to be saved, and refuses to replace one unasked. A bare name goes in the game's Folder, and a path starts from dir.
+// New says where a flow is to be saved, and refuses to replace one unasked.
+// A bare name goes in the game's Folder, and a path starts from dir.
 func New(game project.Game, dir, name string, overwrite bool) (File, error) {
 	if base := strings.TrimSpace(filepath.Base(name)); base == "" || strings.ContainsAny(base[:1], `./\`) {
-		// a hidden one is never listed
+		// A hidden file would never be listed
 		return File{}, fault.New(fault.Usage, "%q cannot name a flow", name).
 			Fix("Give a name such as boss, or a path such as flows/boss.flow.")
 	}

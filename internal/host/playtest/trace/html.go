@@ -16,6 +16,7 @@ import (
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/report"
 	"deckhand/internal/host/report/plot"
+	"deckhand/internal/steps"
 )
 
 var (
@@ -158,7 +159,7 @@ func (s step) Class() string {
 		return "pass"
 	case s.Kind != flow.Input:
 		return "stage"
-	case s.Steps[0].Acts():
+	case s.Steps[0].Is(steps.Acts):
 		return "act"
 	}
 	return "idle"

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/verdict"
@@ -28,10 +27,8 @@ func (s Store) Past(report progress.Func) (past []*runs.Run) {
 // Recall reads a run by its name, or by its name in the history, and never a file elsewhere.
 func (s Store) Recall(name string) (*runs.Run, error) {
 	history := s.History()
-	if i := slices.IndexFunc(history, func(path string) bool {
-		return strings.TrimSuffix(filepath.Base(path),
-			".json") == name
-	}); i >= 0 {
+	named := func(path string) bool { return filepath.Base(path) == name+".json" }
+	if i := slices.IndexFunc(history, named); i >= 0 {
 		return s.Open(history[i])
 	}
 	if err := checkName(name); err != nil {

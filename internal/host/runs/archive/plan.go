@@ -13,9 +13,10 @@ import (
 
 // Choice is what to do with a new run.
 type Choice struct {
-	Save    string `json:"save_as,omitempty"`    // a name besides Latest
-	Compare string `json:"compare_to,omitempty"` // a name or a file, which must exist; "" is Baseline if there is one and it is not being saved
-	Force   bool   `json:"force,omitempty"`      // compare even if the conditions differ
+	Save string `json:"save_as,omitempty"` // a name besides Latest
+	// Compare is a name or a file, which must exist. By default it is Baseline, unless that is being saved.
+	Compare string `json:"compare_to,omitempty"`
+	Force   bool   `json:"force,omitempty"` // compare even if the conditions differ
 }
 
 // Plan is a Choice that has been checked, with the earlier run in hand.

@@ -44,7 +44,7 @@ func (d *Deck) input(
 				Size: screen.Size(), Region: screen, Screen: screen.Size(),
 			}})
 		}
-		if request.Narrate {
+		if request.ReportSteps {
 			stream.Emit(api.InputEvent{Done: &api.StepDone{Index: i, After: time.Since(start)}})
 		}
 	}

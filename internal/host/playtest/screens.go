@@ -14,62 +14,63 @@ import (
 )
 
 // The screens of the timeline are small, but for the last.
-var filmShot, lastShot = api.Shot{MaxSize: 640, Quality: 70}, api.Shot{MaxSize: 1280}
+var smallShot, lastShot = api.Shot{MaxSize: 640, Quality: 70}, api.Shot{MaxSize: 1280}
 
-// film takes the timeline's screens beside the flow, so that no step waits for one.
-type film struct {
-	shutter sync.Mutex // held during a capture
-	rolling atomic.Bool
-	nudges  chan struct{}
-	done    chan struct{}
+// screens takes the timeline's screens beside the flow, so that no step waits for one.
+type screens struct {
+	capturing sync.Mutex // held during a capture
+	on        atomic.Bool
+	wanted    chan struct{}
+	done      chan struct{}
 }
 
-func startFilm(ctx context.Context, r *run) *film {
-	f := &film{nudges: make(chan struct{}, 1), done: make(chan struct{})}
+func startScreens(ctx context.Context, r *run) *screens {
+	s := &screens{wanted: make(chan struct{}, 1), done: make(chan struct{})}
 	go func() {
-		defer close(f.done)
+		defer close(s.done)
 		for gap, due := time.Second/2, time.Now(); ctx.Err() == nil; {
 			select {
 			case <-ctx.Done():
-			case <-f.nudges:
+			case <-s.wanted:
 			case <-time.After(time.Until(due)):
 			}
-			f.shutter.Lock()
+			s.capturing.Lock()
 			start := time.Now()
-			if f.rolling.Load() {
+			if s.on.Load() {
 				// Neither a machine with no screen nor a game that has just gone is this flow's concern.
-				if jpeg, blank, err := r.capture(ctx, ".jpg", filmShot); err == nil && !blank && f.rolling.Load() {
+				if jpeg, blank, err := r.capture(ctx, ".jpg", smallShot); err == nil && !blank && s.on.Load() {
 					gap = r.timeline.Screen(start, jpeg)
 				}
 			}
-			f.shutter.Unlock()
+			s.capturing.Unlock()
 			// Where a capture is slow, as gamescope's is, the game is left alone for most of the time.
 			due = start.Add(gap)
 			_ = pause.For(ctx, max(3*time.Since(start), gap/4))
 		}
 	}()
-	return f
+	return s
 }
 
-// roll starts or pauses the film. Once it is paused, no capture is under way.
-func (f *film) roll(on bool) {
-	f.shutter.Lock()
-	defer f.shutter.Unlock()
-	f.rolling.Store(on)
+func (s *screens) resume() { s.on.Store(true) }
+
+// pause returns once no capture is under way.
+func (s *screens) pause() {
+	s.capturing.Lock()
+	defer s.capturing.Unlock()
+	s.on.Store(false)
 }
 
-// cut pauses the film, and drops a capture that is under way.
-func (f *film) cut() { f.rolling.Store(false) }
+// abandon pauses at once, and drops a capture that is under way.
+func (s *screens) abandon() { s.on.Store(false) }
 
-// nudge asks for a screen soon.
-func (f *film) nudge() {
+func (s *screens) takeSoon() {
 	select {
-	case f.nudges <- struct{}{}:
+	case s.wanted <- struct{}{}:
 	default:
 	}
 }
 
-func (f *film) end() { <-f.done }
+func (s *screens) wait() { <-s.done }
 
 func (r *run) capture(ctx context.Context, extension string, shot api.Shot) (data []byte, blank bool, err error) {
 	result, err := drive.Input(ctx, r.deck, drive.Request{
@@ -79,7 +80,7 @@ func (r *run) capture(ctx context.Context, extension string, shot api.Shot) (dat
 	return data, err == nil && result.Screenshots[0].Blank, err
 }
 
-func (r *run) lastLook(ctx context.Context) {
+func (r *run) captureLast(ctx context.Context) {
 	if jpeg, _, err := r.capture(ctx, ".jpg", lastShot); err == nil {
 		r.timeline.Screen(time.Now(), jpeg)
 	}

@@ -13,7 +13,7 @@ import (
 	"deckhand/internal/host/runs/archive"
 )
 
-const keptVersion = 1
+const lastVersion = 1
 
 // Listed is one of a game's flows.
 type Listed struct {
@@ -27,10 +27,10 @@ type Listed struct {
 func Flows(game project.Game, deck string) []Listed {
 	listed := []Listed{}
 	for _, file := range flow.List(game) {
-		var last kept
-		stem := keptStem(game, deck, file)
+		var last lastResult
+		stem := lastStem(game, deck, file)
 		if text, err := os.ReadFile(stem + ".json"); err != nil || json.Unmarshal(text, &last) != nil ||
-			last.Version != keptVersion || last.Flow == nil {
+			last.Version != lastVersion || last.Flow == nil {
 			last.Flow = nil
 		} else {
 			last.Flow.File, last.Flow.Trace = file, stem+".html" // the project may have moved
@@ -40,15 +40,15 @@ func Flows(game project.Game, deck string) []Listed {
 	return listed
 }
 
-// kept is a flow's last result. Each replaces the one before, so the folder does not grow.
-type kept struct {
+// lastResult is a flow's last result. Each replaces the one before, so the folder does not grow.
+type lastResult struct {
 	Version int         `json:"version"`
 	Flow    *trace.Flow `json:"flow"`
 }
 
-// keep writes a flow's own trace and its result, and notes where.
-func keep(game project.Game, all trace.Result, played *trace.Flow) error {
-	stem := keptStem(game, all.Deck.Name, played.File)
+// saveLast writes a flow's own trace and its result, and notes where.
+func saveLast(game project.Game, all trace.Result, played *trace.Flow) error {
+	stem := lastStem(game, all.Deck.Name, played.File)
 	alone := trace.Result{
 		Verdict: played.Status, Game: all.Game, Deck: all.Deck, Seconds: played.Seconds, Flows: []*trace.Flow{played},
 	}
@@ -56,14 +56,14 @@ func keep(game project.Game, all trace.Result, played *trace.Flow) error {
 		return err
 	}
 	played.Trace = stem + ".html"
-	text, err := json.Marshal(kept{keptVersion, played})
+	text, err := json.Marshal(lastResult{lastVersion, played})
 	if err != nil {
 		return err
 	}
 	return durable.WriteFile(stem+".json", text, 0o644)
 }
 
-func keptStem(game project.Game, deck string, file flow.File) string {
+func lastStem(game project.Game, deck string, file flow.File) string {
 	path := filepath.Join(game.Root, project.RunsFolder, "playtests", archive.FolderName(game.ID),
 		archive.FolderName(deck))
 	for part := range strings.SplitSeq(file.Name, "/") {

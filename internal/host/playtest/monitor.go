@@ -1,0 +1,227 @@
+package playtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/acarl005/stripansi"
+
+	"deckhand/internal/api"
+	"deckhand/internal/fault"
+	"deckhand/internal/host/playtest/flow"
+	"deckhand/internal/host/session"
+)
+
+const logRemedy = "The trace has its last screen and its log, and `deckhand logs --all` has more."
+
+// monitor follows one launch: it feeds the timeline, and aborts the run on a crash or a hang.
+type monitor struct {
+	run     *run
+	mustRun atomic.Bool // the game is meant to be running
+	ask     chan struct{}
+	done    chan struct{}
+
+	mutex    sync.Mutex
+	changed  chan struct{} // closed and replaced at each status
+	asked    int
+	status   api.GameStatus // the last
+	frames   int
+	ending   *ending
+	unwanted map[*regexp.Regexp]*string // the first line that matched each `expect no log`
+}
+
+type ending api.Ending
+
+func (e ending) String() string {
+	signals := map[int]string{
+		4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM",
+	}
+	switch signal := signals[e.Status-128]; {
+	case !e.Known:
+		return "ended"
+	case signal != "":
+		return fmt.Sprintf("died with status %d (%s)", e.Status, signal)
+	}
+	return fmt.Sprint("exited with status ", e.Status)
+}
+
+func (r *run) startMonitor(ctx context.Context, mustRun bool) *monitor {
+	m := &monitor{
+		run: r, ask: make(chan struct{}, 1), done: make(chan struct{}), changed: make(chan struct{}),
+		unwanted: map[*regexp.Regexp]*string{},
+	}
+	m.mustRun.Store(mustRun)
+	for _, line := range r.flow.Lines {
+		if line.Kind == flow.ExpectNoLog {
+			m.unwanted[line.Pattern] = nil
+		}
+	}
+	go func() {
+		defer close(m.done)
+		ended, err := m.follow(ctx)
+		if err != nil {
+			r.abort(err)
+			return
+		}
+		if m.mustRun.Load() && !r.mayEnd(ending(ended)) {
+			r.abort(unmet("%s %s", r.Game.ID, ending(ended)).
+				Fix("%s If it is meant to end here, say so with `expect exit CODE`.", logRemedy))
+		}
+		r.screens.abandon()
+		m.update(func() { m.ending = new(ending(ended)) })
+	}()
+	return m
+}
+
+func (m *monitor) follow(ctx context.Context) (api.Ending, error) {
+	request := api.FollowRequest{Game: m.run.Game.ID, Freezes: m.run.flow.Freezes()}
+	return session.Converse(ctx, m.run.deck, api.FollowGame, request, m.onStatus, m.ask, session.Prompt, m.run.report)
+}
+
+func (m *monitor) onStatus(status api.GameStatus) {
+	r := m.run
+	if status.Log != "" {
+		m.update(func() { m.read(status.Log) })
+		return
+	}
+	if status.Frames > 0 {
+		r.timeline.Frames(status.Frames, status.Total, status.Worst)
+	}
+	if limit := time.Duration(r.stall.Load()); status.Draws && status.Silence > limit && m.mustRun.Load() {
+		r.abort(m.hung(limit))
+	}
+	m.update(func() { m.status, m.frames = status, m.frames+status.Frames })
+}
+
+func (m *monitor) hung(limit time.Duration) error {
+	return unmet("%s has hung: it has shown no frame for %s", m.run.Game.ID, limit).
+		Fix("If it loads for that long, put `allow stall MS` before this; " +
+			"if it draws only when something changes, `allow stall 1h`.")
+}
+
+func (m *monitor) read(text string) {
+	if strings.Contains(text, "\x1b") {
+		text = stripansi.Strip(text)
+	}
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		shown := m.run.secrets.Text(line)
+		m.run.timeline.Log(shown)
+		for pattern, match := range m.unwanted {
+			if match == nil && pattern.MatchString(line) {
+				m.unwanted[pattern] = new(fmt.Sprintf("%.300s", shown))
+			}
+		}
+	}
+}
+
+func (m *monitor) update(change func()) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	change()
+	close(m.changed)
+	m.changed = make(chan struct{})
+}
+
+// await returns when met, which may read the monitor's fields, or when the game has ended or the time is up.
+func (m *monitor) await(ctx context.Context, limit time.Duration, met func() bool) (*ending, error) {
+	for timeUp := time.After(limit); ; {
+		m.mutex.Lock()
+		over, ended, changed := met(), m.ending, m.changed
+		m.mutex.Unlock()
+		if over || ended != nil {
+			return ended, context.Cause(ctx)
+		}
+		select {
+		case <-changed:
+		case <-timeUp:
+			return nil, nil
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// sync returns once all that the game has done until now is known here.
+func (m *monitor) sync(ctx context.Context) (*ending, error) {
+	m.asked++
+	select {
+	case m.ask <- struct{}{}:
+	case <-m.done:
+	}
+	answered := false
+	ended, err := m.await(ctx, time.Minute, func() bool { answered = m.status.Answers >= m.asked; return answered })
+	if ended == nil && err == nil && !answered {
+		err = api.Lost()
+	}
+	return ended, err
+}
+
+// survived fails if the game should be running and is not.
+func (m *monitor) survived(ctx context.Context) error {
+	if !m.mustRun.Load() {
+		return nil
+	}
+	return m.expectRunning(ctx)
+}
+
+// expectRunning waits for a new frame too, since a game that has only just hung is still running.
+func (m *monitor) expectRunning(ctx context.Context) error {
+	ended, err := m.sync(ctx)
+	if stall := time.Duration(m.run.stall.Load()); stall < time.Hour && ended == nil && err == nil {
+		before, alive := -1, false
+		ended, err = m.await(ctx, stall+time.Second, func() bool {
+			if before < 0 {
+				before = m.frames
+			}
+			alive = m.status.NoFrames || m.frames > before
+			return alive
+		})
+		if !alive && ended == nil && err == nil {
+			return m.hung(stall)
+		}
+	}
+	if ended != nil && err == nil {
+		return unmet("%s %s", m.run.Game.ID, ended).Fix(logRemedy)
+	}
+	return err
+}
+
+func (m *monitor) expectExit(ctx context.Context, line *flow.Line) error {
+	ended, err := m.await(ctx, line.Within, func() bool { return false })
+	if ended == nil && err == nil {
+		ended, err = m.sync(ctx)
+	}
+	switch id := m.run.Game.ID; {
+	case err != nil:
+		return err
+	case ended == nil:
+		return unmet("%s is still running after %s", id, line.Within).
+			Fix("See in the trace what it shows, or allow longer with `within MS`.")
+	case line.Status == flow.AnyStatus:
+	case !ended.Known:
+		return fault.New(fault.Unsupported, "%s has ended, but left no exit status, as is the case under Proton", id).
+			Fix("Write `expect exit any`.")
+	case ended.Status != line.Status:
+		return unmet("%s %s", id, ended).Fix(logRemedy)
+	}
+	m.mustRun.Store(false)
+	return nil
+}
+
+func (m *monitor) expectNoLog(ctx context.Context, line *flow.Line) error {
+	_, err := m.await(ctx, line.Within, func() bool { return m.unwanted[line.Pattern] != nil })
+	_, synced := m.sync(ctx)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if match := m.unwanted[line.Pattern]; match != nil {
+		return unmet("%s printed %q", m.run.Game.ID, *match).Fix("The trace has the lines around it.")
+	}
+	return cmp.Or(err, synced)
+}
