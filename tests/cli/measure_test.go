@@ -168,13 +168,16 @@ func TestAFailedMeasurementNamesItsCauseAndSavesNothing(t *testing.T) {
 	wantText(t, u.fails(fault.MeasureFailed, "measure", "--save=baseline", "--", "crash"), "Bench exited with status 137")
 	wantText(t, u.fails(fault.NoFrames, "measure", "--save=baseline", "--seconds=0.5", "--warmup=0", "--", "--load=1h"), "no frames")
 
-	// The Deck goes at the last moment, while git is asked for the commit.
-	tools := t.TempDir()
-	lab.Must(t, os.WriteFile(filepath.Join(tools, "git"), fmt.Appendf(nil, "#!/bin/sh\nkill -KILL %d\nexec sleep 60\n", u.AgentPID()), 0o700))
-	command = u.Command(t.Context(), "measure", "--json", "--save=baseline", "--seconds=0.5", "--warmup=0")
-	command.Env = append(command.Env, "PATH="+tools+":"+os.Getenv("PATH"))
-	out, err := command.Output()
-	wantFailure(t, fault.Unreachable, out, err)
+	// The Deck goes while git is asked for the repository, before the launch, or for the commit, at the last moment.
+	for _, asked := range []string{"--git-common-dir", "HEAD"} {
+		tools := t.TempDir()
+		const git = "#!/bin/sh\ncase $* in *%s*) kill -KILL %d; exec sleep 60; esac\n"
+		lab.Must(t, os.WriteFile(filepath.Join(tools, "git"), fmt.Appendf(nil, git, asked, u.AgentPID()), 0o700))
+		command = u.Command(t.Context(), "measure", "--json", "--save=baseline", "--seconds=0.5", "--warmup=0")
+		command.Env = append(command.Env, "PATH="+tools+":"+os.Getenv("PATH"))
+		out, err := command.Output()
+		wantFailure(t, fault.Unreachable, out, err)
+	}
 	if read(t, baseline.Files["baseline"]) != saved {
 		t.Error("the baseline has changed")
 	}

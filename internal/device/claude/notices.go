@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/lazy"
 )
 
 const sessionURL = "https://claude.ai/code/"
 
 var (
-	sessionLink = lazyRegexp(`https://claude\.ai/code/session_[A-Za-z0-9_-]+`)
-	phraseBreak = lazyRegexp(`  +|·|: `)
+	sessionLink = lazy.Regexp(`https://claude\.ai/code/session_[A-Za-z0-9_-]+`)
+	phraseBreak = lazy.Regexp(`  +|·|: `)
 )
 
 // linkNotice is the last thing that the screen says about Remote Control.
@@ -97,7 +98,7 @@ const (
 	linkDown
 )
 
-var indicatorText = lazyRegexp(`(?:^|[ ·])/rc *(active|failed|reconnecting|connecting| ·|$)`)
+var indicatorText = lazy.Regexp(`(?:^|[ ·])/rc *(active|failed|reconnecting|connecting| ·|$)`)
 
 // indicator looks only under the prompt's box, as the conversation above it can say anything.
 func (s screen) indicator() (shows indication, line string) {

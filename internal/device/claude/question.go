@@ -14,13 +14,14 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
+	"deckhand/internal/lazy"
 )
 
 const codePrompt = "pastecodehere"
 
 var (
-	menuLine   = lazyRegexp(`^( *(?:([❯>]) *)?)(\d+\. *)?(.*)$`)
-	signInLink = lazyRegexp(`https://[^\s"]+/oauth/[^\s"]+`)
+	menuLine   = lazy.Regexp(`^( *(?:([❯>]) *)?)(\d+\. *)?(.*)$`)
+	signInLink = lazy.Regexp(`https://[^\s"]+/oauth/[^\s"]+`)
 )
 
 // question is recognised by its shape, not its words, so that a new version's questions reach the owner too.

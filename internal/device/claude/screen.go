@@ -3,10 +3,8 @@
 package claude
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -72,7 +70,3 @@ func (s screen) output() string {
 }
 
 func (l line) words() string { return strings.Join(strings.Fields(l.text), " ") }
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}

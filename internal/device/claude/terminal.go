@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"deckhand/internal/lazy"
+
 	"github.com/charmbracelet/x/ansi/parser"
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
@@ -24,7 +26,7 @@ const (
 	maxLinkWait  = 3 * time.Second
 )
 
-var linkAtEnd = lazyRegexp(`/session_[\w-]*$`)
+var linkAtEnd = lazy.Regexp(`/session_[\w-]*$`)
 
 // terminal runs a program on an emulated screen. Claude Code draws with cursor moves and redraws only what has
 // changed, so its bytes alone do not say what it shows.

@@ -39,7 +39,7 @@ type recorder struct {
 	samples    []api.Sample
 }
 
-// Record waits out the warm-up, calls begun, and records until the length is reached or stop is closed.
+// Record waits out the warm-up, calls begun, and records until the length is reached or stop is signalled.
 func (m *Meter) Record(
 	ctx context.Context, request api.MeasureRequest, stop <-chan struct{}, begun func(api.MeasureBegun),
 ) (api.Recording, error) {

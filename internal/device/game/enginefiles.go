@@ -19,6 +19,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/kiosk"
+	"deckhand/internal/device/steam"
 )
 
 // launch is how things stood when we last started a game, so that what was there before is not taken for that run's.
@@ -55,7 +56,7 @@ func (g game) lastLaunch() (last launch) {
 // userFolders are where this game's engine keeps its files, and no other game's.
 func (g game) userFolders() (folders []string) {
 	folders = append(folders, g.folder)
-	for _, binaries := range glob(g.folder, "*/Binaries", "*/*/Binaries") { // Unreal
+	for _, binaries := range steam.Glob(g.folder, "*/Binaries", "*/*/Binaries") { // Unreal
 		project := filepath.Dir(binaries)
 		folders = append(folders, project, filepath.Join(g.home, ".config/Epic", filepath.Base(project)))
 	}
@@ -63,13 +64,13 @@ func (g game) userFolders() (folders []string) {
 	if record.Proton { // the prefix is this game's alone
 		shortcut, _, _ := g.steam.Shortcut(g.id)
 		for _, prefix := range g.steam.Prefixes(shortcut.AppID) {
-			folders = append(folders, glob(filepath.Join(prefix, "pfx/drive_c/users/steamuser"), "AppData/LocalLow/*/*",
+			folders = append(folders, steam.Glob(filepath.Join(prefix, "pfx/drive_c/users/steamuser"), "AppData/LocalLow/*/*",
 				"AppData/Local/*", "AppData/Local/Temp/*/*",
 				"AppData/Roaming/*", "AppData/Roaming/Godot/app_userdata/*", "Local Settings/Application Data/*")...)
 		}
 		return folders
 	}
-	for _, info := range glob(g.folder, "*_Data/app.info", "*/*_Data/app.info") { // Unity: its company and product
+	for _, info := range steam.Glob(g.folder, "*_Data/app.info", "*/*_Data/app.info") { // Unity: its company and product
 		text, _ := os.ReadFile(info)
 		if company, product, _ := strings.Cut(strings.TrimSpace(string(text)), "\n"); product != "" {
 			folders = append(folders, filepath.Join(g.home, ".config/unity3d", strings.TrimSpace(company), product))
@@ -88,7 +89,7 @@ func (g game) engineLogs() (logs []string) {
 		"logs/main.log"}, {"*.log", "[Ll]ogs/*.log", "[Ll]og.txt"}} {
 		var found []string
 		for _, folder := range folders {
-			found = append(found, glob(folder, patterns...)...)
+			found = append(found, steam.Glob(folder, patterns...)...)
 		}
 		slices.SortStableFunc(found, func(a, b string) int { return cmp.Compare(modified(b), modified(a)) })
 		for _, path := range found {
@@ -114,18 +115,18 @@ func (g game) protonLogs() []string {
 	if !found {
 		return nil
 	}
-	return glob(g.home, fmt.Sprintf("steam-%d.log", shortcut.AppID), fmt.Sprintf("steam-%d.log", shortcut.GameID()))
+	return steam.Glob(g.home, fmt.Sprintf("steam-%d.log", shortcut.AppID), fmt.Sprintf("steam-%d.log", shortcut.GameID()))
 }
 
 // crashReports lists files, and folders that are one report each.
 func (g game) crashReports() (reports []string) {
 	for _, folder := range append(g.userFolders(), kiosk.Profiles(g.home, g.id)...) {
-		reports = append(reports, glob(folder, "Saved/Crashes/*", "Crashes/*", "Crashpad/*/*.dmp",
+		reports = append(reports, steam.Glob(folder, "Saved/Crashes/*", "Crashes/*", "Crashpad/*/*.dmp",
 			"Crash Reports/*/*.dmp", "*.dmp", "*.mdmp", "mono_crash.*", "hs_err_pid*.log")...)
 	}
-	reports = append(reports, slices.DeleteFunc(glob(g.folder, "core", "core.[0-9]*"),
+	reports = append(reports, slices.DeleteFunc(steam.Glob(g.folder, "core", "core.[0-9]*"),
 		func(path string) bool { return !isFile(path) })...)
-	for _, core := range glob("/var/lib/systemd/coredump", "core.*") {
+	for _, core := range steam.Glob("/var/lib/systemd/coredump", "core.*") {
 		program := make([]byte, unix.PathMax)
 		if n, err := unix.Getxattr(core, "user.coredump.exe", program); err == nil &&
 			strings.HasPrefix(string(program[:n]), g.real+"/") {
@@ -176,17 +177,6 @@ func emitFile(ctx context.Context, piece api.CrashPiece, emit func(api.CrashPiec
 		}
 	}
 	return ctx.Err()
-}
-
-// glob matches patterns below a folder, whose own name is no pattern.
-func glob(folder string, patterns ...string) (paths []string) {
-	for _, pattern := range patterns {
-		matches, _ := fs.Glob(os.DirFS(folder), pattern)
-		for _, match := range matches {
-			paths = append(paths, filepath.Join(folder, match))
-		}
-	}
-	return paths
 }
 
 // modified is in nanoseconds, and 0 for what does not exist.

@@ -18,7 +18,7 @@ import (
 	"deckhand/internal/glitchless"
 )
 
-// install makes the title start as described, and tells Steam if that is news to it.
+// install makes the title start as described, and tells Steam if that has changed.
 func (g game) install(ctx context.Context, title api.Title, intake string) (api.Library, error) {
 	record, err := g.readRecord()
 	if err != nil {

@@ -58,7 +58,7 @@ func (g game) newLaunching(proton bool, report progress.Func) *launching {
 }
 
 func (l *launching) untilRunning(ctx context.Context) (running session.Process, window bool, err error) {
-	tell := l.afterAWhile("%s has started; waiting for its window", l.id)
+	tell := l.slowNotice("%s has started; waiting for its window", l.id)
 	limit := windowLimit
 	if l.proton {
 		limit = protonWindowLimit
@@ -116,8 +116,8 @@ func (l *launching) startDirectly(ctx context.Context) error {
 	return err
 }
 
-// afterAWhile gives a function that announces a wait once, when that has grown long.
-func (l *launching) afterAWhile(format string, args ...any) (tell func()) {
+// slowNotice gives a function that announces a wait once, when that has grown long.
+func (l *launching) slowNotice(format string, args ...any) (tell func()) {
 	start, told := time.Now(), false
 	return func() {
 		if !told && time.Since(start) > noticeAfter {

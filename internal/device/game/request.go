@@ -45,7 +45,7 @@ func (l *launching) startBySteam(ctx context.Context) error {
 
 // ask makes one request, and follows it until the game has a process or Steam has given up.
 func (l *launching) ask(ctx context.Context) (state steam.LaunchState, err error) {
-	if err := l.awaitLetGo(ctx); err != nil {
+	if err := l.awaitRelease(ctx); err != nil {
 		return state, err
 	}
 	l.request = l.steam.FollowLaunch(l.id)
@@ -64,7 +64,7 @@ func (l *launching) ask(ctx context.Context) (state steam.LaunchState, err error
 }
 
 func (l *launching) followRequest(ctx context.Context) (steam.LaunchState, error) {
-	tell := l.afterAWhile("Waiting for Steam to start %s", l.id)
+	tell := l.slowNotice("Waiting for Steam to start %s", l.id)
 	for start := time.Now(); ; {
 		// A request that is queued would start the game again after this copy, which the owner must have started.
 		switch state := l.request.State(); {
@@ -87,9 +87,9 @@ func (l *launching) followRequest(ctx context.Context) (steam.LaunchState, error
 	}
 }
 
-// awaitLetGo spares the request Steam's queue, and the owner the dialog in which that can end.
-func (l *launching) awaitLetGo(ctx context.Context) error {
-	tell := l.afterAWhile("Waiting for Steam to notice that %s has ended", l.id)
+// awaitRelease spares the request Steam's queue, and the owner the dialog in which that can end.
+func (l *launching) awaitRelease(ctx context.Context) error {
+	tell := l.slowNotice("Waiting for Steam to notice that %s has ended", l.id)
 	for start := time.Now(); l.steam.Tracks(l.id) && time.Since(start) < letGoLimit; {
 		tell()
 		if err := pause.Growing(ctx, start); err != nil {
@@ -114,8 +114,8 @@ func (g game) cancelledAgo() (age time.Duration, open bool) {
 	return age, age > -time.Second && age < cancelLimit && !g.steam.StartedAfter(info.ModTime())
 }
 
-// turnAway sees a cancelled request to its end, or until it is of some age.
-func (g game) turnAway(ctx context.Context, request *steam.Launch, maxAge time.Duration) error {
+// endCancelled sees a cancelled request to its end, or until it is of some age.
+func (g game) endCancelled(ctx context.Context, request *steam.Launch, maxAge time.Duration) error {
 	record, _ := g.readRecord()
 	if record.Proton {
 		defer g.steam.HoldUpProton(g.id)()
@@ -151,5 +151,5 @@ func (g game) awaitCancelled(ctx context.Context, report progress.Func) error {
 	if age < startLimit {
 		report.Stepf("Waiting for Steam to finish with a launch of %s that was cancelled", g.id)
 	}
-	return g.turnAway(ctx, g.steam.FollowLaunch(g.id), startLimit)
+	return g.endCancelled(ctx, g.steam.FollowLaunch(g.id), startLimit)
 }

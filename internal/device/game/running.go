@@ -49,7 +49,7 @@ func (l *Library) Running(prefer string) (Run, error) {
 // ID is the game's.
 func (r Run) ID() string { return r.id }
 
-// Processes lists the game's own processes, the newest first, without those that only surround it.
+// Processes lists the game's own processes, without those that only surround it.
 func (r Run) Processes() []session.Process { return slices.DeleteFunc(r.processes(), isScaffolding) }
 
 // ExitStatus is how a native game ended, if it has.

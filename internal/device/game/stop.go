@@ -33,7 +33,7 @@ func (g game) stop(ctx context.Context, request *steam.Launch, report progress.F
 			if request == nil {
 				request = g.steam.FollowLaunch(g.id)
 			}
-			go func() { _ = g.turnAway(context.Background(), request, cancelLimit) }()
+			go func() { _ = g.endCancelled(context.Background(), request, cancelLimit) }()
 		}
 	}
 	if len(processes) == 0 {

@@ -24,7 +24,7 @@ const quitLimit = 3 * time.Second
 // with the page's latest saves unwritten. So the browser is made deaf to it, and we close its window instead.
 func runBrowser(browser *exec.Cmd) error {
 	signal.Ignore(syscall.SIGTERM)
-	err := startDeaf(browser)
+	err := startIgnoringSIGTERM(browser)
 	quit := make(chan os.Signal, 1)
 	signal.Notify(quit, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	if err != nil {
@@ -54,8 +54,8 @@ func closeBrowser() {
 	}
 }
 
-// startDeaf starts a program that cannot change how SIGTERM is handled, as browsers do at once.
-func startDeaf(program *exec.Cmd) error {
+// startIgnoringSIGTERM starts a program that cannot change how SIGTERM is handled, as browsers do at once.
+func startIgnoringSIGTERM(program *exec.Cmd) error {
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so that the thread and its filter end with this goroutine

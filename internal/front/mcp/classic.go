@@ -2,17 +2,16 @@ package mcp
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/ops"
+	"deckhand/internal/lazy"
 	"deckhand/internal/steps"
 )
 
@@ -53,7 +52,7 @@ var stepTools = [][3]string{
 	{"mouse_move_click", "mouse click {button?} at {x} {y}", "Click a pixel of the last screenshot."},
 }
 
-var blanks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(\w+)(\??)\}`) })
+var blanks = lazy.Regexp(`\{(\w+)(\??)\}`)
 
 func classicTools() []*tool {
 	const glitchless = "glitchless: report to the server on this computer"

@@ -30,7 +30,7 @@ func withPage(t *testing.T, test func(page)) {
 	sessiontest.Run(t, func(t *testing.T, deck *sessiontest.Deck) {
 		s := &Server{
 			Options: Options{Dir: sessiontest.Project(t).Root, Deck: decks.LocalName},
-			life:    t.Context(), state: pageState{decks: map[string]*deckState{}},
+			ctx:     t.Context(), state: pageState{decks: map[string]*deckState{}},
 		}
 		deck.Join(&s.sessions)
 		t.Cleanup(s.jobs.Wait)

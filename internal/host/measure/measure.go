@@ -177,7 +177,7 @@ func (m *Meter) Combine(ctx context.Context, summaries ...runs.Summary) (*runs.R
 	for i, summary := range summaries {
 		if summary.Conditions != summaries[0].Conditions {
 			return nil, fault.New(fault.MeasureFailed,
-				"the run is void: the frame source, a limit or the power supply changed between runs 1 and %d", i+1).
+				"the run is invalid: the frame source, a limit or the power supply changed between runs 1 and %d", i+1).
 				Fix("Leave the Deck as it is, and measure again.")
 		}
 	}

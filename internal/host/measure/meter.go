@@ -142,7 +142,7 @@ func (s *Section) Wait() (runs.Summary, error) {
 		return runs.Summary{}, s.meter.secrets().Error(s.err)
 	}
 	if game := s.meter.Game.ID; s.recording.Game != game {
-		return runs.Summary{}, fault.New(fault.MeasureFailed, "the run is void: %s came to the front in place of %s",
+		return runs.Summary{}, fault.New(fault.MeasureFailed, "the run is invalid: %s came to the front in place of %s",
 			s.recording.Game, game).
 			Fix("Leave the game in front, and measure again.")
 	}

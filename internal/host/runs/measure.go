@@ -4,10 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
-	"sync"
 
+	"deckhand/internal/lazy"
 	"deckhand/internal/metrics"
 )
 
@@ -42,8 +41,8 @@ type Error struct {
 }
 
 var (
-	digits     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
-	lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\d+`) })
+	digits     = lazy.Regexp(`\d+`)
+	lineNumber = lazy.Regexp(`:\d+`)
 )
 
 // Identity is the same for errors that differ only in their numbers, and in the line that they moved to.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -41,7 +42,7 @@ func (s *Session) Launch(
 		return result, err
 	}
 	report.Stepf("Launching %s", game.ID)
-	if err := s.CheckOwner(ctx, game, report); err != nil {
+	if err := cmp.Or(s.CheckOwner(ctx, game, report), context.Cause(ctx)); err != nil {
 		return result, err
 	}
 	call := api.LaunchRequest{

@@ -51,7 +51,8 @@ func (s *Session) Take(
 	select {
 	case <-granted:
 		return held, func(outcome *error) {
-			if errors.Is(*outcome, context.Canceled) && held.Err() != nil {
+			cancelled := errors.Is(*outcome, context.Canceled) || fault.Is(*outcome, fault.Cancelled)
+			if cancelled && held.Err() != nil {
 				*outcome = context.Cause(held)
 			}
 			hangUp()

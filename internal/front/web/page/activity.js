@@ -4,7 +4,7 @@ import { button, bytes, count, fill, h, onChange, prose } from "./dom.js";
 import { Lines } from "./lines.js";
 import { act, deck, state } from "./state.js";
 
-const MOST_LINES = 200_000;
+const MAX_LINES = 200_000;
 
 /** @param {Job} job */
 function toneOf(job) {
@@ -103,7 +103,7 @@ export function activity(element) {
       for (const [key, events] of Object.entries(more)) {
         const id = Number(key);
         const added = events.flatMap((text) => text.split("\n"));
-        outputs.set(id, (outputs.get(id) ?? []).concat(added).slice(-MOST_LINES));
+        outputs.set(id, (outputs.get(id) ?? []).concat(added).slice(-MAX_LINES));
         if (id === shown) lines.add(added);
       }
       for (const id of outputs.keys()) if (!state.server.jobs.some((job) => job.id === id)) outputs.delete(id);

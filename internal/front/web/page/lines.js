@@ -1,9 +1,9 @@
-// A log of any length. Only the lines in sight are in the document.
+// A log of any length. Only the visible lines are in the document.
 
 import { fill, h } from "./dom.js";
 
 const LINE_HEIGHT = 19;
-const MOST_LINES = 2_000_000;
+const MAX_LINES = 2_000_000;
 const LONGEST_SHOWN = 4000;
 // Browsers cut an element off at about 17 million pixels, so beyond this height a pixel scrolls further.
 const TALLEST = 8_000_000;
@@ -45,8 +45,8 @@ export class Lines {
   /** @param {string[]} lines */
   add(lines) {
     for (const line of lines) this.all.push(line);
-    if (this.all.length > MOST_LINES * 1.1) {
-      this.all = this.all.slice(-MOST_LINES);
+    if (this.all.length > MAX_LINES * 1.1) {
+      this.all = this.all.slice(-MAX_LINES);
       this.#searchAgain();
     }
     this.#drawSoon();

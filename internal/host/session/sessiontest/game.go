@@ -203,12 +203,12 @@ func (d *Deck) follow(
 		if !running {
 			return api.Ending{Status: game.ending.Status, Known: game.ending.Known}, nil
 		}
-		beat := api.GameStatus{Answers: answers, Draws: true}
+		status := api.GameStatus{Answers: answers, Draws: true}
 		if hungAt.IsZero() {
-			beat.Frames, beat.Total, beat.Worst = frames, time.Duration(frames)*frameTime, frameTime
+			status.Frames, status.Total, status.Worst = frames, time.Duration(frames)*frameTime, frameTime
 		} else {
-			beat.Silence = time.Since(hungAt)
+			status.Silence = time.Since(hungAt)
 		}
-		stream.Emit(beat)
+		stream.Emit(status)
 	}
 }

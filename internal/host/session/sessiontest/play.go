@@ -134,7 +134,7 @@ func (d *Deck) measure(
 	case <-time.After(request.Length):
 	case <-prompts(ctx, stream):
 	case <-d.latest().ended:
-		return api.Recording{}, fault.New(fault.MeasureFailed, "the run is void: %s ended", request.Game)
+		return api.Recording{}, fault.New(fault.MeasureFailed, "the run is invalid: %s ended", request.Game)
 	case <-ctx.Done():
 		return api.Recording{}, ctx.Err()
 	}
