@@ -39,7 +39,7 @@ var signedIn = "users {" + login(7, "MostRecent 1") + "}"
 func TestShortcutIsReadFromTheSignedInAccount(t *testing.T) {
 	for logins, account := range map[string]string{
 		login(5, "MostRecent 0 Timestamp 9") + login(7, "mostrecent 1 Timestamp 1"): "7",
-		login(5, "Timestamp 9") + login(7, "Timestamp 1"):                          "5",
+		login(5, "Timestamp 9") + login(7, "Timestamp 1"):                           "5",
 		login(0, "MostRecent 1") + login(7, ""):                                     "7",
 	} {
 		c := installed(t, map[string]string{

@@ -65,7 +65,7 @@ func Measure(
 		}
 		request.Source = cmp.Or(request.Source, defaultSource(request.Game, plan.Baseline))
 	}
-	if err := request.Intake.Check(ctx); err != nil {
+	if err := request.CheckIntake(ctx); err != nil {
 		return result, err
 	}
 	job := api.Job{By: "a measurement of " + cmp.Or(request.Game.ID, "the game in front")}

@@ -43,7 +43,7 @@ func Prepare(ctx context.Context, deck *session.Session, target Target, report p
 		m.Source = ""
 	}
 	var err error
-	if m.intake, err = m.Intake.Reach(ctx, deck, report); err != nil {
+	if m.intake, err = m.ReachIntake(ctx, deck, report); err != nil {
 		return m, err
 	}
 	if err := m.replan(ctx); err != nil || m.Game.ID != "" {

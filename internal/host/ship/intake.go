@@ -24,8 +24,8 @@ type Intake struct {
 
 const healthLimit = 3 * time.Second
 
-// Check finds out what it can without a Deck, so that no build is waited for in vain.
-func (i Intake) Check(ctx context.Context) error {
+// CheckIntake finds out what it can without a Deck, so that no build is waited for in vain.
+func (i Intake) CheckIntake(ctx context.Context) error {
 	if i.URL != "" {
 		_, err := i.parseURL()
 		return err
@@ -40,8 +40,8 @@ func (i Intake) Check(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// Reach returns the URL for the game on a Deck, once the Deck has had an answer from it. It is "" if none was asked for.
-func (i Intake) Reach(ctx context.Context, deck *session.Session, report progress.Func) (server string, err error) {
+// ReachIntake returns the URL for the game, once the Deck has had an answer from it, or "" if none was asked for.
+func (i Intake) ReachIntake(ctx context.Context, deck *session.Session, report progress.Func) (server string, err error) {
 	remedy := "Check the URL, and that the Deck is on a network that reaches it."
 	switch {
 	case i.URL != "":

@@ -39,7 +39,7 @@ type PreparedBuild struct {
 // Prepare builds the game and checks the build. It goes on reading the build while the Decks are being reached.
 func Prepare(ctx context.Context, request SendRequest, report progress.Func) (p *PreparedBuild, err error) {
 	p = &PreparedBuild{SendRequest: request, start: time.Now()}
-	if err := p.Intake.Check(ctx); err != nil {
+	if err := p.CheckIntake(ctx); err != nil {
 		return nil, err
 	}
 	if p.Build {

@@ -74,7 +74,7 @@ func (p *PreparedBuild) Deliver(
 			err = context.Cause(ctx)
 		}
 	}()
-	intake, err := p.Intake.Reach(ctx, deck, report)
+	intake, err := p.ReachIntake(ctx, deck, report)
 	if err != nil {
 		return result, err
 	}
