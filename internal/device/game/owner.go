@@ -35,3 +35,6 @@ func (l *Library) Owner(id string) api.Origin {
 	record, _ := g.readRecord()
 	return record.Origin
 }
+
+// sentBuild is the build that the Deck has now.
+func (g game) sentBuild() api.SentBuild { return api.SentBuild{Hash: Run{g}.Build()} }
