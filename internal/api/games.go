@@ -218,6 +218,9 @@ type Log struct {
 	Path     string `json:"path"`
 	Modified int64  `json:"modified"` // seconds since the epoch
 	Text     string `json:"text"`
+
+	// NewLaunch is set, when following, on the first piece of each launch after the one that was there.
+	NewLaunch bool `json:"new_launch,omitempty"`
 }
 
 // CrashPiece is the next bytes of a crash report's file.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/device/relay"
 	"deckhand/internal/pause"
 )
 
@@ -29,12 +30,36 @@ func (l *Library) Logs(ctx context.Context, request api.LogsRequest, emit func(a
 			return err
 		}
 	}
+	// A file that takes the log's place is a new launch's, unless the relay has only rotated the log.
+	file, launch := log.file, g.launchOf(log.file)
+	log.emit = func(piece api.Log) {
+		if log.file != file {
+			previous := launch
+			file, launch = log.file, g.launchOf(log.file)
+			piece.NewLaunch = launch == 0 || launch != previous
+		} else if launch == 0 { // the relay had yet to begin
+			launch = g.launchOf(file)
+		}
+		emit(piece)
+	}
 	for request.Follow && pause.For(ctx, 20*time.Millisecond) == nil {
 		if err := log.Read(false); err != nil {
 			return err
 		}
 	}
 	return log.drain(true)
+}
+
+// launchOf tells the launch that wrote a log from the others, or is 0 if that is not known.
+func (g game) launchOf(log *os.File) int64 {
+	info, err := log.Stat()
+	if err != nil {
+		return 0
+	}
+	if parts := relay.Parts(g.state(logFile), info); parts != nil {
+		return parts[0].Launch
+	}
+	return 0
 }
 
 // logSources ends with the current log, which is the one to follow.

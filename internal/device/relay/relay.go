@@ -20,12 +20,9 @@ import (
 	"golang.org/x/term"
 )
 
-// LogLimit is the size at which a log is rotated: it replaces the previous run's, and a new one begins.
-const LogLimit = 32 << 20
-
 // Run runs argv with its output in the log, and returns a status as a shell would.
 func Run(log, previous string, argv []string) int {
-	out := &cappedLog{path: log, previous: previous}
+	out := NewWriter(log, previous, LogLimit)
 	reader, writer, err := terminal()
 	if err != nil {
 		fmt.Fprintln(out, err)
@@ -81,25 +78,4 @@ func wait(game int) int {
 			return status.ExitStatus()
 		}
 	}
-}
-
-type cappedLog struct {
-	path, previous string
-	file           *os.File
-	size           int
-}
-
-// Write never fails: a full disk must not block the game.
-func (l *cappedLog) Write(data []byte) (int, error) {
-	if l.size > LogLimit {
-		_ = l.file.Close()
-		_ = os.Rename(l.path, l.previous)
-		l.file, l.size = nil, 0
-	}
-	if l.file == nil {
-		l.file, _ = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	}
-	n, _ := l.file.Write(data)
-	l.size += n
-	return len(data), nil
 }
