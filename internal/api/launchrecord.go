@@ -1,6 +1,14 @@
 package api
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"deckhand/internal/fault"
+)
+
+// ReadRecord takes a game's id.
+var ReadRecord = Call[string, None, LaunchRecord]{"read-record"}
 
 // LaunchRecord is what the Deck knows of a game's latest launch. Every command tells of the game from it.
 type LaunchRecord struct {
@@ -13,7 +21,70 @@ type LaunchRecord struct {
 	Ending  *Ending      `json:"ending,omitempty"`
 }
 
-// GameState is what a game is doing.
+// Failed reports whether the game has crashed or met a fatal error.
+func (r LaunchRecord) Failed() bool { return r.Fatal != "" || r.Ending != nil && r.Ending.Crashed() }
+
+// Failure says how it has, as an error with the caller's code. It is nil if it has not.
+func (r LaunchRecord) Failure(code fault.Code) error {
+	if !r.Failed() {
+		return nil
+	}
+	return fault.New(code, "%s %s", r.Game, r.Describe()).
+		Fix("`deckhand logs` shows what it printed. `deckhand launch` starts it again.")
+}
+
+// Describe says what has become of the game, in words that follow its name.
+func (r LaunchRecord) Describe() string {
+	switch {
+	case r.Ending != nil && r.Fatal != "" && !r.Ending.Crashed():
+		return "ended after a fatal error: " + r.Fatal
+	case r.Ending != nil && r.Ending.Cause != "":
+		return r.Ending.String() + ": " + r.Ending.Cause
+	case r.Ending != nil:
+		return r.Ending.String()
+	case r.State == GameAtError:
+		return "has stopped at a fatal error: " + r.Fatal
+	case r.State == GameHung:
+		return "has stopped drawing, and may have hung"
+	case r.State == "":
+		return "has not been launched"
+	}
+	return "is " + string(r.State)
+}
+
+// Ending is how a game ended.
+type Ending struct {
+	Status int    `json:"status"`
+	Known  bool   `json:"status_known"`     // Proton tells no status
+	Signal string `json:"signal,omitempty"` // that it died of, also where a launcher hid that from the status
+	Cause  string `json:"cause,omitempty"`  // the line of its log that explains a crash
+	Closed bool   `json:"closed"`           // by deckhand
+
+	Ago time.Duration `json:"-"` // 0 where that is not known
+}
+
+// Crashed is false for a game that quit, or was asked to.
+func (e Ending) Crashed() bool {
+	asked := e.Closed || e.Signal == "SIGTERM" || e.Signal == "SIGINT" || e.Signal == "SIGHUP"
+	return !asked && (e.Signal != "" || e.Status != 0)
+}
+
+// String gives words that follow the game's name.
+func (e Ending) String() string {
+	switch {
+	case e.Closed:
+		return "was closed by deckhand"
+	case e.Signal != "" && e.Status > 128:
+		return fmt.Sprintf("died with status %d (%s)", e.Status, e.Signal)
+	case e.Signal != "":
+		return fmt.Sprintf("died of %s behind its launcher", e.Signal)
+	case !e.Known:
+		return "ended, and left no exit status"
+	}
+	return fmt.Sprint("exited with status ", e.Status)
+}
+
+// GameState is what a game is doing. It is empty for one that has never been launched.
 type GameState string
 
 // The states.
@@ -40,4 +111,15 @@ type SentBuild struct {
 type ScriptErrors struct {
 	Count int      `json:"count"`
 	First []string `json:"first,omitempty"` // the first few that differ
+}
+
+// String counts them, and gives the first.
+func (e ScriptErrors) String() string {
+	switch {
+	case len(e.First) == 0:
+		return fmt.Sprintf("%d script errors", e.Count)
+	case e.Count == 1:
+		return "1 script error: " + e.First[0]
+	}
+	return fmt.Sprintf("%d script errors, the first: %s", e.Count, e.First[0])
 }

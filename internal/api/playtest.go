@@ -34,16 +34,6 @@ type GameStatus struct {
 	Silence      time.Duration // since its last frame
 }
 
-// Ending is how a game ended.
-type Ending struct {
-	Status int
-	Known  bool // Proton tells no status
-
-	// From AwaitEnd only.
-	Closed bool // by deckhand
-	Ago    time.Duration
-}
-
 // RecordRequest says what to record besides the pad.
 type RecordRequest struct{ Keyboard bool }
 

@@ -80,6 +80,13 @@ func handleGames(server api.Server, id identity, games *game.Library, player *se
 		}
 		return run.AwaitEnd(ctx)
 	}))
+	api.ReadRecord.Handle(server, noEvents(func(_ context.Context, gameID string) (api.LaunchRecord, error) {
+		run, err := games.Run(gameID)
+		if err != nil {
+			return api.LaunchRecord{}, err
+		}
+		return run.Record(), nil
+	}))
 	api.Owner.Handle(server, noEvents(func(_ context.Context, gameID string) (api.Origin, error) {
 		return games.Owner(gameID), nil
 	}))

@@ -3,10 +3,13 @@
 package game
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/session"
@@ -37,4 +40,38 @@ func (r Run) AwaitEnd(ctx context.Context) (api.Ending, error) {
 func (g game) hasStatus() bool {
 	_, ended := g.exitStatus()
 	return ended
+}
+
+// What a game printed as it died comes no longer than this before its launcher's end.
+const lastMoments = 2 * time.Second
+
+// end completes the record of a game that has ended.
+func (t *tracker) end(r Run, record *api.LaunchRecord) {
+	ending := &api.Ending{}
+	record.State, record.Ending = api.GameEnded, ending
+	ending.Status, ending.Known = r.exitStatus()
+	endedAt, closedAt := modified(r.state(statusFile)), modified(r.state(closedFile))
+	ending.Closed = closedAt > t.note.Started && (!ending.Known || closedAt <= endedAt)
+	if ending.Known {
+		ending.Ago = time.Since(time.Unix(0, endedAt))
+	}
+	if ending.Status > 128 {
+		ending.Signal = unix.SignalName(syscall.Signal(ending.Status - 128))
+	}
+	if ending.Closed {
+		return
+	}
+	// A launcher may hide the status, and then only the last of the output tells of a crash.
+	printedAsItEnded := time.Duration(endedAt-modified(r.state(logFile))) < lastMoments
+	if ending.Signal == "" && (printedAsItEnded || ending.Status != 0) {
+		ending.Signal = t.scanner.LastSignal()
+	}
+	traceback, found := t.scanner.LastTraceback()
+	if found && record.Fatal == "" && ending.Signal == "" && traceback.TopLevel &&
+		(ending.Status != 0 || printedAsItEnded) {
+		record.Fatal = traceback.Error
+	}
+	if ending.Crashed() {
+		ending.Cause = cmp.Or(record.Fatal, explainCrash(r.runLog()))
+	}
 }

@@ -53,6 +53,7 @@ func (l *Library) Launch(
 	}
 
 	launching := g.newLaunching(request.Proton, report)
+	defer g.tracker().launching()()
 	defer func() {
 		if err != nil {
 			launching.giveUp(ctx)

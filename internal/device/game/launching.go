@@ -3,20 +3,16 @@
 package game
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
-	"github.com/acarl005/stripansi"
-
+	"deckhand/internal/api"
 	"deckhand/internal/device/service"
 	"deckhand/internal/device/session"
 	"deckhand/internal/device/steam"
@@ -66,8 +62,13 @@ func (l *launching) untilRunning(ctx context.Context) (running session.Process, 
 	var shown time.Time
 	for start := time.Now(); ; {
 		processes := l.processes()
-		if _, ended := l.exitStatus(); ended || len(processes) == 0 {
-			return running, false, l.died()
+		switch record := (Run{l.game}).recordAmong(processes); {
+		case record.Ending != nil:
+			return running, false, l.died(record)
+		case record.Fatal != "":
+			return running, false, fault.New(fault.LaunchFailed, "%s stopped at a fatal error as it started: %s",
+				l.id, record.Fatal).
+				Fix("`deckhand logs` shows all that it printed, and `deckhand stop` closes it.")
 		}
 		gamingMode := slices.ContainsFunc(processes, func(p session.Process) bool {
 			return p.Env.Get("XDG_CURRENT_DESKTOP") == "gamescope"
@@ -150,45 +151,23 @@ func (g game) exitStatus() (status int, ended bool) {
 	return status, err == nil
 }
 
-func (l *launching) died() error {
-	how := "ended"
-	if status, known := l.exitStatus(); known && status > 128 && status < 128+32 {
-		how = fmt.Sprintf("died with status %d (%s)", status, syscall.Signal(status-128))
-	} else if known {
-		how = fmt.Sprintf("exited with status %d", status)
+func (l *launching) died(record api.LaunchRecord) error {
+	how, why := "ended", l.explanation()
+	if record.Ending.Known {
+		how = record.Ending.String()
 	}
-	failure := fault.New(fault.LaunchFailed, "%s %s as it started%s", l.id, how, l.explanation())
+	if record.Fatal != "" {
+		why = afterColon(record.Fatal)
+	}
+	failure := fault.New(fault.LaunchFailed, "%s %s as it started%s", l.id, how, why)
 	if l.proton {
 		return failure.Fix("What Proton printed is in %s on the Deck.", l.output.path)
 	}
 	return failure.Fix("`deckhand logs` shows all that it printed.")
 }
 
-var (
-	fatalLine = regexp.MustCompile(`(?i)error while loading shared|version .GLIBC|symbol lookup error|couldn't load project|\b(fatal|panic|unhandled|segmentation fault|assertion .*failed)\b`)
-	errorLine = regexp.MustCompile(`(?i)\b(error|exception|cannot|can't|could not|couldn't|failed|not found|no such)\b`)
-	// Steam's overlay comes in two sizes, and the loader complains of one in every game.
-	noiseLine = regexp.MustCompile(`from LD_PRELOAD cannot be preloaded|^(ALSA lib|At: |at: )`)
-)
-
-// explanation picks the line of output that best says what went wrong: the
-// first fatal one, else the last error, else the last. It is "" or starts with ": ".
-func (l *launching) explanation() string {
-	var lastError, last string
-	for line := range strings.Lines(stripansi.Strip(readTail(l.output, 200))) {
-		line = strings.TrimSpace(line)
-		switch {
-		case line == "" || noiseLine.MatchString(line):
-		case fatalLine.MatchString(line):
-			return afterColon(line)
-		case errorLine.MatchString(line):
-			lastError = line
-		default:
-			last = line
-		}
-	}
-	return afterColon(cmp.Or(lastError, last))
-}
+// explanation is "" or starts with ": ".
+func (l *launching) explanation() string { return afterColon(explainStart(l.output)) }
 
 func afterColon(line string) string {
 	if line == "" {

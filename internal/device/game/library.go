@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -36,6 +37,7 @@ type Library struct {
 	lock  *lock.Lock
 
 	keptSizes keptSizes
+	trackers  sync.Map // a *tracker for each game's id
 }
 
 // NewLibrary touches nothing.

@@ -34,7 +34,9 @@ const (
 	requestedFile = "requested" // Steam has been asked to start it; holds the time at which that lapses
 	cancelledFile = "cancelled" // that file, once the launch has been called off
 	closedFile    = "closed"    // written whenever we close it
-	markFile      = "mark"      // how far waits have read this run's log
+	startedFile   = "started"   // written as it starts, from the library too
+	noteFile      = "record.json"
+	markFile      = "mark" // how far waits have read this run's log
 )
 
 // The wrapper may run in one of Steam's containers, which show it only a POSIX sh and the home folder.
@@ -54,6 +56,7 @@ fi
 if [ -f "$state/once.sh" ]; then . "$state/once.sh"; rm -f "$state/once.sh"; fi
 if [ -f "$state/run.log" ]; then mv -f "$state/run.log" "$state/previous.log"; fi
 rm -f "$state/status" "$state/mark"
+: >"$state/started"
 # The relay gives the game a terminal, so that it prints without delay. The game runs without it too.
 if [ -x "$state/relay" ]; then set -- "$state/relay" agent relay "$state/run.log" "$state/previous.log" "$@"; fi
 trap : TERM INT HUP
