@@ -15,7 +15,8 @@ import (
 
 var (
 	fatalLine = regexp.MustCompile(`(?i)error while loading shared|version .GLIBC|symbol lookup error|` +
-		`couldn't load project|program crashed with signal|\b(fatal|panic|unhandled|segmentation fault|assertion .*failed)\b`)
+		`couldn't load project|program crashed with signal|` +
+		`\b(fatal|panic|unhandled|segmentation fault|assertion .*failed)\b`)
 	errorLine = regexp.MustCompile(`(?i)\b(error|exception|cannot|can't|could not|couldn't|failed|not found|no such)\b`)
 	// Steam's overlay comes in two sizes, and the loader complains of one in every game.
 	noiseLine = regexp.MustCompile(`from LD_PRELOAD cannot be preloaded|^(ALSA lib|At: |at: )`)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"deckhand/internal/api"
@@ -63,7 +64,7 @@ func (l *launching) untilRunning(ctx context.Context) (running session.Process, 
 	for start := time.Now(); ; {
 		processes := l.processes()
 		switch record := (Run{l.game}).recordAmong(processes); {
-		case record.Ending != nil:
+		case record.Ending != nil || len(processes) == 0:
 			return running, false, l.died(record)
 		case record.Fatal != "":
 			return running, false, fault.New(fault.LaunchFailed, "%s stopped at a fatal error as it started: %s",
@@ -153,8 +154,12 @@ func (g game) exitStatus() (status int, ended bool) {
 
 func (l *launching) died(record api.LaunchRecord) error {
 	how, why := "ended", l.explanation()
-	if record.Ending.Known {
-		how = record.Ending.String()
+	switch ending := record.Ending; {
+	case ending == nil || !ending.Known:
+	case ending.Signal != "" && ending.Status > 128:
+		how = fmt.Sprintf("died with status %d (%s)", ending.Status, syscall.Signal(ending.Status-128))
+	default:
+		how = ending.String()
 	}
 	if record.Fatal != "" {
 		why = afterColon(record.Fatal)

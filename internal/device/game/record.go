@@ -148,6 +148,14 @@ func (t *tracker) follow(r Run) {
 	}
 }
 
+// noteBuild must come before a send replaces the build, which nobody may have noted for a start from the library.
+func (g game) noteBuild() {
+	t := g.tracker()
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.follow(Run{g})
+}
+
 func (t *tracker) saveNote(r Run) {
 	text, _ := json.Marshal(t.note) // strings, numbers and a time
 	_ = os.WriteFile(r.state(noteFile), text, 0o600)
