@@ -21,6 +21,8 @@ import (
 	"deckhand/internal/pause"
 )
 
+const hudGreeting = "MangoHudVersion"
+
 // hudSocket is the abstract socket on which a game's MangoHud takes commands.
 func hudSocket(run game.Run) string {
 	return fmt.Sprintf("deckhand-%016x", xxh3.HashString(run.MeasureFolder()))
@@ -55,27 +57,48 @@ func (m *Meter) openHUD(ctx context.Context, s *subject) (*feed, error) {
 		return nil, errors.New("MangoHud sees no OpenGL or Vulkan in the game")
 	}
 	// It answers, and obeys, only as the game presents a frame.
-	if err := errors.Join(sendCommand(conn, ":logging=1;"), awaitReply(ctx, conn, "MangoHudVersion")); err != nil {
+	if err := errors.Join(sendCommand(conn, ":logging=1;"), awaitReply(ctx, conn, hudGreeting)); err != nil {
 		_ = sendCommand(conn, ":logging=0;")
 		return nil, errors.Join(errors.New("MangoHud sees the game present no frames"), conn.Close())
 	}
-	folder := s.run.MeasureFolder()
-	return &feed{name: api.SourceMangoHud, lead: logLead, finish: func() (frames []frame, err error) {
-		defer conn.Close()
-		// Up to version 0.6, the file is written only now.
-		if sendCommand(conn, ":logging=0;") == nil {
-			_ = awaitReply(context.WithoutCancel(ctx), conn, "LoggingFinished")
+	log := &hudLog{run: *s.run, conn: conn}
+	return &feed{name: api.SourceMangoHud, lead: logLead, answers: log.answers, finish: log.finish}, nil
+}
+
+// hudLog is a log that MangoHud is keeping.
+type hudLog struct {
+	run  game.Run
+	conn net.Conn
+}
+
+// answers connects anew, as MangoHud greets each connection at a frame and has no other harmless reply.
+func (l *hudLog) answers(ctx context.Context) bool {
+	conn, err := net.Dial("unix", "@"+hudSocket(l.run))
+	if err != nil {
+		return false
+	}
+	_ = l.conn.Close()
+	l.conn = conn
+	ctx, cancel := context.WithTimeout(ctx, hangLimit)
+	defer cancel()
+	return awaitReply(ctx, conn, hudGreeting) == nil
+}
+
+func (l *hudLog) finish() (frames []frame, err error) {
+	defer l.conn.Close()
+	// Up to version 0.6, the file is written only now.
+	if sendCommand(l.conn, ":logging=0;") == nil {
+		_ = awaitReply(context.Background(), l.conn, "LoggingFinished")
+	}
+	files, _ := os.ReadDir(l.run.MeasureFolder())
+	for _, file := range files {
+		path := filepath.Join(l.run.MeasureFolder(), file.Name())
+		if isLog(path) {
+			frames, err = readLog(path)
 		}
-		files, _ := os.ReadDir(folder)
-		for _, file := range files {
-			path := filepath.Join(folder, file.Name())
-			if isLog(path) {
-				frames, err = readLog(path)
-			}
-			_ = os.Remove(path)
-		}
-		return frames, err
-	}}, nil
+		_ = os.Remove(path)
+	}
+	return frames, err
 }
 
 // dialHUD waits for MangoHud to listen, as it does from the first frame that it sees.

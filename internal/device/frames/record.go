@@ -22,7 +22,7 @@ const (
 	startLimit   = 10 * time.Second // for a game to show its window, to come to the front, and to draw
 	// Every source reports a frame within this time.
 	frameDelay = 250 * time.Millisecond
-	hangLimit  = 2 * time.Second
+	hangLimit  = 5 * time.Second // for the game to draw again after the end
 )
 
 // recorder records one stretch of play, and fails if that is not valid.
@@ -73,14 +73,34 @@ func (m *Meter) Record(
 		begun(api.MeasureBegun{Source: source.name})
 		err = r.monitor(ctx, r.start+request.Length, stop)
 	}
+	drawing := false
+	if err == nil {
+		drawing, err = r.awaitDrawing(ctx, source)
+	}
 	r.tree.readThreads()
 	frames, lost := source.finish()
 	if err := cmp.Or(err, lost); err != nil {
 		return api.Recording{}, err
 	}
 	recording := r.recording(source.name)
-	recording.Frames, err = r.framesWithin(frames, recording.Elapsed, source.name)
-	return recording, cmp.Or(r.checkConditions(), err)
+	frames = r.framesWithin(frames, recording.Elapsed)
+	for _, f := range frames {
+		recording.Frames = append(recording.Frames, f.took)
+	}
+	return recording, cmp.Or(r.checkConditions(), r.checkFrames(frames, drawing, recording))
+}
+
+// awaitDrawing reports whether the game draws after the end. Only that tells a stall from a hang.
+func (r *recorder) awaitDrawing(ctx context.Context, source *feed) (bool, error) {
+	end := now()
+	drawing := source.stillDraws(ctx)
+	if err := cmp.Or(ctx.Err(), r.check()); err != nil {
+		return false, err
+	}
+	if drawing && now()-end > frameDelay { // the recording grows by the rest of the stall
+		r.sample()
+	}
+	return drawing, nil
 }
 
 func (m *Meter) newRecorder(id string) (*recorder, error) {
@@ -191,31 +211,9 @@ func (r *recorder) recording(source string) api.Recording {
 	return recording
 }
 
-// framesWithin gives the frames that lie mostly inside the recording.
-func (r *recorder) framesWithin(frames []frame, elapsed time.Duration, source string) ([]time.Duration, error) {
-	var drawn time.Duration // until when
-	if len(frames) > 0 {
-		drawn = frames[len(frames)-1].end - r.start
-	}
-	frames = slices.DeleteFunc(frames, func(f frame) bool {
-		middle := f.end - f.took/2 - r.start
-		return middle < 0 || middle > elapsed
+// framesWithin gives the frames that began before the recording's end, but for one that lies mostly in the warm-up.
+func (r *recorder) framesWithin(frames []frame, elapsed time.Duration) []frame {
+	return slices.DeleteFunc(frames, func(f frame) bool {
+		return f.end-f.took/2 < r.start || f.end-f.took >= r.start+elapsed
 	})
-	times := make([]time.Duration, len(frames))
-	for i, f := range frames {
-		times[i] = f.took
-	}
-	switch silence := elapsed - drawn; {
-	case len(frames) == 0:
-		return nil, fault.New(fault.NoFrames, "%s showed no frames in %.1f s, by the source %s", r.name,
-			elapsed.Seconds(), source).
-			Fix("Check that it draws all the time, and is not still loading: a longer --warmup waits for that.")
-	case silence > min(hangLimit, max(frameDelay, elapsed*3/4)):
-		return nil, fault.New(fault.MeasureFailed, "%s stopped showing frames %.1f s into the measurement", r.name,
-			drawn.Seconds()).
-			Fix("It has hung, or draws only when something changes. `deckhand logs` shows what it printed.")
-	case silence > frameDelay: // a stall that is still going on lasted at least this long
-		times = append(times, silence)
-	}
-	return times, nil
 }

@@ -9,10 +9,13 @@ import (
 	"math"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/lab"
 	"deckhand/internal/proc"
@@ -121,23 +124,46 @@ func TestWhatVoidsARun(t *testing.T) {
 
 func TestOnlyTheFramesOfTheSectionCount(t *testing.T) {
 	r := &recorder{subject: &subject{name: "Game"}, start: 10 * time.Second}
-	keep := func(end, elapsed time.Duration, times ...time.Duration) ([]time.Duration, error) {
-		return r.framesWithin(endingAt(r.start+end, times), elapsed, "test")
+	kept := func(end, elapsed time.Duration, times ...time.Duration) (kept []time.Duration) {
+		for _, f := range r.framesWithin(endingAt(r.start+end, times), elapsed) {
+			kept = append(kept, f.took)
+		}
+		return kept
 	}
-	kept := func(times []time.Duration, err error) []time.Duration { lab.Must(t, err); return times }
 	// The end of loading is warm-up, but a stall that begins with the section is part of it.
-	want(t, kept(keep(45*ms, 42*ms, 900*ms, 20*ms, 20*ms)), []time.Duration{20 * ms, 20 * ms})
-	want(t, kept(keep(935*ms, 920*ms, 20*ms, 900*ms, 20*ms, 20*ms)), []time.Duration{900 * ms, 20 * ms})
-	want(t, kept(keep(400*ms, 900*ms, 200*ms, 200*ms)), []time.Duration{200 * ms, 200 * ms, 500 * ms})
-	if _, err := keep(40*ms, time.Second, 20*ms, 20*ms); !fault.Is(err, fault.MeasureFailed) {
-		t.Errorf("a still picture gave %v", err)
-	}
-	if _, err := keep(time.Second, 5*time.Second, 500*ms, 500*ms); err == nil ||
-		!strings.Contains(err.Error(), "stopped showing frames 1.0 s into") {
+	want(t, kept(45*ms, 42*ms, 900*ms, 20*ms, 20*ms), []time.Duration{20 * ms, 20 * ms})
+	want(t, kept(935*ms, 910*ms, 20*ms, 900*ms, 20*ms, 20*ms), []time.Duration{900 * ms, 20 * ms})
+	// So is one that has only just begun at the end.
+	want(t, kept(2420*ms, 410*ms, 200*ms, 200*ms, 2000*ms, 20*ms), []time.Duration{200 * ms, 200 * ms, 2000 * ms})
+
+	err := r.checkFrames(endingAt(r.start+time.Second, []time.Duration{500 * ms, 500 * ms}), false, api.Recording{})
+	if !fault.Is(err, fault.MeasureFailed) || !strings.Contains(err.Error(), "stopped showing frames 1.0 s into") {
 		t.Errorf("a hang gave %v", err)
 	}
-	if _, err := keep(-time.Second, time.Second, 20*ms); !fault.Is(err, fault.NoFrames) {
+	if err := r.checkFrames(nil, false, api.Recording{}); !fault.Is(err, fault.NoFrames) {
 		t.Errorf("no frames gave %v", err)
+	}
+}
+
+func TestOnlyAFrameAfterTheEndShowsThatTheGameStillDraws(t *testing.T) {
+	for name, c := range map[string]struct {
+		reports []time.Duration // after the end
+		want    bool
+	}{
+		"drawing":                {[]time.Duration{15 * ms, 32 * ms}, true},
+		"in a stall":             {[]time.Duration{15 * ms, 4500 * ms}, true},
+		"hung":                   {nil, false},
+		"hung at the last frame": {[]time.Duration{45 * ms}, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var count atomic.Int64
+			for _, after := range c.reports {
+				time.AfterFunc(after, func() { count.Add(1) })
+			}
+			if got := (&feed{progress: count.Load}).stillDraws(t.Context()); got != c.want {
+				t.Errorf("%s: got %v", name, got)
+			}
+		})
 	}
 }
 

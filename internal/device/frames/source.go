@@ -38,6 +38,32 @@ type feed struct {
 	finish func() ([]frame, error)
 	// progress grows with each frame. It is nil for a source that tells nothing until the end.
 	progress func() int64
+	// answers stands in for progress: it reports whether the game answers within hangLimit, which it does by drawing.
+	answers func(context.Context) bool
+}
+
+// stillDraws waits for a frame that ends from now on.
+func (f *feed) stillDraws(ctx context.Context) bool {
+	if f.progress == nil {
+		return f.answers(ctx)
+	}
+	// The first report may be of frames that were already on their way.
+	return f.advances(ctx) && f.advances(ctx)
+}
+
+// advances counts its looks rather than the time, so that a pause of the whole machine does not use up hangLimit.
+func (f *feed) advances(ctx context.Context) bool {
+	const lookEvery = 10 * time.Millisecond
+	before := f.progress()
+	for range hangLimit / lookEvery {
+		if pause.For(ctx, lookEvery) != nil {
+			return false
+		}
+		if f.progress() != before {
+			return true
+		}
+	}
+	return false
 }
 
 // awaitFrames waits for a game that is still loading. One that draws nothing fails later.

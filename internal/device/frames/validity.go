@@ -55,6 +55,25 @@ func (r *recorder) checkFocus() error {
 	return lost
 }
 
+// checkFrames fails if the game drew nothing, or has stopped for good.
+func (r *recorder) checkFrames(frames []frame, drawing bool, recording api.Recording) error {
+	const hung = "It has hung, or draws only when something changes. `deckhand logs` shows what it printed."
+	if len(frames) == 0 && !drawing && recording.Conditions.Source == api.SourceMangoHud {
+		// It was drawing as the log began, and an old MangoHud writes nothing of a game that hangs.
+		return fault.New(fault.MeasureFailed, "%s stopped showing frames during the measurement", r.name).Fix(hung)
+	}
+	if len(frames) == 0 {
+		return fault.New(fault.NoFrames, "%s showed no frames in %.1f s, by the source %s", r.name,
+			recording.Elapsed.Seconds(), recording.Conditions.Source).
+			Fix("Check that it draws all the time, and is not still loading: a longer --warmup waits for that.")
+	}
+	if !drawing {
+		return fault.New(fault.MeasureFailed, "%s stopped showing frames %.1f s into the measurement", r.name,
+			(frames[len(frames)-1].end - r.start).Seconds()).Fix(hung)
+	}
+	return nil
+}
+
 func (r *recorder) conditionsIn(v view) api.Conditions {
 	c := r.machine.conditions()
 	c.RefreshHz = r.screen.refreshHz(v)
