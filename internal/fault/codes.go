@@ -69,6 +69,7 @@ const (
 	NoRun         Code = "no_run"
 	BadRun        Code = "bad_run"
 	NotComparable Code = "not_comparable"
+	Unmeasured    Code = "unmeasured"
 
 	DebuggerOff       Code = "debugger_off"
 	DebuggerPortTaken Code = "debugger_port_taken"

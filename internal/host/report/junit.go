@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"deckhand/internal/fault"
 	"deckhand/internal/host/runs/verdict"
 )
 
@@ -40,7 +41,7 @@ func JUnit(result verdict.Result) string { return Suites(SuiteOf(result)) }
 func SuiteOf(result verdict.Result) Suite {
 	v := newView(result)
 	suite := Suite{Name: v.Title, Output: Text(result), Cases: []Case{{Class: v.Title, Name: "Measured"}}}
-	if v.Problem != "" {
+	if v.Problem != "" && result.Error.Code != fault.Unmeasured { // each such budget has its own case
 		suite.Cases[0].Error = &Outcome{v.Problem, v.Remedy}
 	}
 	if result.Run != nil {
@@ -51,7 +52,7 @@ func SuiteOf(result verdict.Result) Suite {
 		if r.Failed() {
 			c.Failure = &Outcome{sentence, strings.Join(v.Notes, "\n")}
 		} else if r.Status == verdict.Unmeasured {
-			c.Skipped = &Outcome{Message: sentence}
+			c.Error = &Outcome{sentence, v.Remedy}
 		}
 		suite.Cases = append(suite.Cases, c)
 	}

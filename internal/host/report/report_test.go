@@ -97,7 +97,7 @@ func TestJUnit(t *testing.T) {
 		}
 	}
 	if !slices.Equal(failed, []string{"Main thread CPU per frame (ms)", "Budget: Frames per second"}) ||
-		file.Tests != len(file.Cases) || file.Failures != 2 || file.Skipped != 1 || file.Errors != 0 {
+		file.Tests != len(file.Cases) || file.Failures != 2 || file.Skipped != 0 || file.Errors != 1 {
 		t.Errorf("got %+v", file)
 	}
 }
@@ -107,7 +107,9 @@ func TestNoFormatShowsAProblemAsAPass(t *testing.T) {
 	other.Conditions.RefreshHz = 90
 	for want, result := range map[string]verdict.Result{
 		"60 Hz to 90 Hz": verdict.Judge(steady(t, "baseline", 2), other, verdict.Rules{}),
-		"it went wrong":  {Error: fault.New(fault.NoFrames, "it went wrong").Fix("Try again.")},
+		"budget for watts": verdict.Judge(steady(t, "baseline", 2), steady(t, "latest", 2),
+			verdict.Rules{Budgets: []verdict.Budget{{ID: "watts", Max: new(12.0)}}}),
+		"it went wrong": {Error: fault.New(fault.NoFrames, "it went wrong").Fix("Try again.")},
 	} {
 		for _, text := range []string{report.Text(result), report.Markdown(result), report.HTML(result),
 			report.JUnit(result)} {

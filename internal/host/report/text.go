@@ -28,10 +28,11 @@ func Text(result verdict.Result) string {
 		heading := v.Title + "\n" + v.Subtitle + "\n"
 		blocks = []string{heading, aligned(v.table()), v.sparklines(result.Baseline, result.Run), facts.String()}
 	}
+	if v.Headline != "" && result.Run != nil && result.Verdict != verdict.NotComparable {
+		blocks = append(blocks, v.Headline+"\n")
+	}
 	if v.Problem != "" {
 		blocks = append(blocks, "Error: "+v.Problem+"\n"+v.Remedy+"\n")
-	} else if v.Headline != "" {
-		blocks = append(blocks, v.Headline+"\n")
 	}
 	return paragraphs(blocks...)
 }

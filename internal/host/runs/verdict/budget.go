@@ -1,6 +1,9 @@
 package verdict
 
 import (
+	"strings"
+
+	"deckhand/internal/fault"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/metrics"
 )
@@ -47,4 +50,20 @@ func (b Budget) Check(run *runs.Run) BudgetCheck {
 		check.Status = Missed
 	}
 	return check
+}
+
+// unmeasuredError is nil if every budget could be checked.
+func unmeasuredError(checks []BudgetCheck) *fault.Error {
+	var ids []string
+	for _, check := range checks {
+		if check.Status == Unmeasured {
+			ids = append(ids, check.ID)
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	return fault.New(fault.Unmeasured, "not fully checked: there is a budget for %s, which could not be measured",
+		strings.Join(ids, " and ")).
+		Fix("Measure where that figure exists, as on battery for watts, or take the budget out of the project file.")
 }

@@ -148,10 +148,13 @@ func (c *Comparison) check(m metrics.Metric, before, after []float64, risk float
 	large := changed(m, check.Before, check.After)
 	certain := large
 	if len(before)+len(after) > 2 {
-		check.Interval = intervalOf(before, after, risk)
+		interval := intervalOf(before, after, risk)
+		if interval.tellsAnything(check.Before, change) {
+			check.Interval = interval
+		}
 		// A few runs give a wide interval, but must not miss what any two of them would show.
 		nearBefore, nearAfter := nearest(before, after)
-		certain = check.Interval.excludesZero() && floor.ClearedBy(check.Before, check.After) ||
+		certain = interval.excludesZero() && floor.ClearedBy(check.Before, check.After) ||
 			changed(m, nearBefore, nearAfter)
 	}
 	worse := change > 0 != m.HigherIsBetter

@@ -18,6 +18,12 @@ type Interval struct {
 
 func (i *Interval) excludesZero() bool { return i.Low > 0 || i.High < 0 }
 
+// tellsAnything reports whether the interval is no wider than the earlier value, or than the change that it bounds.
+// Two or three noisy runs can give one of thousands of percent.
+func (i *Interval) tellsAnything(before, change float64) bool {
+	return i.High-i.Low <= max(math.Abs(before), math.Abs(change))
+}
+
 // The chances of a false alarm, which add up to under 1% however many metrics can fail.
 // The game's own thread gets most, since that is where a slowdown usually shows first.
 const (

@@ -19,6 +19,7 @@ const (
 	Pass          Verdict = "pass"
 	Fail          Verdict = "fail"
 	NotComparable Verdict = "not_comparable"
+	Incomplete    Verdict = "incomplete" // nothing failed, but a budget could not be checked
 )
 
 // Status is the answer for one metric.
@@ -56,7 +57,7 @@ type Result struct {
 	Comparison *Comparison       `json:"comparison,omitempty"`
 	Budgets    []BudgetCheck     `json:"budgets,omitempty"`
 	Files      map[string]string `json:"files,omitempty"` // where the run was saved, by name
-	Error      *fault.Error      `json:"error,omitempty"` // why it is NotComparable
+	Error      *fault.Error      `json:"error,omitempty"` // the runs are not comparable, or a budget was not measured
 
 	Baseline *runs.Run `json:"-"`
 }
@@ -81,8 +82,13 @@ func Judge(baseline, run *runs.Run, rules Rules) Result {
 			Fix("Measure both under the same conditions, or compare them anyway with --force.")
 	case has(Missed):
 		result.Verdict = Fail
+	case has(Unmeasured) && result.Verdict != Fail:
+		result.Verdict = Incomplete
 	case has(Met) && baseline == nil:
 		result.Verdict = Pass
+	}
+	if result.Error == nil {
+		result.Error = unmeasuredError(result.Budgets)
 	}
 	return result
 }

@@ -242,8 +242,9 @@ func TestBudgets(t *testing.T) {
 		`"fps":59.9,"watts":{"avg":12}`:  "pass met met",
 		`"fps":59.5,"watts":{"avg":9}`:   "fail missed met",
 		`"fps":60,"watts":{"avg":12.01}`: "fail met missed",
-		`"fps":60`:                       "pass met unmeasured",
-		`"frames":5`:                     "none unmeasured unmeasured",
+		`"fps":60`:                       "incomplete met unmeasured",
+		`"fps":50`:                       "fail missed unmeasured",
+		`"frames":5`:                     "incomplete unmeasured unmeasured",
 	} {
 		result := verdict.Judge(nil, run(t, measure), rules)
 		if got := fmt.Sprint(result.Verdict, " ", result.Budgets[0].Status, " ",
