@@ -17,7 +17,8 @@ var (
 	Stop          = Call[Claim, progress.Event, StopResult]{"stop"}
 	Logs          = Call[LogsRequest, Log, None]{"logs"}
 	Remove        = Call[Claim, progress.Event, RemoveResult]{"remove"}
-	Owner         = Call[string, None, Origin]{"owner"}       // takes a game's id
+	Owner         = Call[string, None, Origin]{"owner"} // takes a game's id
+	Builds        = Call[BuildsRequest, None, SentBuilds]{"builds"}
 	Crashes       = Call[string, CrashPiece, None]{"crashes"} // takes a game's id
 	FindLibraries = Call[LibrariesRequest, None, Libraries]{"libraries"}
 	ReachIntake   = Call[string, None, None]{"intake"} // takes a Glitchless server's URL
@@ -117,6 +118,7 @@ type SendRequest struct {
 	Intake        string // the Glitchless server that it reports to until the next send, if any
 	Verify, Clean bool
 	Origin        Origin
+	Sender        Sender
 	Replace       bool                     // whatever the origin of the game that has this id
 	Art           map[string]manifest.Hash // by kind
 }
@@ -129,6 +131,21 @@ type Origin struct {
 	Remote     string `json:"remote"` // the repository's owner, where it has one
 	Computer   string `json:"computer"`
 	State      string `json:"state"` // a hash that tells apart the users and CI runners of one computer
+}
+
+// Sender is who sends a build.
+type Sender struct {
+	Name     string // USER@COMPUTER
+	Checkout string // a hash that tells apart the copies of a project
+}
+
+// BuildsRequest asks about a game for one checkout, or for none.
+type BuildsRequest struct{ Game, Checkout string }
+
+// SentBuilds is the build that a Deck has, and the last that the checkout sent there. Either may be zero.
+type SentBuilds struct {
+	Present, Yours SentBuild
+	Owner          Origin // of Present
 }
 
 // Library is what became of a game's entry in Steam's library.

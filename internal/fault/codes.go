@@ -33,6 +33,7 @@ const (
 	BuildChanged Code = "build_changed"
 	DeckChanged  Code = "deck_changed"
 	OtherProject Code = "other_project"
+	OtherBuild   Code = "other_build"
 	DiskFull     Code = "disk_full"
 	Busy         Code = "busy"
 

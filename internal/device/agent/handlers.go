@@ -90,6 +90,9 @@ func handleGames(server api.Server, id identity, games *game.Library, player *se
 	api.Owner.Handle(server, noEvents(func(_ context.Context, gameID string) (api.Origin, error) {
 		return games.Owner(gameID), nil
 	}))
+	api.Builds.Handle(server, noEvents(func(_ context.Context, request api.BuildsRequest) (api.SentBuilds, error) {
+		return games.Builds(request), nil
+	}))
 	api.FindLibraries.Handle(server,
 		noEvents(func(_ context.Context, request api.LibrariesRequest) (api.Libraries, error) {
 			return games.Libraries(request), nil

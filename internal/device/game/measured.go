@@ -3,7 +3,6 @@
 package game
 
 import (
-	"fmt"
 	"os"
 	"slices"
 
@@ -31,7 +30,7 @@ func (r Run) Build() string {
 	if len(sent) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%016x", sent.Digest().Lo)
+	return buildHash(sent.Digest())
 }
 
 // MeasureFolder is for the files that a game writes while it is measured.

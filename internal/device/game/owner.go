@@ -37,4 +37,4 @@ func (l *Library) Owner(id string) api.Origin {
 }
 
 // sentBuild is the build that the Deck has now.
-func (g game) sentBuild() api.SentBuild { return api.SentBuild{Hash: Run{g}.Build()} }
+func (g game) sentBuild() api.SentBuild { return g.delivered().Build }

@@ -4,6 +4,7 @@ package game
 
 import (
 	"context"
+	"errors"
 	"io"
 	"runtime/debug"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/progress"
 	"deckhand/internal/transfer/receiver"
+	"deckhand/internal/transfer/wire"
 )
 
 // Receive replaces a game's build with the one arriving on link, and puts it in the library.
@@ -34,6 +36,7 @@ func (l *Library) Receive(
 
 	to := g.destination()
 	to.Verify, to.Clean = request.Verify, request.Clean
+	to.Label = func(folder string, build wire.Opening) error { return writeLabel(folder, request.Sender, build) }
 	to.Prepare = func(next string) error {
 		if err := g.writeWrapper(next, request.Title); err != nil {
 			return err
@@ -49,7 +52,7 @@ func (l *Library) Receive(
 		go receiver.EmptyTrash(to.Trash)
 	}
 
-	if err := g.setOwner(request.Origin); err != nil {
+	if err := errors.Join(g.setOwner(request.Origin), g.rememberSender()); err != nil {
 		return result, err
 	}
 	if result.Library, err = g.install(ctx, request.Title, request.Intake); err != nil {

@@ -2,27 +2,23 @@ package measure
 
 import (
 	"context"
-	"os/exec"
-	"strings"
-	"time"
+	"fmt"
 
-	"deckhand/internal/host/project"
+	"deckhand/internal/host/git"
 	"deckhand/internal/host/runs"
 )
 
-// gitState is nil outside a repository, and without git.
-func gitState(ctx context.Context, root string) *runs.Git {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	git := func(args ...string) (string, error) {
-		args = append([]string{"--no-optional-locks", "-C", root}, args...)
-		out, err := exec.CommandContext(ctx, "git", args...).Output()
-		return strings.TrimSpace(string(out)), err
+// addCommit gives a run the commit of the build that was measured, whichever is checked out.
+func (m *Meter) addCommit(ctx context.Context, run *runs.Run) {
+	if m.build.Commit == "" {
+		return
 	}
-	sha, err := git("rev-parse", "--verify", "HEAD")
-	if err != nil {
-		return nil
+	run.Git = &runs.Git{SHA: m.build.Commit, Dirty: m.build.Dirty}
+	if m.Game.File == "" {
+		return
 	}
-	changes, err := git("status", "--porcelain", "--", ".", ":(exclude)"+project.RunsFolder)
-	return &runs.Git{SHA: sha, Dirty: changes != "" || err != nil}
+	if head := git.Head(ctx, m.Game.Root); head != "" && head != m.build.Commit {
+		run.Notes = append(run.Notes, fmt.Sprintf("The build on the Deck was of commit %s, while %s was checked out.",
+			git.Short(m.build.Commit), git.Short(head)))
+	}
 }

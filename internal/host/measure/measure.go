@@ -171,9 +171,6 @@ func (m *Meter) Combine(ctx context.Context, summaries ...runs.Summary) (*runs.R
 	if m.intake != "" {
 		setup.Intake = &m.intake
 	}
-	if m.Game.File != "" {
-		setup.Git = gitState(ctx, m.Game.Root)
-	}
 	for i, summary := range summaries {
 		if summary.Conditions != summaries[0].Conditions {
 			return nil, fault.New(fault.MeasureFailed,
@@ -182,6 +179,7 @@ func (m *Meter) Combine(ctx context.Context, summaries ...runs.Summary) (*runs.R
 		}
 	}
 	run := runs.New(setup, summaries...)
+	m.addCommit(ctx, run)
 	run.Hide(m.secrets())
 	return run, context.Cause(ctx)
 }

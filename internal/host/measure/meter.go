@@ -32,11 +32,13 @@ type Meter struct {
 	Target
 	deck   *session.Session
 	plan   api.MeasurePlan
+	build  api.SentBuild
 	intake string
 	report progress.Func
 }
 
 // Prepare asks the Deck how the target is to be measured. Attached, it also settles which game that is.
+// The caller has taken the Deck.
 func Prepare(ctx context.Context, deck *session.Session, target Target, report progress.Func) (*Meter, error) {
 	m := &Meter{Target: target, deck: deck, report: report}
 	if m.Source == Auto {
@@ -46,19 +48,30 @@ func Prepare(ctx context.Context, deck *session.Session, target Target, report p
 	if m.intake, err = m.ReachIntake(ctx, deck, report); err != nil {
 		return m, err
 	}
-	if err := m.replan(ctx); err != nil || m.Game.ID != "" {
+	if err := m.replan(ctx); err != nil {
 		return m, err
 	}
+	if m.Game.ID == "" {
+		err = m.findGame()
+	}
+	if err == nil && m.plan.Sent {
+		m.build, err = deck.CheckBuild(ctx, m.Game, report)
+	}
+	return m, err
+}
+
+// findGame looks for the project of the game that is in front.
+func (m *Meter) findGame() error {
 	m.Game = project.Game{ID: m.plan.Game, Root: cmp.Or(m.Dir, ".")}
 	if m.plan.Sent {
 		game, err := project.Find(m.Game.Root, m.Game.ID)
 		if err == nil && game.ID == m.Game.ID {
 			m.Game = game
 		} else if fault.Is(err, fault.BadProject) { // its budgets would go unchecked
-			return m, err
+			return err
 		}
 	}
-	return m, nil
+	return nil
 }
 
 func (m *Meter) replan(ctx context.Context) (err error) {

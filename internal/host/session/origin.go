@@ -5,17 +5,16 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/git"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/store"
 	"deckhand/internal/progress"
@@ -25,7 +24,7 @@ import (
 func OriginOf(ctx context.Context, game project.Game) api.Origin {
 	computer, _ := os.Hostname()
 	state, _ := store.Path()
-	folder := project.RealPath(filepath.Dir(game.File))
+	folder := projectFolder(game)
 	repository, remote := repositoryOf(ctx, folder)
 	return api.Origin{
 		Name: game.Name, Folder: folder, Repository: repository, Remote: remote,
@@ -33,21 +32,18 @@ func OriginOf(ctx context.Context, game project.Game) api.Origin {
 	}
 }
 
+func projectFolder(game project.Game) string { return project.RealPath(filepath.Dir(game.File)) }
+
 // repositoryOf names a folder by its repository and its place there, which clones, forks and worktrees share.
 // It also gives the account or folder that holds the repository. Both are "" outside git.
 func repositoryOf(ctx context.Context, folder string) (repository, holder string) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	git := func(args ...string) string {
-		out, _ := exec.CommandContext(ctx, "git", append([]string{"-C", folder}, args...)...).Output()
-		return strings.TrimSpace(string(out))
-	}
-	common, inside, _ := strings.Cut(git("rev-parse", "--path-format=absolute", "--git-common-dir",
-		"--show-prefix"), "\n")
+	places, _ := git.Run(ctx, folder, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix")
+	common, inside, _ := strings.Cut(places, "\n")
 	if common == "" {
 		return "", ""
 	}
-	address := filepath.ToSlash(cmp.Or(git("config", "remote.origin.url"), common))
+	remote, _ := git.Run(ctx, folder, "config", "remote.origin.url")
+	address := filepath.ToSlash(cmp.Or(remote, common))
 	address = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(address, "/"), ".git"), "/")
 	parts := strings.FieldsFunc("?/?/"+strings.ToLower(address), func(r rune) bool { return r == '/' || r == ':' })
 	holder = fmt.Sprintf("%x", xxh3.HashString(parts[len(parts)-2])) // it may hold a password
@@ -113,6 +109,6 @@ func sameProject(id string, ours, theirs api.Origin) bool {
 func stillHas(folder, id string) bool {
 	games, _ := project.Here(folder)
 	return slices.ContainsFunc(games, func(game project.Game) bool {
-		return game.ID == id && project.RealPath(filepath.Dir(game.File)) == folder
+		return game.ID == id && projectFolder(game) == folder
 	})
 }

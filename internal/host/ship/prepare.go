@@ -11,8 +11,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/zeebo/xxh3"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/engine"
+	"deckhand/internal/host/git"
 	"deckhand/internal/host/preflight"
 	"deckhand/internal/host/session"
 	"deckhand/internal/host/store"
@@ -31,6 +33,8 @@ type PreparedBuild struct {
 
 	cache      string
 	scanned    func() (*sender.Build, error)
+	labelled   func() (*sender.Build, error) // scanned, and with its revision
+	sender     api.Sender
 	inspected  func() (preflight.Needs, error)
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -42,6 +46,8 @@ func Prepare(ctx context.Context, request SendRequest, report progress.Func) (p 
 	if err := p.CheckIntake(ctx); err != nil {
 		return nil, err
 	}
+	head := make(chan string, 1) // before the build, during which the user may check out another
+	go func(ctx context.Context) { head <- git.Head(ctx, request.Game.Root) }(ctx)
 	if p.Build {
 		if err := preflight.CheckFolder(p.Game); err != nil {
 			return nil, err
@@ -63,14 +69,24 @@ func Prepare(ctx context.Context, request SendRequest, report progress.Func) (p 
 	ctx, p.stop = context.WithCancel(ctx)
 	p.scanned = sync.OnceValues(func() (*sender.Build, error) { return p.scan(ctx) })
 	p.inspected = sync.OnceValues(func() (preflight.Needs, error) { return p.inspect(ctx, report) })
+	p.labelled = sync.OnceValues(func() (*sender.Build, error) {
+		build, err := p.scanned()
+		if err == nil {
+			build.Revision = p.revisionOf(ctx, build.Manifest, <-head, report)
+		}
+		return build, err
+	})
+	p.sender = session.SenderOf(p.Game)
 	p.background.Go(func() { _, _ = p.inspected() })
+	p.background.Go(func() { _, _ = p.labelled() })
 	return p, nil
 }
 
 // Close waits for what was read of the build to be remembered.
 func (p *PreparedBuild) Close() {
 	p.stop()
-	_, _ = p.inspected() // whoever is running it may yet start a save
+	_, _ = p.inspected() // whoever is running these may yet start a save
+	_, _ = p.labelled()
 	p.background.Wait()
 	time.AfterFunc(time.Second, debug.FreeOSMemory) // or a server that now idles would keep the compressor's 100 MB
 }

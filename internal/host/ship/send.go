@@ -120,7 +120,7 @@ func (p *PreparedBuild) transfer(
 ) (result api.SendResult, err error) {
 	call := api.SendRequest{
 		Title: session.TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Replace: p.Replace,
-		Art: map[string]manifest.Hash{},
+		Sender: p.sender, Art: map[string]manifest.Hash{},
 	}
 	if call.Claim, err = deck.Claim(ctx, p.Game.ID, "a send"); err != nil {
 		return result, err
@@ -141,7 +141,7 @@ func (p *PreparedBuild) transfer(
 
 	try := func() (api.SendResult, error) {
 		return api.Send.Talk(ctx, client, call, report, func(conn io.ReadWriter) error {
-			build, err := p.scanned()
+			build, err := p.labelled()
 			if err != nil {
 				return err
 			}

@@ -40,6 +40,12 @@ func realLibrary(t *testing.T) (s *session.Session, gameFolder string) {
 			return games.Remove(ctx, claim, stream.Emit)
 		},
 	)
+	api.Builds.Handle(
+		deck.Server,
+		func(_ context.Context, request api.BuildsRequest, _ api.Stream[api.None]) (api.SentBuilds, error) {
+			return games.Builds(request), nil
+		},
+	)
 	return deck.Session(), filepath.Join(home, "devkit-game", "Sky")
 }
 

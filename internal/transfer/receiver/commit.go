@@ -33,7 +33,7 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 	if err := manifest.Each(ctx, p.writes, func(e *manifest.Entry) error { return restamp(next, e) }); err != nil {
 		return err
 	}
-	if err := t.wanted.Save(manifestIn(next)); err != nil {
+	if err := errors.Join(t.wanted.Save(manifestIn(next)), t.label(next)); err != nil {
 		return err
 	}
 	// The slow sync comes before the game is stopped.

@@ -38,6 +38,8 @@ type Destination struct {
 	Inherited func(*manifest.Entry) bool
 	// Prepare is called with the finished folder before it goes live, and must stop whatever writes to Live.
 	Prepare func(folder string) error
+	// Label, if set, is called with the new folder before it goes live, or with Live if that has this very build.
+	Label func(folder string, build wire.Opening) error
 }
 
 func (d Destination) work() string { return filepath.Dir(d.Trash) }
@@ -68,6 +70,7 @@ type transfer struct {
 	live      manifest.Manifest // what is in Live now
 	leftovers manifest.Manifest // what is in Stage from cut transfers
 	wanted    manifest.Manifest // what is arriving
+	opening   wire.Opening
 	excluded  manifest.Patterns
 	inherited bool // Live had no manifest, so another tool wrote it
 	summary   wire.Summary
@@ -89,14 +92,13 @@ func (t *transfer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var opening wire.Opening
-	if err := t.decoder.Decode(&opening); err != nil {
+	if err := t.decoder.Decode(&t.opening); err != nil {
 		return err
 	}
-	t.excluded = opening.Exclude
+	t.excluded = t.opening.Exclude
 	t.reportKeptEarlier()
 	held := t.held()
-	same := len(t.sent) > 0 && held.Digest() == opening.Digest && (!t.Clean || len(held) >= len(t.live))
+	same := len(t.sent) > 0 && held.Digest() == t.opening.Digest && (!t.Clean || len(held) >= len(t.live))
 	holding := wire.Holding{Same: same}
 	if !same {
 		holding = wire.Offer(held)
@@ -109,7 +111,7 @@ func (t *transfer) run(ctx context.Context) error {
 		if reread > 0 || len(held) != len(t.sent) {
 			err = held.Save(manifestIn(t.Live))
 		}
-		return errors.Join(err, Discard(t.Stage, t.Trash))
+		return errors.Join(err, t.label(t.Live), Discard(t.Stage, t.Trash))
 	}
 
 	if err := t.surveyLeftovers(ctx); err != nil {
@@ -130,6 +132,13 @@ func (t *transfer) run(ctx context.Context) error {
 		return err
 	}
 	return t.commit(ctx, plan)
+}
+
+func (t *transfer) label(folder string) error {
+	if t.Label == nil {
+		return nil
+	}
+	return t.Label(folder, t.opening)
 }
 
 // next is the folder being built.

@@ -35,7 +35,8 @@ func (s Source) check(entry *manifest.Entry, target string) error {
 type Build struct {
 	Source
 	Manifest manifest.Manifest
-	Read     int // how many files had to be read
+	Read     int           // how many files had to be read
+	Revision wire.Revision // for the caller to set
 
 	blocks wire.Shared
 }

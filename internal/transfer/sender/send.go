@@ -30,7 +30,7 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 	}
 
 	var held wire.Holding
-	opening := wire.Opening{Digest: b.Manifest.Digest(), Exclude: b.Exclude}
+	opening := wire.Opening{Digest: b.Manifest.Digest(), Exclude: b.Exclude, Revision: b.Revision}
 	if err := exchange(encoder.Encode(opening), &held); err != nil || held.Same {
 		return err
 	}

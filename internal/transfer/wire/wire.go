@@ -21,6 +21,13 @@ import "deckhand/internal/transfer/manifest"
 type Opening struct {
 	Digest  manifest.Hash
 	Exclude manifest.Patterns // what they cover is the game's own, even if we once sent it
+	Revision
+}
+
+// Revision is the state of the sources that a build was made from, as far as that is known.
+type Revision struct {
+	Commit string
+	Dirty  bool
 }
 
 // Run is consecutive chunks of one entry.

@@ -27,7 +27,8 @@ type Deck struct {
 	// Server answers the calls. A test may put a handler of its own in the place of any.
 	Server api.Server
 
-	Owner api.Origin // the project that sent the game, if that is known
+	Owner  api.Origin     // the project that sent the game, if that is known
+	Builds api.SentBuilds // the build that it has, and the one that the caller sent
 
 	OnLaunch  func() error           // an error fails the launch, and nothing starts
 	OnStep    func(steps.Step) error // an error refuses the step

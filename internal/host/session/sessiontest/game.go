@@ -111,6 +111,9 @@ func (d *Deck) handleGames() {
 	api.Owner.Handle(d.Server, func(context.Context, string, api.Stream[api.None]) (api.Origin, error) {
 		return d.Owner, nil
 	})
+	api.Builds.Handle(d.Server, func(context.Context, api.BuildsRequest, api.Stream[api.None]) (api.SentBuilds, error) {
+		return d.Builds, nil
+	})
 	api.Hold.Handle(d.Server, d.hold)
 	api.Launch.Handle(d.Server, d.launch)
 	api.Stop.Handle(d.Server, d.stop)
