@@ -61,6 +61,9 @@ func (c Call[Request, Event, Result]) Handle(
 		if len(badEvent) > 0 {
 			return fmt.Errorf("an event cannot be encoded: %w", <-badEvent)
 		}
+		if errors.Is(err, context.Canceled) && Connection(ctx).Err() != nil {
+			err = Lost() // the agent is ending, as it does when the Deck is switched off; the caller cancelled nothing
+		}
 		last := frame[Event, Result]{Kind: lastFrame, Result: result}
 		if err != nil {
 			last.Err = fault.From(err)
