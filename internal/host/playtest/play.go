@@ -133,7 +133,7 @@ func (p *Playtest) Play(
 			result.Verdict = trace.Fail
 		}
 		goOn = !fault.Is(err, fault.Unreachable) && !errors.Is(err, context.Canceled)
-		if err := saveLast(p.Game, result, played); err != nil {
+		if err := saveLast(p.Game, result, played, player.flow.Digest); err != nil {
 			report.Warnf("The trace of %s is not kept: %v", played.Name, err)
 		}
 	}

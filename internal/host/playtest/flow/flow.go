@@ -15,6 +15,8 @@ import (
 type Flow struct {
 	File
 	Lines []*Line // in the order of playing, with repeats written out and a launch first
+
+	Digest string // of its file, if it was loaded from one
 }
 
 // Kind is what a line does.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -31,6 +32,7 @@ func Load(file File) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.Digest = fmt.Sprintf("%x", sha256.Sum256(data))
 	return f, f.checkPictures()
 }
 
@@ -84,7 +86,7 @@ func Parse(file File, data []byte) (*Flow, error) {
 	if all.lines[first].Kind != Launch {
 		all.lines = slices.Insert(all.lines, first, &Line{Kind: Launch, Place: name, Source: "launch"})
 	}
-	f := &Flow{file, all.lines}
+	f := &Flow{File: file, Lines: all.lines}
 	return f, f.checkOrder()
 }
 
