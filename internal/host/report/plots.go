@@ -35,8 +35,19 @@ func (z Zoom) axis(length float64) plot.Axis {
 	if z != (Zoom{}) {
 		axis = plot.Between(z.From, z.To)
 	}
-	axis.Zoomable = true
+	axis.End = length
 	return axis
+}
+
+// within moves a stretch back so that it ends with the run. One that is as long as the run is all of it.
+func (z Zoom) within(length float64) Zoom {
+	switch width := z.To - z.From; {
+	case width >= length:
+		return Zoom{}
+	case z.To > length:
+		return Zoom{length - width, length}
+	}
+	return z
 }
 
 // plots draws the run, and the baseline if there is one.
@@ -51,7 +62,12 @@ func (v view) plots(result verdict.Result, zoom Zoom) (plots Plots) {
 	if sides == nil {
 		return plots
 	}
-	plots.Frames, plots.Percentiles = framePlots(sides, zoom), percentilePlot(sides)
+	var length float64
+	for _, s := range sides {
+		length = max(length, runs.Seconds(s.sorted))
+	}
+	zoom = zoom.within(length)
+	plots.Frames, plots.Percentiles = framePlots(sides, length, zoom), percentilePlot(sides)
 	timeAxis := zoom.axis
 	if slices.ContainsFunc(sides, func(s side) bool { return len(s.Traces) > 1 }) {
 		timeAxis = plot.Seconds // repeats lie over each other here, and end to end among the frames
@@ -66,10 +82,9 @@ func (v view) plots(result verdict.Result, zoom Zoom) (plots Plots) {
 	return plots
 }
 
-func framePlots(sides []side, zoom Zoom) (figures []template.HTML) {
-	var length, top, least float64
+func framePlots(sides []side, length float64, zoom Zoom) (figures []template.HTML) {
+	var top, least float64
 	for _, s := range sides {
-		length = max(length, runs.Seconds(s.sorted))
 		least = max(least, s.Measure.Figures["frame_budget_ms"]*1.2)
 		// One frame of seconds must not flatten the rest; its marker stays at the top.
 		room := max(100, 4*runs.Percentile(s.sorted, 0.5), runs.Percentile(s.sorted, 0.95))

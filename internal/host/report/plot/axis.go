@@ -9,7 +9,7 @@ import (
 // Axis runs from Min to Max.
 type Axis struct {
 	Min, Max float64
-	Zoomable bool // a page with a script may ask for another stretch of it
+	End      float64 // if set, a page with a script may ask for another stretch of the axis, from 0 up to here
 	Ticks    []Tick
 }
 

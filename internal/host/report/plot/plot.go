@@ -76,8 +76,8 @@ func (c Chart) HTML() template.HTML {
 		d.addf(`<i class="rule">%s</i>`, rule.Label)
 	}
 	d.addf(`</span></figcaption><svg role="img" aria-label="%s"`, c.Title)
-	if c.X.Zoomable {
-		d.addf(` data-from="%v" data-to="%v"`, c.X.Min, c.X.Max)
+	if c.X.End > 0 {
+		d.addf(` data-from="%v" data-to="%v" data-end="%v"`, c.X.Min, c.X.Max, c.X.End)
 	}
 	d.addf(`>`)
 	for _, tick := range c.Y.Ticks {
