@@ -73,8 +73,9 @@ func (v visitor) pair(address string) {
 	v.Click("#pair")
 	v.See("#activity", "paired one at a time")
 	v.Fill("#address", address)
-	v.Click("#pair")
+	v.doubleClick("#pair", "true")
 	v.See("#status", "Gaming")
+	v.holds(`!document.querySelector("dialog") && !document.getElementById("job-3")`)
 	v.See(".game h2", markup)
 	v.Await(`document.querySelector(".art img").naturalWidth === 920`)
 }

@@ -26,6 +26,8 @@ type activity struct {
 	Game   string `json:"game"`
 	Text   string `json:"text"`  // its result in a few words
 	Unmet  bool   `json:"unmet"` // where the command would exit 1
+
+	form string // as it was posted
 }
 
 // work is what a job does.
@@ -94,7 +96,8 @@ func (s *Server) startJob(r *http.Request) (any, error) {
 		return nil, err
 	}
 	title := chosen.title + " " + cmp.Or(r.URL.Query().Get("title"), game.Name, game.ID)
-	return nil, s.begin(activity{Action: name, Title: title, Deck: deck.Deck.Name, Game: game.ID}, do)
+	shown := activity{Action: name, Title: title, Deck: deck.Deck.Name, Game: game.ID, form: string(form)}
+	return nil, s.begin(shown, do)
 }
 
 // readForm gives an operation's request. The form has the game's arguments in one line, quoted as for a shell.
@@ -122,34 +125,38 @@ func (s *Server) pair(r *http.Request) error {
 	if strings.Contains(form.Address, "@") {
 		request = pairing.Request{SSH: strings.TrimSpace(form.Address)}
 	}
-	return s.begin(activity{Action: "pair", Title: "Pair"},
+	return s.begin(activity{Action: "pair", Title: "Pair", form: form.Address},
 		func(ctx context.Context, report progress.Func) (ops.Summary, error) {
 			deck, err := pairing.Pair(ctx, request, report)
 			return ops.Summary{Headline: "Paired with " + deck.Name + "."}, err
 		})
 }
 
-// begin runs a job, which outlives the page that asked for it. A Deck has one at a time, so a double click does no harm.
+// begin runs a job, which outlives the page that asked for it. A Deck has one at a time.
 func (s *Server) begin(shown activity, do work) error {
 	s.beginning.Lock()
 	defer s.beginning.Unlock()
 	for _, other := range s.jobs.List() {
-		if other.Result.Deck == shown.Deck && other.Ended.IsZero() {
-			return fault.New(fault.Busy, "%q is still running", other.Result.Title).Fix("Wait for it, or cancel it.")
+		if other.Result.Deck != shown.Deck || !other.Ended.IsZero() {
+			continue
 		}
+		if other.Result == shown { // asked for twice
+			return nil
+		}
+		return fault.New(fault.Busy, "%q is still running", other.Result.Title).Fix("Wait for it, or cancel it.")
 	}
 	s.jobs.Start(s.ctx, shown, func(ctx context.Context, report progress.Func) (activity, error) {
 		summary, err := do(ctx, report)
 		for line := range strings.Lines(summary.Text) {
 			report(progress.Event{Kind: progress.Output, Text: strings.TrimSuffix(line, "\n")})
 		}
-		// A page that sees the end also sees what the job changed.
-		s.refresh()
-		if shown.Deck != "" && err == nil {
-			s.pollStatus(ctx, shown.Deck)
-		}
 		if summary.Error != nil {
 			err = summary.Error
+		}
+		// A page that sees the end also sees what the job changed.
+		s.refresh()
+		if shown.Deck != "" {
+			s.pollAfter(shown.Deck, err)
 		}
 		if err != nil {
 			return shown, fault.From(err).Reworded(word)

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"net/http"
 	"strconv"
+	"time"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/diagnose"
@@ -74,6 +75,21 @@ func (s *Server) history(r *http.Request) (any, error) {
 	}{report.HistoryOf(past, baseline), append([]string{}, store.Names()...), warnings}, nil
 }
 
+// reviewed is a run as the page shows it.
+type reviewed struct {
+	Fingerprint     string        `json:"fingerprint"`
+	Created         time.Time     `json:"created"`
+	IsBaseline      bool          `json:"is_baseline"`
+	IsNewest        bool          `json:"is_newest"`
+	BaselineProblem *fault.Error  `json:"baseline_problem"`
+	Verdict         string        `json:"verdict"`
+	Headline        string        `json:"headline"`
+	FPS             float64       `json:"fps"`
+	HTML            template.HTML `json:"html"`
+}
+
+func runOf(r *http.Request) string { return cmp.Or(r.URL.Query().Get("run"), archive.Latest) }
+
 // review judges a run against the baseline, unless it is that run or there is none.
 func (s *Server) review(r *http.Request) (any, error) {
 	store, err := s.store(r)
@@ -84,19 +100,20 @@ func (s *Server) review(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, isBaseline, err := store.JudgePast(cmp.Or(r.URL.Query().Get("run"), archive.Latest))
+	run, err := store.Recall(runOf(r))
 	if err != nil {
 		return nil, err
 	}
-	answer := struct {
-		Verdict    string        `json:"verdict"`
-		Headline   string        `json:"headline"`
-		FPS        float64       `json:"fps"`
-		IsBaseline bool          `json:"is_baseline"`
-		HTML       template.HTML `json:"html"`
-	}{string(result.Verdict), report.Headline(result), result.Run.Measure.Figures["fps"], isBaseline, ""}
+	result, isBaseline, unread := store.JudgePast(run)
+	answer := reviewed{
+		Fingerprint: archive.Fingerprint(run), Created: run.Created, IsBaseline: isBaseline,
+		Verdict: string(result.Verdict), Headline: report.Headline(result), FPS: run.Measure.Figures["fps"],
+	}
+	if unread != nil {
+		answer.BaselineProblem = fault.From(unread)
+	}
 	if !r.URL.Query().Has("brief") {
-		answer.HTML = report.Body(result, zoom)
+		answer.HTML, answer.IsNewest = report.Body(result, zoom), store.IsNewest(run)
 	}
 	return answer, nil
 }
@@ -119,5 +136,5 @@ func (s *Server) promote(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, store.Promote(cmp.Or(r.URL.Query().Get("run"), archive.Latest))
+	return nil, store.Promote(runOf(r), r.URL.Query().Get("fingerprint"))
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
 	"deckhand/internal/host/jobs"
+	"deckhand/internal/host/playtest"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/host/session"
@@ -21,6 +21,7 @@ import (
 const (
 	pollEvery          = 3 * time.Second
 	pollWhileMeasuring = 10 * time.Second
+	pollAfterJob       = 2 * time.Second // the longest that the end of a job waits for a status
 	sendEvery          = 50 * time.Millisecond
 )
 
@@ -46,6 +47,7 @@ type deckEntry struct {
 	Status    *ship.StatusResult `json:"status"` // null until the first answer
 	Recording bool               `json:"recording"`
 	Measured  map[string]string  `json:"measured"` // the revision of each game's runs
+	Played    map[string]string  `json:"played"`   // and of its flows
 }
 
 type gameEntry struct {
@@ -148,12 +150,13 @@ func (s *Server) refresh() {
 		}
 	}
 	for _, deck := range paired {
-		entry := deckEntry{Name: session.NameOf(deck), Measured: map[string]string{}}
+		entry := deckEntry{Name: session.NameOf(deck), Measured: map[string]string{}, Played: map[string]string{}}
 		if reached, err := s.sessionWith(deck.Name); err == nil {
 			entry.Recording = reached.Recording() != nil
 		}
 		for _, game := range games {
 			entry.Measured[game.ID] = archive.For(game, deck.Name).Revision()
+			entry.Played[game.ID] = playtest.Revision(game, deck.Name)
 		}
 		shown.Decks = append(shown.Decks, entry)
 	}
@@ -161,7 +164,7 @@ func (s *Server) refresh() {
 		for _, deck := range paired {
 			if known := s.state.deck(deck.Name); known.due() {
 				known.pending = true
-				go s.pollStatus(s.ctx, deck.Name)
+				go s.pollStatus(deck.Name)
 			}
 		}
 		s.state.shown = shown
@@ -176,13 +179,36 @@ func (d *deckState) due() bool {
 	return !d.pending && time.Since(d.asked) >= every
 }
 
-// pollStatus gets a Deck's status. An answer never replaces one that was asked for later.
-func (s *Server) pollStatus(ctx context.Context, name string) {
+// pollAfter brings a Deck's status up to date as a job ends, however it ended.
+func (s *Server) pollAfter(name string, outcome error) {
+	if fault.Is(outcome, fault.Unreachable) { // asking would only take long to say so again
+		s.state.change(func() { s.state.deck(name).note(ship.StatusResult{Problem: fault.From(outcome)}, time.Now()) })
+		return
+	}
+	polled := make(chan struct{})
+	go func() {
+		defer close(polled)
+		s.pollStatus(name)
+	}()
+	select {
+	case <-polled:
+	case <-time.After(pollAfterJob):
+	}
+}
+
+// note keeps a status, unless one that was asked for later has come.
+func (d *deckState) note(status ship.StatusResult, asked time.Time) {
+	if !asked.Before(d.asked) {
+		d.status, d.asked = &status, asked
+	}
+}
+
+func (s *Server) pollStatus(name string) {
 	asked := time.Now()
 	var status ship.StatusResult
 	deck, err := s.sessionWith(name)
 	if err == nil {
-		status, err = ship.Status(ctx, deck, progress.Discard)
+		status, err = ship.Status(s.ctx, deck, progress.Discard)
 	}
 	if err != nil {
 		status.Problem = fault.From(err)
@@ -190,9 +216,7 @@ func (s *Server) pollStatus(ctx context.Context, name string) {
 	s.state.change(func() {
 		known := s.state.deck(name)
 		known.pending = false
-		if asked.After(known.asked) && ctx.Err() == nil {
-			known.status, known.asked = &status, asked
-		}
+		known.note(status, asked)
 	})
 }
 

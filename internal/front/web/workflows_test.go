@@ -61,7 +61,7 @@ func (p page) lastJob() jobs.State[activity] {
 	return all[len(all)-1]
 }
 
-func TestADoubleClickStartsOneJobWhichCanBeCancelled(t *testing.T) {
+func TestADeckHasOneJobWhichCanBeCancelled(t *testing.T) {
 	withPage(t, func(p page) {
 		p.post("/api/jobs/measure", `{"args": "--name 'Zoë B'"}`, http.StatusOK)
 		p.post("/api/jobs/measure", `{}`, http.StatusConflict)
@@ -125,6 +125,15 @@ func TestARecordingGoesOnUntilItIsSavedOrDiscarded(t *testing.T) {
 		synctest.Wait()
 		if job := p.press("play", `{}`); job.Error != nil || job.Result.Unmet {
 			p.Errorf("Play afterwards: %+v", job)
+		}
+	})
+}
+
+func TestTheSameRequestTwiceIsOneJobAndNoError(t *testing.T) {
+	withPage(t, func(p page) {
+		p.post("/api/jobs/measure", `{}`, http.StatusOK)
+		if job := p.press("measure", `{}`); job.ID != 1 || job.Error != nil {
+			p.Errorf("%+v", job)
 		}
 	})
 }

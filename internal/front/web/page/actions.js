@@ -1,7 +1,7 @@
 // The buttons that act on a game, wherever they appear.
 
 import { ask, button, field, fill, h, onChange } from "./dom.js";
-import { deck, game, games, go, standing, start } from "./state.js";
+import { about, game, games, go, standing, start } from "./state.js";
 
 /** A game's options stay in this browser. @param {Game} of */
 function optionsOf(of) {
@@ -47,12 +47,19 @@ async function editOptions(of) {
 }
 
 /** @param {Game} of */
-export const startRecording = (of) => start("record", of, { args: optionsOf(of).arguments });
+export const startRecording = (of) => start("record", about(of), { args: optionsOf(of).arguments });
+
+/** @param {Game} of @param {string} [name] to save the run under */
+export function startMeasuring(of, name) {
+  const { arguments: args, glitchless, seconds, warmup, runs } = optionsOf(of);
+  return start("measure", about(of), { args, glitchless, seconds, warmup, runs, save_as: name });
+}
 
 /** @param {Game} of */
 async function remove(of) {
-  const what = h("p", "muted", `Its files, library entry and artwork are deleted from ${deck()?.name}. Its saves are kept.`);
-  if (await ask(`Remove ${of.name}?`, { accept: "Remove", danger: true }, what)) start("remove", of);
+  const target = about(of);
+  const what = h("p", "muted", "Its files, library entry and artwork are deleted. Its saves are kept.");
+  if (await ask(`Remove ${of.name} from ${target.deck}?`, { accept: "Remove", danger: true }, what)) start("remove", target);
 }
 
 /** @typedef {"send" | "launch" | "stop" | "measure" | "logs" | "options" | "remove"} Action */
@@ -70,20 +77,19 @@ export function actionRow(of, ...names) {
   const buttons = new Map(offered.map((name) => [name, button(`${name}-${of.id}`, "", () => acts[name]?.())]));
   const element = h("div", "row", ...buttons.values());
   const show = onChange((/** @type {ReturnType<typeof standing>} */ now, /** @type {ReturnType<typeof optionsOf>} */ options) => {
-    const { arguments: args, build, launch, glitchless, seconds, warmup, runs } = options;
+    const { arguments: args, build, launch, glitchless } = options;
     const idle = now.reachable && !now.busy;
     const run =
       (/** @type {string} */ action, request = {}) =>
       () =>
-        start(action, of, request);
+        start(action, about(of), request);
     const send = run("send", { build, launch, glitchless, args: launch ? args : "" });
-    const measure = run("measure", { args, glitchless, seconds, warmup, runs });
     /** @type {Record<Action, [label: string, act: () => unknown, on: boolean, kind: string]>} */
     const all = {
       send: [of.builds && build ? "Build and send" : "Send", send, idle, "primary"],
       launch: [now.running ? "Restart" : "Launch", run("launch", { args }), idle && now.sent, ""],
       stop: ["Close", run("stop"), idle && now.running, ""],
-      measure: ["Measure", measure, idle && now.sent, names[0] === "measure" ? "primary" : ""],
+      measure: ["Measure", () => startMeasuring(of), idle && now.sent, names[0] === "measure" ? "primary" : ""],
       logs: ["Logs", () => go({ view: "logs", game: of.id }), now.sent, "quiet"],
       options: ["Options", () => editOptions(of), true, "quiet"],
       remove: ["Remove", () => remove(of), idle && now.sent, "quiet danger"],

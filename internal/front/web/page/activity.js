@@ -1,6 +1,6 @@
 // The bar with the job that runs or ran last, and the drawer with every job's output.
 
-import { button, bytes, count, fill, h, onChange, prose } from "./dom.js";
+import { button, bytes, count, fill, h, message, onChange, prose } from "./dom.js";
 import { Lines } from "./lines.js";
 import { act, deck, state } from "./state.js";
 
@@ -41,22 +41,17 @@ export function activity(element) {
     update();
   }
 
-  const showControls = onChange((/** @type {number | false} */ running, /** @type {boolean} */ open) => {
+  const showControls = onChange((/** @type {number | undefined} */ running, /** @type {string} */ label, /** @type {boolean} */ open) => {
     const toggler = Object.assign(button("output", open ? "Hide output" : "Output", toggle, { kind: "quiet" }), {
       ariaExpanded: String(open),
     });
-    fill(controls, running !== false && button("cancel", "Cancel", () => act(`cancel/${running}`, {})), toggler);
+    fill(controls, running !== undefined && button("cancel", label, () => act(`cancel/${running}`, {})), toggler);
   });
 
   const showNews = onChange(
     (/** @type {string} */ tone, /** @type {string} */ title, /** @type {string} */ text, /** @type {string} */ remedy) => {
       news.dataset.tone = tone;
-      fill(
-        news,
-        h("span", tone),
-        h("b", "", title),
-        h("span", "text", h("span", "problem", text), remedy && h("small", "", ...prose(remedy))),
-      );
+      fill(news, h("span", tone), h("b", "", title), h("span", "text", message("span", text), remedy && h("small", "", ...prose(remedy))));
     },
   );
 
@@ -79,7 +74,8 @@ export function activity(element) {
     if (!job) return;
     Object.assign(meter, { hidden: Boolean(job.ended) || !job.total, max: job.total || 1, value: job.done });
     showNews(toneOf(job), job.result.title, newsOf(job), job.error && job.error.code !== "cancelled" ? job.error.remedy : "");
-    showControls(!job.ended && job.id, !drawer.hidden);
+    const running = [job, ...jobs].find((each) => !each.ended);
+    showControls(running?.id, running === job ? "Cancel" : "Cancel the running job", !drawer.hidden);
     showList(
       jobs.map((each) => ({ id: each.id, title: each.result.title, tone: toneOf(each) })),
       job.id,

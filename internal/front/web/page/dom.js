@@ -53,6 +53,17 @@ export function button(id, label, act, { kind = "", off = false } = {}) {
   return element;
 }
 
+/**
+ * A double click on a button counts once. Its second half would repeat the action, or press whatever has taken the
+ * button's place, such as a dialog's Remove.
+ * @param {MouseEvent} click
+ */
+export function ignoreSecondClick(click) {
+  if (click.detail < 2 || !(click.target instanceof Element) || !click.target.closest("button:not(.repeats)")) return;
+  click.preventDefault();
+  click.stopPropagation();
+}
+
 /** @param {string} label @param {HTMLElement} control */
 export const field = (label, control) => h("label", "field", h("span", "", label), control);
 
@@ -61,14 +72,24 @@ export const pill = (text, tone = "") => h("span", `pill ${tone}`, text);
 
 /** @param {string} title @param {string} text @param {...Child} actions */
 export const empty = (title, text, ...actions) =>
-  h("div", "empty", h("h2", "", title), h("p", "muted", ...prose(text)), h("div", "row", ...actions));
+  h("div", "empty", message("h2", title), h("p", "muted", ...prose(text)), h("div", "row", ...actions));
 
 /** @param {string} text */
 export const waiting = (text) => h("div", { className: "empty", role: "status" }, h("span", "spinner"), h("p", "muted", text));
 
-/** @param {Pick<Fault, "message" | "remedy">} fault @param {string} [tone] */
-export function problem({ message, remedy }, tone = "fail") {
-  return h("div", { className: `notice ${tone}`, role: "alert" }, h("p", "problem", message), remedy && h("p", "muted", ...prose(remedy)));
+// Any other first word may be the name of a file, a game or a Deck, whose case matters.
+const plainStart = /^(an?|cancelled|cannot|it|no|nothing|that|the|there|this)(?= |$)/;
+
+/** Shows the server's words as a sentence. @param {"p" | "span" | "h2"} tag @param {string} text @param {string} [classes] */
+export function message(tag, text, classes = "") {
+  const sentence = plainStart.test(text) ? text[0].toUpperCase() + text.slice(1) : text;
+  return h(tag, `message ${classes}`, sentence);
+}
+
+/** @param {Pick<Fault, "message" | "remedy">} fault @param {string} [tone] @param {...Child} more */
+export function problem(fault, tone = "fail", ...more) {
+  const remedy = fault.remedy && h("p", "muted", ...prose(fault.remedy));
+  return h("div", { className: `notice ${tone}`, role: "alert" }, message("p", fault.message), remedy, ...more);
 }
 
 /** Sets what a message has in backquotes as code. @param {string} text */

@@ -2,7 +2,7 @@
 
 import { actionRow } from "./actions.js";
 import { empty, fill, h, onChange, pill, problem } from "./dom.js";
-import { get, request } from "./server.js";
+import { get, latestOnly, request } from "./server.js";
 import { about, games, href, lastMeasured, standing, state } from "./state.js";
 
 export const noGames = () =>
@@ -43,10 +43,15 @@ function card(game, signal) {
     else if (now.running) fill(badge, pill("Running", "pass"));
     else fill(badge, now.reachable && pill(now.sent ? "On the Deck" : "Not sent"));
   });
+  const fresh = latestOnly(signal);
   const showLastRun = onChange(async (/** @type {string | undefined} */ _measured) => {
+    const current = fresh();
     /** @type {import("./runs.js").Review | null} */
-    const run = await get("report", { ...about(game), brief: "1" }, signal).catch(() => null);
-    const words = run?.headline || (run?.is_baseline ? "the baseline" : "no baseline yet");
+    const run = await get("report", { ...about(game), brief: "1" }, current).catch(() => null);
+    if (current.aborted) return;
+    const words = run?.baseline_problem
+      ? "the baseline cannot be read"
+      : run?.headline || (run?.is_baseline ? "the baseline" : "no baseline yet");
     const link = h(
       "a",
       { href: href({ view: "runs", game: game.id }) },

@@ -95,6 +95,7 @@ export function forward(canvas, screen, send, leave, signal) {
   }
   for (const name of /** @type {const} */ (["pointermove", "pointerdown", "pointerup", "pointercancel"])) on(name, point);
   on("contextmenu", () => {});
+  on("touchstart", () => {}); // or the browser would move a tap near the edge to a button beside it, and the focus with it
 
   const rolled = { scroll: 0, hscroll: 0 };
   on("wheel", (event) => {

@@ -4,7 +4,7 @@ import { actionRow, gameChooser } from "./actions.js";
 import { button, count, download, h, onChange } from "./dom.js";
 import { noGames, still } from "./games.js";
 import { Lines } from "./lines.js";
-import { stream } from "./server.js";
+import { latestOnly, stream } from "./server.js";
 import { about, game, lastEnded } from "./state.js";
 
 /**
@@ -15,17 +15,15 @@ import { about, game, lastEnded } from "./state.js";
  */
 export function gameLog(of, signal, onDraw) {
   const lines = new Lines(`The log of ${of.name}`, onDraw);
-  let stop = new AbortController();
+  const fresh = latestOnly(signal);
   const follow = onChange((/** @type {boolean} */ all, /** @type {number | undefined} */ _launch) => {
-    stop.abort();
-    stop = new AbortController();
     lines.element.dataset.empty = "Nothing has been printed yet.";
     let path = "";
     stream(
       "log",
       { ...about(of), all: all ? "1" : "" },
       {
-        signal: AbortSignal.any([signal, stop.signal]),
+        signal: fresh(),
         whileHidden: true,
         // What is on show stays until there is something to replace it, as a Deck that has crashed sends no more.
         onOpen: () => (path = ""),
@@ -42,7 +40,7 @@ export function gameLog(of, signal, onDraw) {
       },
     );
   });
-  return { lines, update: (all = false) => follow(all, lastEnded(of, "launch", "send", "measure", "play", "record")) };
+  return { lines, update: (all = false) => follow(all, lastEnded(of, "launch", "send", "measure", "play", "record")?.id) };
 }
 
 /** @param {AbortSignal} signal @returns {View} */

@@ -2,7 +2,7 @@
 
 import { activity } from "./activity.js";
 import { doctorView } from "./doctor.js";
-import { bytes, empty, fill, h, onChange, pill, problem, toTop } from "./dom.js";
+import { bytes, empty, fill, h, ignoreSecondClick, onChange, pill, problem, toTop } from "./dom.js";
 import { flowsView } from "./flows.js";
 import { gamesView } from "./games.js";
 import { liveView } from "./live.js";
@@ -121,6 +121,7 @@ function render() {
 }
 
 takeSecret();
+addEventListener("click", ignoreSecondClick, { capture: true });
 addEventListener("hashchange", () => {
   takeSecret();
   render();

@@ -6,7 +6,7 @@ import { go, start, state } from "./state.js";
 
 /** @param {AbortSignal} signal @returns {View} */
 export function pairView(signal) {
-  const pair = (/** @type {string} */ address) => start("pair", undefined, { address });
+  const pair = (/** @type {string} */ address) => start("pair", {}, { address });
   const found = h("div", { className: "stack", role: "status" });
   const find = button("find", "Find Decks on the network", search, { kind: "primary" });
   const address = h("input", { id: "address", required: true, placeholder: "192.168.1.42", spellcheck: false, autocapitalize: "off" });

@@ -1,13 +1,14 @@
 // A game's measurements: one against the baseline, and all of them over time.
 
-import { actionRow, gameChooser } from "./actions.js";
+import { actionRow, gameChooser, startMeasuring } from "./actions.js";
 import { ask, button, empty, fill, h, onChange, pill, problem, toTop, waiting, when } from "./dom.js";
 import { noGames, still } from "./games.js";
-import { asFault, get } from "./server.js";
-import { about, act, game, go, href, lastMeasured, place } from "./state.js";
+import { asFault, get, latestOnly } from "./server.js";
+import { about, act, game, go, href, lastEnded, lastMeasured, place } from "./state.js";
 
 /**
- * @typedef {{verdict: string, headline: string, fps: number, is_baseline: boolean, html: string}} Review
+ * @typedef {{fingerprint: string, created: string, is_baseline: boolean, is_newest: boolean, baseline_problem: Fault | null}} Reviewed
+ * @typedef {Reviewed & {verdict: string, headline: string, fps: number, html: string}} Review
  * @typedef {{name: string, created: string, commit: string, figures: string[], is_baseline: boolean}} Row
  * @typedef {{columns: string[], rows: Row[], plots: string[], names: string[], warnings: string[]}} Past
  */
@@ -60,6 +61,26 @@ function history(past, current) {
   ];
 }
 
+/** @param {Game} of */
+const measureBaseline = (of) =>
+  h(
+    "div",
+    "row",
+    button("measure-baseline", "Measure a new baseline", () => startMeasuring(of, "baseline")),
+  );
+
+/** @param {Game} of @param {Fault} fault */
+function damaged(of, { message }) {
+  const remedy = "Nothing is compared until it is replaced. Make this run the baseline, or measure a new one.";
+  return problem({ message, remedy }, "warning", measureBaseline(of));
+}
+
+/** @param {Review} review */
+function older({ created }) {
+  const link = h("a", { id: "to-latest", href: href({}) }, "Show the latest");
+  return h("p", { id: "older", className: "notice active", role: "status" }, `This is an older run, of ${when(created)}. `, link);
+}
+
 /** @param {AbortSignal} signal @returns {View} */
 export function runsView(signal) {
   const of = game();
@@ -67,12 +88,12 @@ export function runsView(signal) {
   const tools = h("div", "row");
   const body = h("div", "stack", waiting("Reading the runs"));
   const zoomTools = h("div", "row zoom");
-  let loading = new AbortController();
+  const fresh = latestOnly(signal);
   let promotions = 0;
 
   /** @param {number} from @param {number} to */
   function zoom(from, to) {
-    const start = Math.max(0, from);
+    const start = Math.max(0, from); // the server keeps it from passing the end
     go({ run: place().run, from: start.toFixed(3), to: (start + Math.max(SHORTEST_ZOOM, to - from)).toFixed(3) });
   }
   dragToZoom(body, zoom);
@@ -81,25 +102,26 @@ export function runsView(signal) {
   function addZoomTools(report) {
     const plot = report.querySelector("svg[data-to]");
     if (!(plot instanceof SVGSVGElement)) return;
-    const [from, to] = [Number(plot.dataset.from), Number(plot.dataset.to)];
+    const [from, to, end] = [plot.dataset.from, plot.dataset.to, plot.dataset.end].map(Number);
     const by = (/** @type {number} */ left, /** @type {number} */ right) => () => zoom(from + left * (to - from), to + right * (to - from));
-    const zoomed = { kind: "quiet", off: !place().to };
+    const offIf = (/** @type {boolean} */ off) => ({ kind: "quiet repeats", off });
     fill(
       zoomTools,
       h("small", "", "Drag across a plot to zoom"),
-      button("zoom-in", "Zoom in", by(0.25, -0.25), { kind: "quiet" }),
-      button("earlier", "Earlier", by(-0.5, -0.5), zoomed),
-      button("later", "Later", by(0.5, 0.5), zoomed),
-      button("zoom-reset", "Whole run", () => go({ run: place().run }), zoomed),
+      button("zoom-in", "Zoom in", by(0.25, -0.25), offIf(false)),
+      button("earlier", "Earlier", by(-0.5, -0.5), offIf(from <= 0)),
+      button("later", "Later", by(0.5, 0.5), offIf(to >= end)),
+      button("zoom-reset", "Whole run", () => go({ run: place().run }), offIf(!place().to)),
     );
     plot.closest(".card")?.before(zoomTools);
   }
 
-  /** @param {string} run @param {boolean} replaces */
-  async function promote(run, replaces) {
-    const what = h("p", "muted", "Later runs are compared with it, in place of the present baseline.");
-    if (replaces && !(await ask("Make this run the baseline?", { accept: "Replace the baseline" }, what))) return;
-    await act("baseline", { ...about(of), run });
+  /** The fingerprint goes along, as a name such as "latest" may come to mean another run. @param {string} run @param {Review} review @param {boolean} replaces */
+  async function promote(run, { fingerprint, created }, replaces) {
+    const target = about(of);
+    const what = h("p", "muted", `Later runs on ${target.deck} are compared with it, in place of the present baseline.`);
+    if (replaces && !(await ask(`Make the run of ${when(created)} the baseline?`, { accept: "Replace the baseline" }, what))) return;
+    await act("baseline", { ...target, run, fingerprint });
     promotions++;
     update();
   }
@@ -116,14 +138,13 @@ export function runsView(signal) {
     const tabs = h("nav", "tabs", link("tab-run", "Run", undefined), link("tab-history", `History (${past.rows.length})`, "history"));
     const baseline = review?.is_baseline
       ? pill("This is the baseline", "active")
-      : review && button("promote", "Make this the baseline", () => promote(run, past.names.includes("baseline")));
+      : review && button("promote", "Make this the baseline", () => promote(run, review, past.names.includes("baseline")));
     fill(tools, tabs, h("span", "grow"), !listing && select, baseline);
   }
 
   const load = onChange(async (/** @type {Query} */ { run = "latest", tab, from, to }, /** @type {unknown[]} */ _changes) => {
-    loading.abort();
-    loading = new AbortController();
-    const current = AbortSignal.any([signal, loading.signal]);
+    const current = fresh();
+    let name = run;
     try {
       /** @type {Past} */
       const past = await get("runs", about(of), current);
@@ -134,7 +155,7 @@ export function runsView(signal) {
           empty("No measurements yet", "Measure the game once and make that run the baseline. Every later run is compared with it."),
         );
       }
-      const name = run === "latest" && !past.names.includes(run) ? past.names[0] : run;
+      if (run === "latest" && !past.names.includes(run)) name = past.names[0];
       if (tab === "history") {
         showTools(past, name, undefined);
         return fill(body, ...history(past, name));
@@ -148,15 +169,21 @@ export function runsView(signal) {
       const report = rendered("stack report", review.html);
       showTools(past, name, review);
       addZoomTools(report);
-      fill(body, report);
+      fill(body, review.baseline_problem && damaged(of, review.baseline_problem), !review.is_newest && older(review), report);
       document.getElementById(focused)?.focus({ preventScroll: true });
     } catch (fault) {
-      if (!current.aborted) fill(body, problem(asFault(fault)));
+      if (current.aborted) return;
+      fill(body, problem(asFault(fault), "fail", name === "baseline" && measureBaseline(of)));
     }
   });
 
   const parts = [gameChooser(), actionRow(of, "measure", "options")];
+  let measured = lastEnded(of, "measure")?.id;
   function update() {
+    // Whoever presses Measure expects its result, and not the run that was open.
+    const job = lastEnded(of, "measure");
+    if (job && job.id !== measured && !job.error && !place().tab) go({});
+    measured = job?.id;
     load(place(), [lastMeasured(of), promotions]);
     for (const part of parts) part.update();
   }

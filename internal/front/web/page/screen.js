@@ -1,6 +1,6 @@
 // The Deck's screen, and control of it.
 
-import { fill, h, prose } from "./dom.js";
+import { fill, h, message, prose } from "./dom.js";
 import { forward } from "./input.js";
 import { stream } from "./server.js";
 
@@ -38,8 +38,8 @@ export class Screen {
       onOpen: () => {
         for (let i = 0; i < FRAMES_AHEAD; i++) this.#send({ do: "frame" });
       },
-      onMessage: (/** @type {Parameters<Screen["hear"]>[0]} */ message) => {
-        this.#drawing = this.#drawing.then(() => this.hear(message)).catch(reportError);
+      onMessage: (/** @type {Parameters<Screen["hear"]>[0]} */ news) => {
+        this.#drawing = this.#drawing.then(() => this.hear(news)).catch(reportError);
       },
       onClose: (why) => {
         this.release();
@@ -62,14 +62,13 @@ export class Screen {
     return this.#veil.hidden === true;
   }
 
-  /** @param {Blob | {screen?: number[], paused?: {measuring: boolean, problem: Fault | null}, refused?: Fault}} message */
-  async hear(message) {
-    if (message instanceof Blob) return this.#draw(message).finally(() => this.#send({ do: "frame" }));
-    if (message.paused?.problem) this.#cover(message.paused.problem.message, message.paused.problem.remedy);
-    else if (message.paused)
-      this.#cover("Paused for a measurement", "Capturing would slow the game down. The picture comes back by itself.");
-    this.size = message.screen ?? this.size;
-    this.refusal = message.refused ?? this.refusal;
+  /** @param {Blob | {screen?: number[], paused?: {measuring: boolean, problem: Fault | null}, refused?: Fault}} news */
+  async hear(news) {
+    if (news instanceof Blob) return this.#draw(news).finally(() => this.#send({ do: "frame" }));
+    if (news.paused?.problem) this.#cover(news.paused.problem.message, news.paused.problem.remedy);
+    else if (news.paused) this.#cover("Paused for a measurement", "Capturing would slow the game down. The picture comes back by itself.");
+    this.size = news.screen ?? this.size;
+    this.refusal = news.refused ?? this.refusal;
     this.onChange();
   }
 
@@ -89,7 +88,7 @@ export class Screen {
   /** @param {string} title @param {string} text */
   #cover(title, text) {
     this.#veil.hidden = false;
-    fill(this.#veil, h("h2", "problem", title), h("p", "", ...prose(text)));
+    fill(this.#veil, message("h2", title), h("p", "", ...prose(text)));
     if (this.frames) this.onChange();
   }
 

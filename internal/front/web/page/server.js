@@ -53,6 +53,16 @@ export const get = async (path, query, signal) => (await request(path, query, { 
 /** @param {string} path @param {Query} query @param {object} [body] */
 export const post = (path, query, body = {}) => request(path, query, { method: "POST", body: JSON.stringify(body) });
 
+/** Gives out signals, each of which ends the one before, so that a late answer never replaces a newer one. @param {AbortSignal} signal */
+export function latestOnly(signal) {
+  let last = new AbortController();
+  return () => {
+    last.abort();
+    last = new AbortController();
+    return AbortSignal.any([signal, last.signal]);
+  };
+}
+
 /** @param {unknown} thrown */
 export const asFault = (thrown) => /** @type {Fault} */ (thrown);
 

@@ -48,12 +48,18 @@ export function standing(of) {
   };
 }
 
-/** Changes whenever such a job of the game ends. @param {Game | undefined} of @param {...string} actions */
+/** The Deck's jobs that have ended, the oldest first. */
+export const endedJobs = () => state.server.jobs.filter((job) => job.ended && job.result.deck === deck()?.name);
+
+/** The last such job of the game to have ended. @param {Game | undefined} of @param {...string} actions */
 export const lastEnded = (of, ...actions) =>
-  state.server.jobs.findLast((job) => job.ended && job.result.game === of?.id && actions.includes(job.result.action))?.id;
+  endedJobs().findLast(({ result }) => result.game === of?.id && actions.includes(result.action));
 
 /** Changes whenever a run of the game is saved, also by a command. @param {Game | undefined} of */
 export const lastMeasured = (of) => deck()?.measured[of?.id ?? ""];
+
+/** Changes whenever a flow of the game is edited or played, also by a command. @param {Game} of */
+export const lastPlayed = (of) => deck()?.played[of.id];
 
 /** The Deck and a game, as every request names them. @param {Game | undefined} of */
 export const about = (of) => ({ deck: deck()?.name, game: of?.id });
@@ -73,10 +79,10 @@ export async function act(path, query, body) {
 }
 
 /**
- * Starts a job.
+ * Starts a job. Take its target before a dialog opens: the browser's Back can change the Deck behind one.
  * @param {string} action
- * @param {Game | undefined} of
+ * @param {Query} target as `about` gives it
  * @param {object} [request]
  * @param {string} [title] what to call it after, if not the game
  */
-export const start = (action, of, request, title) => act(`jobs/${action}`, { ...about(of), title }, request);
+export const start = (action, target, request, title) => act(`jobs/${action}`, { ...target, title }, request);

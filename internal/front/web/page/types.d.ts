@@ -25,6 +25,7 @@ interface Deck {
   status: DeckStatus | null;
   recording: boolean;
   measured: Record<string, string>;
+  played: Record<string, string>;
 }
 
 interface Game {

@@ -53,11 +53,12 @@ func TestRunsOfOneMomentAreToldApart(t *testing.T) {
 
 func TestAChangeShowsThoughTheHistoryIsFromTheFuture(t *testing.T) {
 	store := archive.For(project.Game{ID: "Sky", Root: t.TempDir()}, "deck")
-	conclude(t, store, archive.Choice{}, costing(2))
+	run := costing(2)
+	conclude(t, store, archive.Choice{}, run)
 	must(t, os.Chtimes(store.Dir, time.Time{}, time.Now().AddDate(-1, 0, 0)))
 	must(t, os.Chtimes(filepath.Join(store.Dir, "history"), time.Time{}, time.Now().AddDate(1, 0, 0)))
 	before := store.Revision()
-	must(t, store.Promote(archive.Latest))
+	must(t, store.Promote(archive.Latest, archive.Fingerprint(run)))
 	if store.Revision() == before {
 		t.Error("the new baseline went unnoticed")
 	}

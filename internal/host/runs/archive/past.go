@@ -1,11 +1,14 @@
 package archive
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"deckhand/internal/fault"
+	"deckhand/internal/host/disk"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/verdict"
 	"deckhand/internal/progress"
@@ -37,34 +40,53 @@ func (s Store) Recall(name string) (*runs.Run, error) {
 	return s.Open(name)
 }
 
-// JudgePast judges a run, as Recall finds it, against the baseline, unless there is none or it is that very run.
-func (s Store) JudgePast(name string) (result verdict.Result, isBaseline bool, err error) {
-	run, err := s.Recall(name)
-	if err != nil {
-		return result, false, err
-	}
-	baseline, err := s.BaselineFor("")
-	if baseline != nil && baseline.Same(run) {
+// JudgePast judges a run against the baseline, unless there is none or it is that very run.
+// If the baseline cannot be read, it says why, and the result is that of the run alone.
+func (s Store) JudgePast(run *runs.Run) (result verdict.Result, isBaseline bool, unread error) {
+	baseline, unread := s.BaselineFor("")
+	if unread != nil {
+		baseline = nil
+	} else if baseline != nil && baseline.Same(run) {
 		baseline, isBaseline = nil, true
 	}
-	return s.Judge(baseline, run, false), isBaseline, err
+	return s.Judge(baseline, run, false), isBaseline, unread
 }
 
-// Promote makes a run, as Recall finds it, the baseline.
-func (s Store) Promote(name string) error {
+// IsNewest reports whether no run has been made since this one.
+func (s Store) IsNewest(run *runs.Run) bool {
+	latest, err := runs.Skim(filepath.Join(s.Dir, Latest+".json"))
+	return err != nil || latest.Same(run)
+}
+
+// Fingerprint tells a run from every other, under whatever name it is saved.
+func Fingerprint(run *runs.Run) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, run.Created.UTC(), run.Measure.Figures)))
+}
+
+// Promote makes the run with a fingerprint the baseline. If its name has passed to another, it is in the history.
+func (s Store) Promote(name, fingerprint string) error {
 	run, err := s.Recall(name)
-	if err == nil {
-		_, err = s.Save(Baseline, run)
+	if err != nil {
+		return err
 	}
+	for _, path := range slices.Backward(s.History()) {
+		if Fingerprint(run) == fingerprint {
+			break
+		}
+		if earlier, err := s.Open(path); err == nil {
+			run = earlier
+		}
+	}
+	if Fingerprint(run) != fingerprint {
+		return fault.New(fault.NoRun, "the run that was saved as %q is no longer kept", name).Fix("Choose another run.")
+	}
+	_, err = s.Save(Baseline, run)
 	return err
 }
 
-// Revision is a text that changes whenever a run is saved.
-func (s Store) Revision() (revision string) {
-	for _, dir := range []string{s.Dir, s.historyFolder()} {
-		if info, err := os.Stat(dir); err == nil {
-			revision += fmt.Sprintf("%x.", info.ModTime().UnixNano())
-		}
-	}
-	return revision
+// Revision is a text that changes whenever a run is saved, or the rules change by which runs are judged.
+func (s Store) Revision() string {
+	rules, _ := json.Marshal(s.Options)
+	files := disk.Revision(s.Dir, s.historyFolder(), filepath.Join(s.Dir, Baseline+".json"))
+	return fmt.Sprintf("%s.%.8x", files, sha256.Sum256(rules))
 }

@@ -1,0 +1,278 @@
+//go:build linux
+
+package cli_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"deckhand/internal/host/project"
+	"deckhand/internal/host/runs"
+	"deckhand/internal/host/runs/archive"
+	"deckhand/internal/host/runs/runstest"
+	"deckhand/internal/lab"
+)
+
+// The page has to keep up with commands, with editors and with the Deck, and to do just what its buttons say.
+func TestThePageTellsTheTruth(t *testing.T) {
+	u := newUser(t)
+	beta := lab.StartSSHD(t)
+	u.Run(nil, "pair", "--name", "beta", "--ssh", beta.User+"@"+beta.Addr, "--identity", beta.KeyFile)
+	address, switchOff := u.startVirtual()
+	u.Run(nil, "pair", "--name", "alpha", address)
+	u.game(map[string]any{"build": "test ! -e slow || sleep 300"})
+	u.script(fmt.Sprintf(`echo "started with [$1]"; case $1 in witness) exec %s;; esac; exec %s`,
+		lab.WitnessProgram(t), lab.LanternProgram(t)))
+	u.says("send", "--deck", "all")
+	v := visitor{u, lab.StartChromium(t, lab.Chromium{URL: "about:blank"}).Drive(), u.StartUI(nil)}
+	v.Go(v.ui.URL)
+
+	v.removeAfterBack(filepath.Join(beta.Home, lab.GameFolder))
+	v.cancelFromAnOlderJob()
+	v.closeDespiteAnApostrophe()
+	v.promoteWhatIsNamed()
+	v.replaceADamagedBaseline()
+	v.zoomToTheEnd()
+	v.followTheFlows()
+	v.playOnAPhone()
+	v.recordWithADoubleClick()
+	v.measureFromAnOlderRun()
+	v.loseTheDeck(switchOff)
+}
+
+// doubleClick lets the first click take effect before the second, which lands on whatever is there by then.
+func (v visitor) doubleClick(selector, between string) {
+	v.t.Helper()
+	x, y := v.Point(selector, 0.5)
+	for count := 1; count <= 2; count++ {
+		for _, event := range []string{"mousePressed", "mouseReleased"} {
+			v.Call("Input.dispatchMouseEvent",
+				lab.Params{"type": event, "x": x, "y": y, "button": "left", "clickCount": count}, nil)
+		}
+		v.Await(between)
+	}
+}
+
+// holds is for what must be so at once.
+func (v visitor) holds(expression string) {
+	v.t.Helper()
+	var holds bool
+	if v.Eval("Boolean("+expression+")", &holds); !holds {
+		v.t.Errorf("not so: %s", expression)
+	}
+}
+
+func (v visitor) removeAfterBack(onBeta string) {
+	v.Click("#deck-beta")
+	v.See("#status h1", "beta")
+	v.Click("#deck-alpha")
+	v.See("#status h1", "alpha")
+	v.Click("#remove-Bench")
+	v.Eval("history.back()", nil)
+	v.See("#status h1", "beta")
+	v.See("dialog", "Remove Bench from alpha?")
+	v.Click("#accept")
+	v.Click("#deck-alpha")
+	v.See(".game", "Not sent")
+	if _, err := os.Stat(onBeta); err != nil {
+		v.t.Errorf("the other Deck lost its copy: %v", err)
+	}
+	v.run("#send-Bench")
+}
+
+func (v visitor) cancelFromAnOlderJob() {
+	lab.WriteFiles(v.t, v.Project, map[string]string{"slow": ""})
+	v.Click("#send-Bench")
+	v.See(".game", "Sending")
+	v.Click("#output")
+	v.Click("#job-1")
+	v.See(".news", "Remove Bench")
+	v.Click("#cancel")
+	v.See(".game", "On the Deck")
+	v.Click("#job-3")
+	v.See(".news", "Cancelled")
+	v.Click("#output")
+	lab.Must(v.t, os.Remove(filepath.Join(v.Project, "slow")))
+}
+
+func (v visitor) closeDespiteAnApostrophe() {
+	v.launchWith(`"O'Brien"`)
+	v.awaitLog("started with [O'Brien]")
+	v.Click("#options-Bench")
+	v.Fill("#arguments", "O'Brien")
+	v.Click("#accept")
+	v.Click("#launch-Bench")
+	v.See("dialog", "Cannot read the arguments")
+	v.Click("#accept")
+	v.run("#stop-Bench")
+	if v.running() {
+		v.t.Error("the game was not closed")
+	}
+}
+
+func (v visitor) runs() archive.Store {
+	game, err := project.Find(v.Project, "")
+	lab.Must(v.t, err)
+	return archive.For(game, "alpha")
+}
+
+// saveRun saves a run of 20 s as a command would.
+func (v visitor) saveRun(name string, mainMS float64) *runs.Run {
+	plan, err := v.runs().Plan(archive.Choice{Save: name})
+	lab.Must(v.t, err)
+	run := runstest.Game{MainMS: mainMS, Seconds: 20}.Run(rand.New(rand.NewPCG(1, 2)), 1)
+	run.Created = time.Now()
+	_, err = plan.Conclude(run)
+	lab.Must(v.t, err)
+	return run
+}
+
+func (v visitor) awaitBaseline(want *runs.Run) {
+	v.t.Helper()
+	lab.Eventually(v.t, "the run that was shown is the baseline", func() bool {
+		baseline, err := v.runs().Open(archive.Baseline)
+		return err == nil && baseline.Same(want)
+	})
+}
+
+func (v visitor) promoteWhatIsNamed() {
+	v.saveRun(archive.Baseline, 4)
+	shown := v.saveRun("", 10)
+	v.Click("#to-runs")
+	v.See(".verdict", "FAIL")
+	v.Click("#promote")
+	v.See("dialog", "on alpha")
+	v.saveRun("", 2)
+	v.See(".verdict", "improvement")
+	v.Click("#accept")
+	v.awaitBaseline(shown)
+}
+
+func (v visitor) replaceADamagedBaseline() {
+	latest := v.saveRun("", 3)
+	lab.WriteFiles(v.t, v.runs().Dir, map[string]string{"baseline.json": `{"version": 1, "meas`})
+	v.See("main .notice", "baseline.json")
+	v.Point("#measure-baseline", 0.5)
+	v.Click("#promote")
+	v.Click("#accept")
+	v.See("main", "This is the baseline")
+	v.awaitBaseline(latest)
+}
+
+func (v visitor) zoomToTheEnd() {
+	const plot = `document.querySelector("svg[data-to]").dataset`
+	v.Click("#zoom-in")
+	v.Await(plot + ".from > 4")
+	v.Click("#later")
+	v.Await(`document.getElementById("later").ariaDisabled === "true"`)
+	v.holds(plot + ".to < 20.1")
+	v.Eval(`location.hash = "view=runs&deck=alpha&from=500&to=502"`, nil)
+	v.Await(fmt.Sprintf("%s.from > 17.9 && %[1]s.to < 20.1", plot))
+}
+
+func (v visitor) followTheFlows() {
+	write := func(text string) { lab.WriteFiles(v.t, v.Project, map[string]string{"flows/main.flow": text}) }
+	verdict := func(word string) { v.t.Helper(); v.See(".list .pill", word) }
+	v.Click("#to-flows")
+	v.See("main", "No flows yet")
+	write("expect log \"started\" within 60000\n")
+	verdict("Not played")
+	v.says("play")
+	verdict("Passed")
+
+	write("expct running\n")
+	verdict("Invalid")
+	v.See(".list .message", "main.flow:1") // innerText has the case that is drawn
+
+	write("expect log \"never\" within 100\n")
+	verdict("Changed")
+	if _, err := v.Try("play"); err == nil {
+		v.t.Error("the flow passed")
+	}
+	verdict("Failed")
+}
+
+func (v visitor) playOnAPhone() {
+	resize := func(width, height int, phone bool) {
+		v.Call("Emulation.setDeviceMetricsOverride",
+			lab.Params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": phone}, nil)
+		v.Call("Emulation.setTouchEmulationEnabled", lab.Params{"enabled": phone}, nil)
+		v.Await(fmt.Sprintf("innerWidth === %d", width))
+	}
+	tap := func(x, y float64) {
+		finger := []lab.Params{{"x": x, "y": y, "radiusX": 12, "radiusY": 12}}
+		v.Call("Input.dispatchTouchEvent", lab.Params{"type": "touchStart", "touchPoints": finger}, nil)
+		v.Call("Input.dispatchTouchEvent", lab.Params{"type": "touchEnd", "touchPoints": []lab.Params{}}, nil)
+	}
+	const picture = `document.getElementById("screen").getBoundingClientRect()`
+	v.launchWith("witness")
+	v.Click("#to-live")
+	v.See(".side .lines", "ready")
+	v.Await(`document.querySelector(".veil").hidden`)
+	for _, size := range [][2]int{{844, 390}, {667, 375}, {390, 844}} {
+		resize(size[0], size[1], true)
+		v.holds(fmt.Sprintf(`%s.top >= 0 && %[1]s.height > 200 && %[1]s.right <= innerWidth &&
+			%[1]s.bottom <= document.getElementById("activity").getBoundingClientRect().top`, picture))
+	}
+
+	var box struct{ Left, Top, Right, Bottom float64 }
+	v.Eval(picture+".toJSON()", &box)
+	tap(v.Point("#screen", 0.5))
+	v.See("#control", "Release")
+	for _, corner := range []struct {
+		x, y   float64
+		onDeck string
+	}{
+		{box.Left + 1, box.Top + 1, `\d \d`}, {box.Right - 2, box.Top + 1, `127\d \d`},
+		{box.Left + 1, box.Bottom - 2, `\d 79\d`}, {box.Right - 2, box.Bottom - 2, `127\d 79\d`},
+	} {
+		tap(corner.x, corner.y)
+		v.Await(`/button 1 0 at ` + corner.onDeck + `$/m.test(document.querySelector(".side .lines").innerText)`)
+	}
+	v.See("#control", "Release")
+	resize(1280, 800, false)
+}
+
+func (v visitor) recordWithADoubleClick() {
+	v.doubleClick("#record", `document.getElementById("record").innerText.includes("Stop")`)
+	v.holds(`!document.querySelector("dialog")`)
+	v.Click("#record")
+	v.Click("#discard")
+	v.See("#record", "Record a flow")
+}
+
+func (v visitor) measureFromAnOlderRun() {
+	v.launchWith("lantern")
+	lab.Must(v.t, os.Remove(filepath.Join(v.runs().Dir, "baseline.json"))) // which no real run can be compared with
+	v.Click("#to-runs")
+	v.Click("#tab-history")
+	v.Click("tbody tr:last-child a")
+	v.See("#older", "This is an older run")
+	v.Click("#measure-Bench")
+	v.See("#tab-history", "(5)")
+	v.Await(`document.querySelector(".report") && !document.getElementById("older")`)
+}
+
+func (v visitor) loseTheDeck(switchOff func()) {
+	v.Click("#options-Bench")
+	v.Fill("#seconds", "600")
+	v.Click("#accept")
+	v.Click("#measure-Bench")
+	v.See(".news", "Measuring Bench")
+	v.Click("#to-doctor")
+	v.See("main", "What deckhand can do there")
+
+	// A Deck that is switched off asks its programs to end, and only then leaves the network.
+	lab.Must(v.t, syscall.Kill(v.AgentPID(), syscall.SIGTERM))
+	v.Await(`document.querySelector(".news .dot")`)
+	v.holds(`document.querySelector(".news .dot.fail") && !/cancelled/i.test(document.querySelector(".news").innerText)`)
+	v.holds(`!document.getElementById("status").innerText.includes("Measuring")`)
+	switchOff()
+	v.See("#status", "Offline")
+	v.Await(`((text) => text.includes("The link") && !text.includes("What deckhand can do"))(document.querySelector("main").innerText)`)
+}
