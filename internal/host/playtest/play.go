@@ -119,6 +119,9 @@ func (p *Playtest) Play(
 			return result, err
 		}
 	}
+	if _, err := deck.CheckBuild(ctx, p.Game, report); err != nil {
+		return result, err
+	}
 	goOn := true
 	for _, player := range players {
 		played := &trace.Flow{File: player.flow.File, Status: trace.Skipped}
