@@ -15,7 +15,7 @@ func (a *app) measureCommand() *cobra.Command {
 		Use:   "measure [GAME] [-- GAME-ARGS]",
 		Short: "Measure the game on the Deck, and exit 1 if it has become slower",
 		Example: `  deckhand measure --save baseline    before a change
-  deckhand send && deckhand measure   after it
+  deckhand measure --send             after it
   deckhand measure --runs 5 --compare baseline --html report.html -- --autoplay
   deckhand measure --attach           whatever is running`,
 	}
@@ -26,6 +26,7 @@ func (a *app) measureCommand() *cobra.Command {
 	flags.StringVar(&request.Save, "save", "", "keep the run under this `name`, besides latest")
 	flags.StringVar(&request.Compare, "compare", "",
 		"the saved `run` or file to compare with (default: baseline, if there is one)")
+	flags.BoolVar(&request.Send, "send", false, "build and send first, in one job")
 	flags.BoolVar(&request.Attach, "attach", false, "measure the game that is running, whoever started it")
 	flags.StringVar(&request.Source, "source", "",
 		"the `name` of the source of frame times: "+strings.Join(measure.Sources, ", "))

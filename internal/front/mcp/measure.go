@@ -21,10 +21,10 @@ func measureTools() []*tool {
 	return []*tool{
 		operation("measure", replaces,
 			"Launch the sent game, record frame times, CPU, GPU and power, and compare with the run named baseline. "+
-				"Save a baseline before a change, and send after it. A regression is the verdict FAIL, not an error.",
+				"Save a baseline before a change; set send after it. A regression is the verdict FAIL, not an error.",
 			ops.Measure, showRun,
-			append(timingArgs, "runs: more detect smaller changes",
-				"attach: measure what is running, without a launch")...),
+			append(timingArgs, "send", "runs: more detect smaller changes",
+				"attach: to what is running")...),
 		define("compare", reads, "Report on a saved run or a MangoHud .csv, against another if one is given.", compare),
 	}
 }

@@ -49,15 +49,28 @@ type Request struct {
 	Seconds float64 `json:"seconds,omitempty"`
 	Warmup  float64 `json:"warmup,omitempty"`
 	Runs    int     `json:"runs,omitempty"` // each with a launch of its own, unless attached
+	Send    bool    `json:"send,omitempty"` // build and send first
+
+	prepared *ship.PreparedBuild
+}
+
+// Build makes the build that is to be sent, if any, once for all Decks. Call done after the measurements.
+func (r *Request) Build(ctx context.Context, report progress.Func) (done func(), err error) {
+	if err := r.check(); err != nil || !r.Send {
+		return func() {}, err
+	}
+	if r.prepared, err = ship.Prepare(ctx, ship.SendRequest{Game: r.Game, Build: true}, report); err != nil {
+		return nil, err
+	}
+	r.Game = r.prepared.Game
+	return r.prepared.Close, nil
 }
 
 // Measure launches or joins a game, records it, and judges the run. A failure saves nothing.
+// It follows Request.Build, and has the Deck to itself from the send to the verdict.
 func Measure(
 	ctx context.Context, deck *session.Session, request Request, report progress.Func,
 ) (result verdict.Result, err error) {
-	if err := request.check(); err != nil {
-		return result, err
-	}
 	var plan *archive.Plan
 	if !request.Attach { // before the wait for the Deck
 		if plan, err = archive.For(request.Game, deck.Deck.Name).Plan(request.Choice); err != nil {
@@ -74,6 +87,11 @@ func Measure(
 		return result, err
 	}
 	defer release(&err)
+	if request.prepared != nil {
+		if _, err := request.prepared.Deliver(ctx, deck, report); err != nil {
+			return result, err
+		}
+	}
 	meter, err := Prepare(ctx, deck, request.Target, report)
 	if err == nil && plan == nil {
 		plan, err = archive.For(meter.Game, deck.Deck.Name).Plan(request.Choice)
@@ -110,6 +128,8 @@ func (r Request) check() error {
 		return usage("--source is %q, and must be one of %s", r.Source, strings.Join(Sources, ", "))
 	case r.Attach && (len(r.Args) > 0 || r.Intake != ship.Intake{}):
 		return usage("--attach launches nothing, so it takes neither arguments for the game nor --glitchless")
+	case r.Attach && r.Send:
+		return usage("--attach measures a running game, which --send would close")
 	case r.Attach && r.Source == api.SourceSDK:
 		return usage("the SDK measures only a game that is launched for it, so it cannot be used with --attach")
 	}

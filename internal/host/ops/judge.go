@@ -20,11 +20,16 @@ import (
 var Measure = Op[measure.Request, verdict.Result]{
 	Default:  measure.Request{Seconds: 10, Warmup: 3, Runs: 1},
 	gameless: func(caller Caller, request measure.Request) bool { return request.Attach && caller.Game == "" },
-	prepare: onEach(func(ctx context.Context, deck *session.Session, c call[measure.Request]) (verdict.Result, error) {
-		c.request.Game, c.request.Dir = c.game, c.Dir
-		c.request.Compare = archive.From(c.Dir, c.request.Compare)
-		return measure.Measure(ctx, deck, c.request, c.report)
-	}),
+	prepare: func(ctx context.Context, c call[measure.Request]) (session.Workflow[verdict.Result], func(), error) {
+		request := c.request
+		request.Game, request.Dir = c.game, c.Dir
+		request.Compare = archive.From(c.Dir, request.Compare)
+		request.Send = request.Send && c.decks > 0
+		done, err := request.Build(ctx, c.report)
+		return func(ctx context.Context, deck *session.Session, report progress.Func) (verdict.Result, error) {
+			return measure.Measure(ctx, deck, request, report)
+		}, done, err
+	},
 	summary: func(_ project.Game, result verdict.Result) Summary { return SummariseRun(result) },
 }
 
