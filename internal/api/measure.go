@@ -51,11 +51,18 @@ type MeasureRequest struct {
 // MeasureBegun says that frames count from now on.
 type MeasureBegun struct{ Source string }
 
+// StallFloor is the shortest frame that players feel as a freeze.
+const StallFloor = 100 * time.Millisecond
+
 // Recording is the facts of one stretch of play, after its warm-up. Judging them is left to the host.
 type Recording struct {
 	Game   string
 	Frames []time.Duration // each frame's time, in order
 	Report []byte          // the SDK's, in place of frames
+	// MachineTime is the part of each frame of StallFloor or more, by its index, for which the machine held the
+	// game up. Attributed says that this was watched, which it was not for a log.
+	MachineTime map[int]time.Duration
+	Attributed  bool
 	// Elapsed is what the frames should add up to, by another clock; a shortfall is lost frames. 0 skips the check.
 	Elapsed    time.Duration
 	Samples    []Sample // one at the start, one at the end, and one or two a second between

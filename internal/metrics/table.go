@@ -8,6 +8,8 @@ const (
 	MedianFrame  = "frame_p50"
 	SlowFrames   = "pct_frames_over_budget"
 	HitchRate    = "hitches_per_min"
+	Stalls       = "stalls"
+	StalledTime  = "stalled_ms"
 	Growth       = "memory_growth"
 	BatteryHours = "battery_hours"
 
@@ -43,6 +45,8 @@ var All = []Metric{
 	metric(Frames, "frame_worst", "Worst frame (ms)", "frame_ms.worst", 1, Ignore, Margin{50, 20}),
 	metric(Frames, SlowFrames, "Slow frames (% over budget)", SlowFrames, 1, Fails, Margin{50, 2}),
 	metric(Frames, HitchRate, "Hitches per minute", "", 1, Warns, Margin{50, 1}),
+	metric(Frames, Stalls, "Stalls (worst 10 s)", Stalls+".worst", 0, Ignore, Margin{50, 2}),
+	metric(Frames, StalledTime, "Time stalled (ms, worst 10 s)", StalledTime+".worst", 0, Ignore, Margin{50, 200}),
 	metric(Frames, "pacing_ms", "Frame-to-frame change (ms)", "pacing_ms", 2, Warns, Margin{50, 2}),
 
 	cost(MainCost, "Main thread CPU per frame (ms)", MainCost+".avg").or(largeCost).strict(),

@@ -69,13 +69,15 @@ func (m *Meter) Record(
 		}
 		err = r.begin()
 	}
+	var drawing bool
+	var delays []delay
 	if err == nil {
+		watch := r.watchDelays()
 		begun(api.MeasureBegun{Source: source.name})
-		err = r.monitor(ctx, r.start+request.Length, stop)
-	}
-	drawing := false
-	if err == nil {
-		drawing, err = r.awaitDrawing(ctx, source)
+		if err = r.monitor(ctx, r.start+request.Length, stop); err == nil {
+			drawing, err = r.awaitDrawing(ctx, source)
+		}
+		delays = watch.finish()
 	}
 	r.tree.readThreads()
 	frames, lost := source.finish()
@@ -83,7 +85,8 @@ func (m *Meter) Record(
 		return api.Recording{}, err
 	}
 	recording := r.recording(source.name)
-	frames = r.framesWithin(frames, recording.Elapsed)
+	frames = r.framesWithin(tighten(frames), recording.Elapsed)
+	recording.MachineTime, recording.Attributed = machineTimes(frames, delays), true
 	for _, f := range frames {
 		recording.Frames = append(recording.Frames, f.took)
 	}

@@ -31,6 +31,14 @@ func endingAt(end time.Duration, times []time.Duration) []frame {
 	return frames
 }
 
+// tighten moves back the frames that were reported late: each had ended by the time that the next began.
+func tighten(frames []frame) []frame {
+	for i := len(frames) - 2; i >= 0; i-- {
+		frames[i].end = min(frames[i].end, frames[i+1].end-frames[i+1].took)
+	}
+	return frames
+}
+
 // feed is a source that is recording.
 type feed struct {
 	name   string        // in a run's conditions

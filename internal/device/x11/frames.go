@@ -37,13 +37,19 @@ func (c *Conn) ReportFrames(window xproto.Window) (w *FrameReports, err error) {
 	if err != nil {
 		return nil, err
 	}
+	w = &FrameReports{}
+	w.socket, err = c.copySocket()
+	return w, err
+}
+
+// copySocket gives a descriptor that outlives the Conn, and does not block.
+func (c *Conn) copySocket() (socket int, err error) {
 	raw, err := c.socket.(*net.UnixConn).SyscallConn()
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	w = &FrameReports{}
-	closed := raw.Control(func(fd uintptr) { w.socket, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
-	return w, errors.Join(closed, err)
+	closed := raw.Control(func(fd uintptr) { socket, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	return socket, errors.Join(closed, err)
 }
 
 // Take gives the frames since the last call.

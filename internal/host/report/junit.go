@@ -61,6 +61,9 @@ func SuiteOf(result verdict.Result) Suite {
 			add(r, r.Label, r.sentence())
 		}
 	}
+	if v.Stutter != nil {
+		add(row{Status: v.Stutter.Status}, "Stutter", v.Stutter.Message)
+	}
 	for _, r := range v.Budgets {
 		add(r, "Budget: "+r.Label, r.budgetSentence())
 	}

@@ -115,6 +115,7 @@ func (r row) budgetSentence() string {
 
 // Findings says what failed the run.
 func (v view) Findings() (findings []string) {
+	findings = v.stutterLines()
 	for _, r := range v.Rows {
 		if r.Failed() {
 			findings = append(findings, r.sentence()+".")

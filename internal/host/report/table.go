@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"deckhand/internal/host/runs"
+	"deckhand/internal/host/runs/verdict"
 )
 
 // table returns the heading and the cells of the metrics, as the terminal and Markdown show them.
@@ -89,6 +90,9 @@ func hitchWords(hitch runs.Hitch) string {
 	if hitch.Level != nil {
 		text += fmt.Sprint(" in ", hitch.Level)
 	}
+	if hitch.Cause == runs.Machine {
+		text += " (caused by the machine)"
+	}
 	if len(hitch.Causes) > 0 {
 		text += " (" + strings.Join(hitch.Causes, ", ") + ")"
 	}
@@ -109,6 +113,14 @@ func hitchLines(run *runs.Run) []string {
 		line += ", the worst"
 	}
 	return []string{line + ": " + strings.Join(words, ", ")}
+}
+
+// stutterLines has one line, if the stalls fail the run. Otherwise they are in the notes.
+func (v view) stutterLines() []string {
+	if v.Stutter == nil || v.Stutter.Status != verdict.Missed {
+		return nil
+	}
+	return []string{v.Stutter.Message}
 }
 
 func (v view) budgetLines() (lines []string) {

@@ -25,6 +25,7 @@ type view struct {
 	Before, After string // the runs' names; Before is "" if there is only one
 	Rows          []row
 	Budgets       []row
+	Stutter       *verdict.Stutter
 	HasIntervals  bool
 	Errors        []loggedError
 	Notes         []string
@@ -64,6 +65,10 @@ func newView(result verdict.Result) view {
 		v.addNotes("", run.Notes)
 		v.addErrors("Error", run.Measure.Errors)
 	}
+	v.Stutter = result.Stutter
+	if v.Stutter != nil && !result.Stutters() {
+		v.Notes = append(v.Notes, v.Stutter.Message)
+	}
 	v.addRows(result)
 	for _, budget := range result.Budgets {
 		v.Budgets = append(v.Budgets, budgetRow(budget))
@@ -91,8 +96,11 @@ func Headline(result verdict.Result) string {
 	for _, budget := range result.Budgets {
 		budgets[budget.Status]++
 	}
+	if result.Stutters() {
+		parts = append(parts, "the game stutters")
+	}
 	if c := result.Comparison; c != nil {
-		if len(c.Regressions) == 0 {
+		if len(c.Regressions) == 0 && !result.Stutters() {
 			parts = append(parts, "no regression")
 		}
 		add(len(c.Regressions), "regression", "regressions")

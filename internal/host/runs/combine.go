@@ -54,6 +54,8 @@ func (r *Run) fillDefaults() {
 	}
 }
 
+var totals = []string{"seconds", "frames", "hitch_count", MachineStalls, MachineStallMS}
+
 // combine adds up what is counted, keeps the extremes, and averages the rest.
 func combine(repeats []Summary) Measure {
 	all := Measure{Figures: map[string]float64{}, Details: maps.Clone(repeats[0].Measure.Details)}
@@ -76,7 +78,7 @@ func combine(repeats []Summary) Measure {
 	}
 	for name, values := range values {
 		switch {
-		case name == "seconds" || name == "frames" || name == "hitch_count":
+		case slices.Contains(totals, name):
 			all.set(name, sum(values))
 		case strings.HasSuffix(name, ".worst") || strings.HasSuffix(name, ".max"):
 			all.set(name, slices.Max(values))

@@ -120,6 +120,7 @@ func decodeRun(text []byte) (*Run, error) {
 		return nil, damaged("a trace has no frames")
 	}
 	run.fillDefaults()
+	run.restoreStalls()
 	run.Version, run.Traces = Version, saved.Traces
 	return run, nil
 }

@@ -43,10 +43,6 @@ func summariseFrames(frames []uint32, budgetMS float64) Measure {
 	m.set("frame_budget_ms", math.Round(budgetMS*100)/100)
 	m.set("pct_frames_over_budget", 100*float64(slow)/count)
 	m.set("pct_frames_over_budget_calm", 100*float64(slow-burst.slow)/max(1, count-float64(burst.frames)))
-
-	m.Hitches = FindHitches(frames)
-	m.set("hitch_count", float64(len(m.Hitches)))
-	m.Hitches = WorstHitches(m.Hitches, MaxHitches)
 	return m
 }
 
@@ -107,26 +103,35 @@ func countSlow(frames []uint32, limit, length float64) (slow int, worst stretch)
 	return slow, worst
 }
 
-// FindHitches lists every hitch in a trace's frames. The first frames are held against the first 60.
+// FindHitches lists every hitch in a trace's frames.
 func FindHitches(frames []uint32) []Hitch {
-	hitches := []Hitch{}
+	hitches, _ := findHitches(frames)
+	return hitches
+}
+
+func findHitches(frames []uint32) (hitches []Hitch, indexes []int) {
+	hitches = []Hitch{}
 	var clock float64
 	for i, frame := range frames {
-		if frame > hitchFloor {
-			start := max(0, i-hitchWindow)
-			window, short := frames[start:min(start+hitchWindow, len(frames))], 0
-			for _, other := range window {
-				if other < frame-frame/2 {
-					short++
-				}
-			}
-			if 2*short >= len(window) { // the median is among them
-				hitches = append(hitches, Hitch{MS: float64(frame) / 1000, At: new(round(clock / 1e6))})
-			}
+		if frame > hitchFloor && standsOut(frame, frames, i) {
+			hitches = append(hitches, Hitch{MS: float64(frame) / 1000, At: new(round(clock / 1e6))})
+			indexes = append(indexes, i)
 		}
 		clock += float64(frame)
 	}
-	return hitches
+	return hitches, indexes
+}
+
+// standsOut reports whether a time is over twice the median of the 60 frames before one, or else of the first 60.
+func standsOut(took uint32, frames []uint32, index int) bool {
+	start := max(0, index-hitchWindow)
+	window, short := frames[start:min(start+hitchWindow, len(frames))], 0
+	for _, other := range window {
+		if other < took-took/2 {
+			short++
+		}
+	}
+	return 2*short >= len(window) // the median is among them
 }
 
 // WorstHitches returns up to n, in the order in which they came.

@@ -31,6 +31,7 @@ func fromLog(r io.Reader, targetFPS float64) (*Run, error) {
 	}
 	if hitches := summary.Measure.Hitches; len(hitches) > 0 && *hitches[0].At == 0 {
 		notef("The first frame, of %.0f ms, may be MangoHud starting rather than the game.", hitches[0].MS)
+		summary.Measure.addStalls(hitches[1:])
 	}
 	system := log.System
 	run := New(Setup{Conditions: api.Conditions{

@@ -25,6 +25,10 @@ type Hitch struct {
 	At     *float64 `json:"at,omitempty"`  // seconds into the recording; the SDK does not say
 	Repeat int      `json:"run,omitempty"` // from 1, if there are several
 
+	// Of a stall, which is a hitch of api.StallFloor or more.
+	Cause     Cause   `json:"caused_by,omitempty"`
+	MachineMS float64 `json:"machine_ms,omitempty"` // the part for which the machine held the game up
+
 	Level     any      `json:"level,omitempty"`
 	DrawCalls *float64 `json:"draw_calls,omitempty"`
 	Causes    []string `json:"causes,omitzero"`

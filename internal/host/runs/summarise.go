@@ -42,6 +42,13 @@ func fromFrames(r api.Recording, targetFPS float64) (Summary, error) {
 			Fix("Check that the game draws, and is in front, for the whole time.")
 	}
 	m := summariseFrames(trace.Frames, 1000/targetFPS)
+	hitches, indexes := findHitches(trace.Frames)
+	if r.Attributed {
+		m.attribute(hitches, indexes, trace.Frames, r.MachineTime)
+	}
+	m.addStalls(hitches)
+	m.set("hitch_count", float64(len(hitches)))
+	m.Hitches = WorstHitches(hitches, MaxHitches)
 	summary := Summary{Measure: m, Trace: trace, Conditions: r.Conditions}
 
 	if seconds := m.Figures["seconds"]; r.Elapsed > 0 {

@@ -35,7 +35,10 @@ type Check struct {
 	Status    Status    `json:"status"`
 }
 
-const scope = "all levels"
+const (
+	scope      = "all levels"
+	failingFPS = 0.75 // of the earlier rate
+)
 
 // Compare judges each metric that both runs have. Runs that are not comparable get no checks.
 func Compare(before, after *runs.Run, rules Rules) *Comparison {
@@ -94,7 +97,7 @@ func (c *Comparison) compareMetrics(before, after *runs.Run, rules Rules) {
 		check := c.check(m, valuesOf(m, before), valuesOf(m, after), riskFor(m, shared))
 		// A few long stalls leave the median and the share of slow frames as they were.
 		chosen := rules.Margins[m.ID].Severity
-		if m.ID == metrics.FPS && check.Status == Warning && chosen == "" && check.After <= check.Before*3/4 {
+		if m.ID == metrics.FPS && check.Status == Warning && chosen == "" && check.After <= check.Before*failingFPS {
 			check.Status = Regression
 		}
 		if check.Status == Regression && chosen != metrics.Fails {

@@ -36,6 +36,9 @@ func frameDowngradeReason(m metrics.Metric, before, after *runs.Run) string {
 	if before.Measure.Details["headless"] == true || after.Measure.Details["headless"] == true {
 		return "A headless run draws nothing, so frame times only warn."
 	}
+	if machineStallsExplain(m, was, is) {
+		return "Stalls that the machine caused explain the slower frames, so those only warn."
+	}
 	const waiting, budget = metrics.WaitingCost + ".avg", "frame_budget_ms"
 	if waited := is[waiting] - was[waiting]; waited >= 0.25 && waited >= (1000/is["fps"]-1000/was["fps"])/2 {
 		return fmt.Sprintf("The machine was busy: the game waited %.1f ms a frame longer for a CPU, so frame times only warn.", waited)
@@ -61,4 +64,19 @@ func frameDowngradeReason(m metrics.Metric, before, after *runs.Run) string {
 		return "The slow frames came in one short burst, so they only warn. Several --runs would show whether it comes back."
 	}
 	return ""
+}
+
+// machineStallsExplain reports whether a figure is within its margin once the machine's stalls are left out.
+func machineStallsExplain(m metrics.Metric, was, is map[string]float64) bool {
+	stalls, stalled := is[runs.MachineStalls], is[runs.MachineStallMS]/1000
+	switch {
+	case stalls == 0:
+		return false
+	case m.ID == metrics.FPS:
+		return (is["frames"]-stalls)/(is["seconds"]-stalled) > was["fps"]*failingFPS
+	case m.ID == metrics.SlowFrames:
+		without := is[m.ID] - 100*stalls/is["frames"]
+		return without <= was[m.ID] || !m.Floor.ClearedBy(was[m.ID], without)
+	}
+	return false
 }

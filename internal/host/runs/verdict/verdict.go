@@ -56,13 +56,14 @@ type Result struct {
 	Run        *runs.Run         `json:"run,omitempty"`
 	Comparison *Comparison       `json:"comparison,omitempty"`
 	Budgets    []BudgetCheck     `json:"budgets,omitempty"`
+	Stutter    *Stutter          `json:"stutter,omitempty"`
 	Files      map[string]string `json:"files,omitempty"` // where the run was saved, by name
 	Error      *fault.Error      `json:"error,omitempty"` // the runs are not comparable, or a budget was not measured
 
 	Baseline *runs.Run `json:"-"`
 }
 
-// Judge holds a run against the rules' budgets, and against a baseline unless that is nil.
+// Judge holds a run against the rules' budgets and the limits on stutter, and against a baseline unless that is nil.
 func Judge(baseline, run *runs.Run, rules Rules) Result {
 	result := Result{Verdict: None, Run: run, Baseline: baseline}
 	for _, budget := range rules.Budgets {
@@ -75,12 +76,13 @@ func Judge(baseline, run *runs.Run, rules Rules) Result {
 		result.Comparison = Compare(baseline, run, rules)
 		result.Verdict = result.Comparison.Verdict
 	}
+	result.Stutter = judgeStutter(baseline, run, rules)
 	switch {
 	case result.Verdict == NotComparable:
 		reasons := strings.Join(result.Comparison.Reasons, "; ")
 		result.Error = fault.New(fault.NotComparable, "not comparable with %s: %s", baseline.Name, reasons).
 			Fix("Measure both under the same conditions, or compare them anyway with --force.")
-	case has(Missed):
+	case has(Missed), result.Stutters():
 		result.Verdict = Fail
 	case has(Unmeasured) && result.Verdict != Fail:
 		result.Verdict = Incomplete
@@ -93,5 +95,8 @@ func Judge(baseline, run *runs.Run, rules Rules) Result {
 	return result
 }
 
-// Unmet reports whether the run regressed or missed a budget.
+// Stutters reports whether the game's stalls fail the run.
+func (r Result) Stutters() bool { return r.Stutter != nil && r.Stutter.Status == Missed }
+
+// Unmet reports whether the run regressed, stuttered or missed a budget.
 func (r Result) Unmet() bool { return r.Verdict == Fail }

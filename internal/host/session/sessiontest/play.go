@@ -146,6 +146,7 @@ func (d *Deck) measure(
 		FrameLimiter: api.LimiterOff,
 	}}
 	recording.Frames = Steady(frameTime, recording.Elapsed)
+	recording.Attributed = true
 	d.OnMeasure(&recording)
 	return recording, nil
 }

@@ -1,0 +1,95 @@
+package runs
+
+import (
+	"slices"
+	"time"
+
+	"deckhand/internal/api"
+	"deckhand/internal/metrics"
+)
+
+// Cause says whose doing a stall was. It is "" where that is not known, as in a log.
+type Cause string
+
+// The causes.
+const (
+	Game    Cause = "game"
+	Machine Cause = "machine"
+)
+
+// The figures of the stalls that the machine caused. A run has them only if its stalls were attributed.
+const (
+	MachineStalls  = "machine_stalls"
+	MachineStallMS = "machine_stall_ms"
+)
+
+const (
+	// ownFloor is what must be left of a stall, without the machine's part, for it to be the game's.
+	// It is below api.StallFloor since that part is reckoned generously.
+	ownFloor = 70 * time.Millisecond
+
+	stallWindow = 10.0 // seconds
+	// Stalls that begin closer together than this, as while a level loads, are felt as one.
+	stallSpacing = 0.5 // seconds
+)
+
+func (h Hitch) isStall() bool { return h.MS >= float64(api.StallFloor.Milliseconds()) }
+
+// attribute gives a cause to each stall among a trace's hitches, which are the frames at the indexes.
+func (m Measure) attribute(hitches []Hitch, indexes []int, frames []uint32, machine map[int]time.Duration) {
+	var count, total float64
+	for i, hitch := range hitches {
+		if !hitch.isStall() {
+			continue
+		}
+		delay := machine[indexes[i]]
+		own := time.Duration(frames[indexes[i]])*time.Microsecond - delay
+		hitches[i].Cause, hitches[i].MachineMS = Game, round(delay.Seconds()*1000)
+		if own < ownFloor || !standsOut(uint32(own.Microseconds()), frames, indexes[i]) {
+			hitches[i].Cause = Machine
+			count++
+			total += hitch.MS
+		}
+	}
+	m.set(MachineStalls, count)
+	m.set(MachineStallMS, total)
+}
+
+// addStalls works out the game's stutter in the worst stretch of a recording. It needs no more than the hitches,
+// so a run that was saved without these figures gets them too.
+func (m Measure) addStalls(hitches []Hitch) {
+	stalls := slices.DeleteFunc(slices.Clone(hitches), func(h Hitch) bool {
+		return !h.isStall() || h.Cause == Machine
+	})
+	var most, longest float64
+	for i, first := range stalls {
+		var count, total float64
+		next := *first.At
+		for _, stall := range stalls[i:] {
+			if stall.Repeat != first.Repeat || *stall.At >= *first.At+stallWindow {
+				break
+			}
+			total += stall.MS - stall.MachineMS
+			if *stall.At >= next {
+				count++
+				next = *stall.At + stallSpacing
+			}
+		}
+		most, longest = max(most, count), max(longest, total)
+	}
+	m.set(metrics.Stalls+".worst", most)
+	m.set(metrics.StalledTime+".worst", longest)
+}
+
+// restoreStalls adds the figures to a run that was saved without them, if its hitches say when they came.
+func (r *Run) restoreStalls() {
+	_, has := r.Measure.Figures[metrics.Stalls+".worst"]
+	untimed := slices.ContainsFunc(r.Measure.Hitches, func(h Hitch) bool { return h.At == nil })
+	if has || untimed || r.Measure.Hitches == nil || r.Conditions.Source == api.SourceSDK {
+		return
+	}
+	r.Measure.addStalls(r.Measure.Hitches)
+	for i, repeat := range r.Repeats {
+		repeat.addStalls(slices.DeleteFunc(slices.Clone(r.Measure.Hitches), func(h Hitch) bool { return h.Repeat != i+1 }))
+	}
+}

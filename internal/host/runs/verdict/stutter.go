@@ -1,0 +1,66 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"deckhand/internal/host/runs"
+	"deckhand/internal/metrics"
+)
+
+// Stutter is the finding on a run's stalls. It needs no baseline.
+type Stutter struct {
+	Status  Status `json:"status"` // Missed fails the run; otherwise it is Warning
+	Message string `json:"message"`
+}
+
+// stutterLimits hold unless the project has a budget for the same metric.
+var stutterLimits = []Budget{{ID: metrics.Stalls, Max: new(2.0)}, {ID: metrics.StalledTime, Max: new(1000.0)}}
+
+// judgeStutter is nil for a run with nothing to say of. A baseline that stutters alike excuses nothing, or one
+// saved by mistake would let stutter through for good. It matters only where the stalls' cause is unknown.
+func judgeStutter(baseline, run *runs.Run, rules Rules) *Stutter {
+	machine, attributed := run.Measure.Figures[runs.MachineStalls]
+	excess, _ := overLimits(run, rules)
+	switch {
+	case excess == "" && machine == 0:
+		return nil
+	case excess == "":
+		return &Stutter{Warning, fmt.Sprintf(
+			"The machine caused %s, of %.0f ms in all: the game waited for a CPU, or the X server or the machine paused.",
+			english.Plural(int(machine), "stall", ""), run.Measure.Figures[runs.MachineStallMS])}
+	case attributed || baseline != nil && isSmooth(baseline, rules):
+		return &Stutter{Missed, fmt.Sprintf(
+			"The game stutters: %s. If that is intended, as for loading, set a budget for %s or %s.",
+			excess, metrics.Stalls, metrics.StalledTime)}
+	}
+	return &Stutter{Warning, fmt.Sprintf(
+		"The run stutters: %s. It does not say whether the game or the machine was the cause.", excess)}
+}
+
+func isSmooth(run *runs.Run, rules Rules) bool {
+	excess, measured := overLimits(run, rules)
+	return measured && excess == ""
+}
+
+// overLimits says in words which limits a run is over, if any.
+func overLimits(run *runs.Run, rules Rules) (excess string, measured bool) {
+	var parts []string
+	for _, limit := range stutterLimits {
+		check := limit.Check(run)
+		measured = check.Status != Unmeasured
+		replaced := slices.ContainsFunc(rules.Budgets, func(b Budget) bool { return b.ID == limit.ID })
+		if check.Status != Missed || replaced {
+			continue
+		}
+		unit := "stalls"
+		if limit.ID == metrics.StalledTime {
+			unit = "ms stalled"
+		}
+		parts = append(parts, fmt.Sprintf("%.0f %s within 10 s (the limit is %.0f)", *check.Value, unit, *limit.Max))
+	}
+	return strings.Join(parts, ", and "), measured
+}
