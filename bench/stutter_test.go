@@ -38,6 +38,8 @@ var stutterCases = []stutterCase{
 	{"120 ms of work, every 2 s", 5, "work 1000 2000 120", nil},
 	{"2 s asleep, once", 5, "sleep 6000 1e9 2000", nil},
 	{"2 s of work, once", 5, "work 6000 1e9 2000", nil},
+	// On a busy machine this is little work and a long wait for a CPU, which cannot be told from a sound game's.
+	{"120 ms spinning on the clock, every 2 s", 5, "spin 1000 2000 120", nil},
 	{"Nothing", 20, "", nil},
 	{"The X server stops for 120 to 500 ms, every 2 s", 10, "", (*stutterDeck).pauseServer},
 	{"The game is starved of its CPU for 120 to 500 ms, every 2 s", 10, "starved", (*stutterDeck).starveGame},
@@ -130,7 +132,7 @@ func TestStutter(t *testing.T) {
 	const decks = 6
 	results := newTable(t, "Stutter, on the virtual Deck under load",
 		fmt.Sprintf("Default measurements with no baseline, on %d virtual Decks at once, with busy processes that bring the load to at least twice the cores. ", decks)+
-			"Targets: every run of a game that stalls fails, and no other does.",
+			"Targets: every run of a game that stalls by sleep or by work fails, and none of a sound game.",
 		"Planted", "Failed", "Stalls put down to the game", "To the machine", "Load", "Target")
 	type outcome struct {
 		verdicts.Result
@@ -190,7 +192,11 @@ func TestStutter(t *testing.T) {
 		if c.args != "" && c.disturb == nil {
 			wanted = c.trials
 		}
+		target := verdict(failed == wanted)
+		if strings.HasPrefix(c.args, "spin") {
+			target = "none"
+		}
 		results.add(c.name, fmt.Sprintf("%d of %d", failed, len(loads)), fmt.Sprint(stalls[runs.Game]), fmt.Sprint(stalls[runs.Machine]),
-			fmt.Sprintf("%.1f to %.1f", slices.Min(loads), slices.Max(loads)), verdict(failed == wanted))
+			fmt.Sprintf("%.1f to %.1f", slices.Min(loads), slices.Max(loads)), target)
 	}
 }

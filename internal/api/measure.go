@@ -67,6 +67,7 @@ type Recording struct {
 	Elapsed    time.Duration
 	Samples    []Sample // one at the start, one at the end, and one or two a second between
 	Conditions Conditions
+	Errors     ScriptErrors // since the launch
 
 	BusiestThread string  // its name
 	BatteryWh     float64 // what the full battery holds, or 0

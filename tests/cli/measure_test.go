@@ -165,7 +165,7 @@ func TestAFailedMeasurementNamesItsCauseAndSavesNothing(t *testing.T) {
 		t.Error("Ctrl-C left the game running")
 	}
 
-	wantText(t, u.fails(fault.MeasureFailed, "measure", "--save=baseline", "--", "crash"), "Bench exited with status 137")
+	wantText(t, u.fails(fault.MeasureFailed, "measure", "--save=baseline", "--", "crash"), "Bench died with status 137 (SIGKILL)")
 	wantText(t, u.fails(fault.NoFrames, "measure", "--save=baseline", "--seconds=0.5", "--warmup=0", "--", "--load=1h"), "no frames")
 
 	// The Deck goes while git is asked for the repository, before the launch, or for the commit, at the last moment.

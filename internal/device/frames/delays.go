@@ -23,8 +23,13 @@ const (
 	watchedWorkers = 6 // threads besides the main one
 )
 
-// delay is time that the machine took from the game, somewhere between two moments.
-type delay struct{ from, to, length time.Duration }
+// period is what befell the game between two readings.
+type period struct {
+	from, to time.Duration
+	delay    time.Duration // that the machine caused
+	early    time.Duration // how long before the period that may have begun
+	work     time.Duration // of the main thread
+}
 
 // delayWatch notes when the machine holds a game up: its threads wait for a CPU, a hypervisor takes a CPU away,
 // or the X server or the whole machine pauses.
@@ -35,12 +40,12 @@ type delayWatch struct {
 	virtual bool       // the machine has a hypervisor
 
 	stopped atomic.Bool
-	done    chan []delay
+	done    chan []period
 }
 
 // watchDelays starts watching. The caller must finish it.
 func (r *recorder) watchDelays() *delayWatch {
-	w := &delayWatch{main: r.main, done: make(chan []delay, 1)}
+	w := &delayWatch{main: r.main, done: make(chan []period, 1)}
 	threads := slices.SortedFunc(maps.Values(r.tree.threads), func(a, b *thread) int {
 		return cmp.Compare(b.total, a.total)
 	})
@@ -56,13 +61,13 @@ func (r *recorder) watchDelays() *delayWatch {
 	return w
 }
 
-// finish gives the delays up to now, in order.
-func (w *delayWatch) finish() []delay {
+// finish gives the periods up to now, in order.
+func (w *delayWatch) finish() []period {
 	w.stopped.Store(true)
 	return <-w.done
 }
 
-func (w *delayWatch) watch() (delays []delay) {
+func (w *delayWatch) watch() (periods []period) {
 	runtime.LockOSThread() // so that our own wait for a CPU is one thread's
 	defer runtime.UnlockOSThread()
 	if w.server != nil {
@@ -79,12 +84,10 @@ func (w *delayWatch) watch() (delays []delay) {
 			w.server.Ping(hangLimit)
 		}
 		after := w.read(self)
-		if d := delayBetween(before, after); d.length >= time.Millisecond {
-			delays = append(delays, d)
-		}
+		periods = append(periods, periodBetween(before, after))
 		before = after
 	}
-	return delays
+	return periods
 }
 
 // sleepThread sleeps in the kernel. Go's timers fire on other threads, whose waits would look like pauses.
@@ -97,18 +100,19 @@ func sleepThread(length time.Duration) {
 	}
 }
 
-// waits are counters of the time spent without a CPU.
-type waits struct {
+// reading has counters of the time spent without a CPU, and of the main thread's time on one.
+type reading struct {
 	at         time.Duration
+	work       time.Duration
 	self, main time.Duration
 	workers    []time.Duration
 	stolen     []time.Duration // from each CPU
 }
 
-func (w *delayWatch) read(self *thread) (counters waits) {
+func (w *delayWatch) read(self *thread) (counters reading) {
 	_, counters.self = self.times()
 	counters.at = now()
-	_, counters.main = w.main.times()
+	counters.work, counters.main = w.main.times()
 	for _, worker := range w.workers {
 		_, waiting := worker.times()
 		counters.workers = append(counters.workers, waiting)
@@ -119,15 +123,19 @@ func (w *delayWatch) read(self *thread) (counters waits) {
 	return counters
 }
 
-// delayBetween takes two readings that were meant to be watchPeriod apart.
-func delayBetween(before, after waits) delay {
+// periodBetween takes two readings that were meant to be watchPeriod apart.
+func periodBetween(before, after reading) period {
 	// What made us late, other than our own wait for a CPU, was a pause. It may have begun while we slept.
 	late := max(0, after.at-before.at-watchPeriod-(after.self-before.self))
 	paused := late + min(late, watchPeriod)
 	waited := max(0, after.main-before.main) + largestGrowth(before.workers, after.workers)
 	stolen := largestGrowth(before.stolen, after.stolen)
-	// The kernel counts a wait only when it is over, so it may have begun before the first reading.
-	return delay{from: before.at - waited - stolen, to: after.at, length: waited + max(paused, stolen)}
+	return period{
+		from: before.at, to: after.at, delay: waited + max(paused, stolen),
+		early: waited + stolen, // the kernel counts a wait only when it is over
+		// A thread that was running as the machine paused may be charged for the pause.
+		work: min(max(0, after.work-before.work), after.at-before.at-late),
+	}
 }
 
 // largestGrowth is for counters of things that happen side by side, whose times do not add up.
@@ -153,26 +161,30 @@ func stolenTimes() (stolen []time.Duration) {
 	return stolen
 }
 
-// machineTimes gives, for each frame long enough to be a stall, how much of it the delays can account for.
-func machineTimes(frames []frame, delays []delay) map[int]time.Duration {
+// machineTimes gives, for each frame long enough to be a stall, how much of it the machine can account for.
+func machineTimes(frames []frame, periods []period) map[int]time.Duration {
 	times := map[int]time.Duration{}
 	for i, f := range frames {
-		if f.took < api.StallFloor {
-			continue
+		for len(periods) > 0 && periods[0].to <= f.end-f.took {
+			periods = periods[1:]
 		}
-		start := f.end - f.took
-		for len(delays) > 0 && delays[0].to <= start {
-			delays = delays[1:]
+		if f.took >= api.StallFloor {
+			times[i] = machineTime(f, periods)
 		}
-		var total time.Duration
-		for _, d := range delays {
-			if d.to > f.end+hangLimit {
-				break
-			}
-			overlap := min(d.to, f.end) - max(d.from, start)
-			total += min(d.length, max(0, overlap))
-		}
-		times[i] = min(total, f.took)
 	}
 	return times
+}
+
+func machineTime(f frame, periods []period) time.Duration {
+	overlap := func(from, to time.Duration) time.Duration { return max(0, min(to, f.end)-max(from, f.end-f.took)) }
+	var delay, work time.Duration
+	for _, p := range periods {
+		if p.from > f.end+hangLimit {
+			break
+		}
+		delay += min(p.delay, overlap(p.from-p.early, p.to))
+		work += time.Duration(float64(p.work) * float64(overlap(p.from, p.to)) / float64(max(1, p.to-p.from)))
+	}
+	// Delays of several threads may be one stretch of time, but the main thread's work is certainly the game's.
+	return min(delay, max(0, f.took-work))
 }

@@ -34,7 +34,7 @@ func (m *Meter) Plan(request api.MeasurePlanRequest) (plan api.MeasurePlan, err 
 		plan.SleepsAfter = steam.Client{Home: m.Home}.SleepsAfter(findMachine(m.root).onBattery())
 	}
 	if !request.Launch {
-		s, err := m.find(request.Game)
+		s, err := m.findSound(request.Game)
 		if err != nil {
 			return plan, err
 		}

@@ -70,14 +70,14 @@ func (m *Meter) Record(
 		err = r.begin()
 	}
 	var drawing bool
-	var delays []delay
+	var periods []period
 	if err == nil {
 		watch := r.watchDelays()
 		begun(api.MeasureBegun{Source: source.name})
 		if err = r.monitor(ctx, r.start+request.Length, stop); err == nil {
 			drawing, err = r.awaitDrawing(ctx, source)
 		}
-		delays = watch.finish()
+		periods = watch.finish()
 	}
 	r.tree.readThreads()
 	frames, lost := source.finish()
@@ -86,7 +86,7 @@ func (m *Meter) Record(
 	}
 	recording := r.recording(source.name)
 	frames = r.framesWithin(tighten(frames), recording.Elapsed)
-	recording.MachineTime, recording.Attributed = machineTimes(frames, delays), true
+	recording.MachineTime, recording.Attributed = machineTimes(frames, periods), true
 	for _, f := range frames {
 		recording.Frames = append(recording.Frames, f.took)
 	}
@@ -107,7 +107,7 @@ func (r *recorder) awaitDrawing(ctx context.Context, source *feed) (bool, error)
 }
 
 func (m *Meter) newRecorder(id string) (*recorder, error) {
-	s, err := m.find(id)
+	s, err := m.findSound(id)
 	client := steam.Client{Home: m.Home}
 	return &recorder{subject: s, machine: findMachine(m.root), steam: client, slept: timeAsleep()}, err
 }
@@ -203,9 +203,8 @@ func (r *recorder) recording(source string) api.Recording {
 	recording.BatteryWh = r.machine.batteryWh()
 	recording.Conditions.Source = source
 	recording.Conditions.SoftwareRendering = r.tree.drawsInSoftware()
-	if r.run != nil {
-		recording.Conditions.Build = r.run.Build()
-	}
+	record := r.launchRecord()
+	recording.Conditions.Build, recording.Errors = record.Build.Hash, record.Errors
 	if len(r.samples) > 0 {
 		last, busiest := &r.samples[len(r.samples)-1], r.tree.busiestThread()
 		recording.Elapsed = last.At

@@ -34,12 +34,13 @@ func (m *Meter) recordSDK(
 	}
 	r, err := m.newRecorder(request.Game)
 	if err != nil {
-		if !reported() {
+		record := run.Record()
+		if !reported() || record.Fatal != "" {
 			return api.Recording{}, err
 		}
 		conditions := findMachine(m.root).conditions()
-		conditions.Source, conditions.Build = api.SourceSDK, run.Build()
-		return api.Recording{Game: run.ID(), Report: report, Conditions: conditions}, nil
+		conditions.Source, conditions.Build = api.SourceSDK, record.Build.Hash
+		return api.Recording{Game: run.ID(), Report: report, Conditions: conditions, Errors: record.Errors}, nil
 	}
 	defer r.screen.close()
 
@@ -55,7 +56,10 @@ func (m *Meter) recordSDK(
 		err = r.monitor(ctx, now()+samplePeriod, nil)
 	}
 	// Once it has reported, the game is free to close its window and quit.
-	switch ended := r.ended("") != nil; {
+	record := run.Record()
+	switch ended := record.Ending != nil || len(r.tree.members) == 0; {
+	case record.Fatal != "", record.Failed() && !reported():
+		return api.Recording{}, failure(record, r.when())
 	case reported(), ended && len(report) > 0: // the host says what is wrong with a broken one
 	case ended:
 		return api.Recording{}, noReport(r.name, "has ended")

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"deckhand/internal/api"
 	"deckhand/internal/device/game"
 	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/session"
@@ -45,6 +46,16 @@ func (m *Meter) find(id string) (*subject, error) {
 		screen.close()
 	}
 	return s, err
+}
+
+// findSound is find for a measurement. It fails, and says why, if the game has crashed or met a fatal error.
+func (m *Meter) findSound(id string) (*subject, error) {
+	if run, err := m.Games.Run(id); id != "" && err == nil {
+		if record := run.Record(); record.Failed() {
+			return nil, failure(record, "before the measurement")
+		}
+	}
+	return m.find(id)
 }
 
 func (m *Meter) inFront(screen *screen) (*subject, error) {
@@ -109,17 +120,35 @@ func (s *subject) hasFocus(v view) bool {
 	return !v.covered && (s.tree.members[v.front] != nil || s.appID != 0 && v.appID == s.appID)
 }
 
-// ended is nil while the game runs.
-func (s *subject) ended(when string) error {
-	how, status, known := "ended", 0, false
-	if s.run != nil {
-		status, known = s.run.ExitStatus()
+// launchRecord is blank for a game that we did not send.
+func (s *subject) launchRecord() api.LaunchRecord {
+	switch {
+	case s.run == nil:
+		return api.LaunchRecord{}
+	case len(s.tree.members) == 0:
+		return s.run.Record()
 	}
-	if known {
-		how = fmt.Sprint("exited with status ", status)
+	return s.run.Glance() // the tree has just looked at the processes
+}
+
+// ended is nil while the game runs, and has met no fatal error.
+func (s *subject) ended(when string) error {
+	record := s.launchRecord()
+	if record.Failed() {
+		return failure(record, when)
+	}
+	how := "ended"
+	if record.Ending != nil {
+		how = record.Describe()
 	} else if len(s.tree.members) > 0 {
 		return nil
 	}
 	return fault.New(fault.MeasureFailed, "%s %s %s", s.name, how, when).
 		Fix("See in `deckhand logs` why it ended. A game must outlast --warmup and --seconds together.")
+}
+
+// failure tells of a crash or a fatal error. The moment comes first, as the game's own words end the message.
+func failure(record api.LaunchRecord, when string) error {
+	return fault.New(fault.MeasureFailed, "%s, %s %s", when, record.Game, record.Describe()).
+		Fix("`deckhand logs` shows what it printed.")
 }

@@ -2,9 +2,12 @@ package report_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/report"
 	"deckhand/internal/host/runs"
@@ -54,5 +57,26 @@ func TestAnIntervalThatTellsNothingIsLeftOut(t *testing.T) {
 				t.Errorf("%v: %.3000s", c.after, text)
 			}
 		}
+	}
+}
+
+func TestEveryFormatTellsOfStutterAndScriptErrors(t *testing.T) {
+	summary, err := runs.Summarise(api.Recording{
+		Frames:      append(slices.Repeat([]time.Duration{20 * time.Millisecond}, 100), 2*time.Second, time.Second),
+		MachineTime: map[int]time.Duration{101: time.Second}, Attributed: true,
+		Errors: api.ScriptErrors{Count: 7, First: []string{"no key hunter2hunter2 here"}},
+	}, 50)
+	lab.Must(t, err)
+	setup := runstest.Setup()
+	setup.Args = []string{"--password=hunter2hunter2"}
+	result := verdict.Judge(nil, runs.New(setup, summary), verdict.Rules{})
+	for _, text := range everyFormat(result) {
+		wantText(t, text, "FAIL", "2000 ms stalled within 10 s", "caused by the machine", "7 script errors", "no key")
+		if strings.Contains(text, "hunter2") {
+			t.Errorf("a secret in %.3000s", text)
+		}
+	}
+	if file := junit(t, result); file.Failures != 1 {
+		t.Errorf("got %+v", file)
 	}
 }

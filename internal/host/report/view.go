@@ -65,6 +65,7 @@ func newView(result verdict.Result) view {
 		v.addNotes("", run.Notes)
 		v.addErrors("Error", run.Measure.Errors)
 	}
+	v.addScriptErrors(run.ScriptErrors)
 	v.Stutter = result.Stutter
 	if v.Stutter != nil && !result.Stutters() {
 		v.Notes = append(v.Notes, v.Stutter.Message)
@@ -110,6 +111,7 @@ func Headline(result verdict.Result) string {
 	add(budgets[verdict.Missed], "budget missed", "budgets missed")
 	add(budgets[verdict.Met], "budget met", "budgets met")
 	add(budgets[verdict.Unmeasured], "budget not measured", "budgets not measured")
+	add(result.Run.ScriptErrors.Count, "script error", "script errors")
 	return strings.ToUpper(string(result.Verdict)) + ": " + strings.Join(parts, ", ")
 }
 
@@ -145,6 +147,13 @@ func (v *view) addErrors(state string, errors []runs.Error) {
 			text += " at " + problem.Location
 		}
 		v.Errors = append(v.Errors, loggedError{state, clean(text)})
+	}
+}
+
+func (v *view) addScriptErrors(errors api.ScriptErrors) {
+	if errors.Count > 0 {
+		label := count(errors.Count, "script error", "script errors")
+		v.Errors = append(v.Errors, loggedError{label, clean(strings.Join(errors.First, "; "))})
 	}
 }
 

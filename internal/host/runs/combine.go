@@ -21,6 +21,9 @@ func New(setup Setup, repeats ...Summary) *Run {
 		if repeat.Trace != nil {
 			run.Traces = append(run.Traces, *repeat.Trace)
 		}
+		if repeat.Errors.Count > run.ScriptErrors.Count {
+			run.ScriptErrors = repeat.Errors
+		}
 		for _, note := range repeat.Notes {
 			if len(repeats) > 1 {
 				note = fmt.Sprintf("Run %d: %s", i+1, note)

@@ -29,6 +29,8 @@ type Run struct {
 	Measure Measure   `json:"measure"`         // of all repeats together
 	Repeats []Measure `json:"takes,omitempty"` // of each, if there are several
 	Notes   []string  `json:"notes,omitempty"`
+	// ScriptErrors are those of the launch that had the most. Repeats may share a launch, so they are not added up.
+	ScriptErrors api.ScriptErrors `json:"script_errors,omitzero"`
 
 	Traces []Trace `json:"-"` // of each repeat that has frames; only files hold them, as they are long
 	Path   string  `json:"-"` // the file that it was read from
@@ -63,6 +65,7 @@ type Summary struct {
 	Trace      *Trace // nil from the SDK
 	Notes      []string
 	Conditions api.Conditions
+	Errors     api.ScriptErrors
 }
 
 // Trace is what plots are drawn from.

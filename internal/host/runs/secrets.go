@@ -16,6 +16,7 @@ func (r *Run) Hide(secrets redact.Secrets) {
 		r.Intake = new(redact.Args([]string{*r.Intake})[0])
 	}
 	hideIn(r.Notes, secrets)
+	hideIn(r.ScriptErrors.First, secrets)
 	for _, m := range append([]Measure{r.Measure}, r.Repeats...) {
 		hideIn(m.Details, secrets)
 		for i := range m.Errors {

@@ -20,7 +20,7 @@ const (
 // The figures of the stalls that the machine caused. A run has them only if its stalls were attributed.
 const (
 	MachineStalls  = "machine_stalls"
-	MachineStallMS = "machine_stall_ms"
+	MachineStallMS = "machine_stall_ms" // with its part in the game's stalls
 )
 
 const (
@@ -49,6 +49,8 @@ func (m Measure) attribute(hitches []Hitch, indexes []int, frames []uint32, mach
 			hitches[i].Cause = Machine
 			count++
 			total += hitch.MS
+		} else {
+			total += hitches[i].MachineMS
 		}
 	}
 	m.set(MachineStalls, count)

@@ -29,7 +29,7 @@ func Summarise(r api.Recording, targetFPS float64) (Summary, error) {
 		// The SDK keeps no frames, and the costs need only their mean.
 		m.addReadings(r, &Trace{Frames: []uint32{uint32(1e6 / fps)}, Series: map[string][]Point{}})
 	}
-	return Summary{Measure: m, Conditions: r.Conditions}, err
+	return Summary{Measure: m, Conditions: r.Conditions, Errors: r.Errors}, err
 }
 
 func fromFrames(r api.Recording, targetFPS float64) (Summary, error) {
@@ -49,7 +49,7 @@ func fromFrames(r api.Recording, targetFPS float64) (Summary, error) {
 	m.addStalls(hitches)
 	m.set("hitch_count", float64(len(hitches)))
 	m.Hitches = WorstHitches(hitches, MaxHitches)
-	summary := Summary{Measure: m, Trace: trace, Conditions: r.Conditions}
+	summary := Summary{Measure: m, Trace: trace, Conditions: r.Conditions, Errors: r.Errors}
 
 	if seconds := m.Figures["seconds"]; r.Elapsed > 0 {
 		// The frames under way at the two ends are not lost.

@@ -1,5 +1,6 @@
 // A game that draws at 60 fps, costs nearly nothing, and stalls on request. Its arguments are HOW FIRST EVERY LENGTH,
 // the last three in milliseconds. HOW is "sleep", "work" (that much CPU time) or "spin" (until the clock has moved on).
+// It also stalls when a file named "stall" appears in its folder.
 #include <X11/Xatom.h>
 #include <X11/Xlib.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ int main(int argc, char **argv) {
 	for (;;) {
 		XFillRectangle(display, window, pen, 0, 0, 50, 50);
 		XSync(display, True);
-		if (ms(CLOCK_MONOTONIC) >= due) {
+		if (ms(CLOCK_MONOTONIC) >= due || (argc > 4 && unlink("stall") == 0)) {
 			stall(argv[1], atof(argv[4]));
 			due += atof(argv[3]);
 		}

@@ -70,7 +70,7 @@ func frameDowngradeReason(m metrics.Metric, before, after *runs.Run) string {
 func machineStallsExplain(m metrics.Metric, was, is map[string]float64) bool {
 	stalls, stalled := is[runs.MachineStalls], is[runs.MachineStallMS]/1000
 	switch {
-	case stalls == 0:
+	case stalled == 0:
 		return false
 	case m.ID == metrics.FPS:
 		return (is["frames"]-stalls)/(is["seconds"]-stalled) > was["fps"]*failingFPS

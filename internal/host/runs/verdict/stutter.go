@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
+	"deckhand/internal/api"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/metrics"
 )
@@ -23,15 +22,15 @@ var stutterLimits = []Budget{{ID: metrics.Stalls, Max: new(2.0)}, {ID: metrics.S
 // judgeStutter is nil for a run with nothing to say of. A baseline that stutters alike excuses nothing, or one
 // saved by mistake would let stutter through for good. It matters only where the stalls' cause is unknown.
 func judgeStutter(baseline, run *runs.Run, rules Rules) *Stutter {
-	machine, attributed := run.Measure.Figures[runs.MachineStalls]
+	machineMS, attributed := run.Measure.Figures[runs.MachineStallMS]
 	excess, _ := overLimits(run, rules)
 	switch {
-	case excess == "" && machine == 0:
+	case excess == "" && machineMS < float64(api.StallFloor.Milliseconds()):
 		return nil
 	case excess == "":
 		return &Stutter{Warning, fmt.Sprintf(
-			"The machine caused %s, of %.0f ms in all: the game waited for a CPU, or the X server or the machine paused.",
-			english.Plural(int(machine), "stall", ""), run.Measure.Figures[runs.MachineStallMS])}
+			"The machine caused %.0f ms of stalls: the game waited for a CPU, or the X server or the machine paused.",
+			machineMS)}
 	case attributed || baseline != nil && isSmooth(baseline, rules):
 		return &Stutter{Missed, fmt.Sprintf(
 			"The game stutters: %s. If that is intended, as for loading, set a budget for %s or %s.",
