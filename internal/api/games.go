@@ -27,17 +27,18 @@ var (
 
 // DeckStatus is what is on a Deck and what runs there.
 type DeckStatus struct {
-	Steam          bool      `json:"steam"` // it is running
-	SteamInstalled bool      `json:"steam_installed"`
-	OnDeck         []string  `json:"on_deck"`
-	Registered     []string  `json:"registered"`
-	Running        []string  `json:"running"`
-	FreeBytes      int64     `json:"free_bytes"`
-	Kept           Kept      `json:"kept"`
-	Mode           Mode      `json:"mode"`
-	Battery        *Battery  `json:"battery"` // null without one
-	Measuring      bool      `json:"measuring"`
-	Agent          AgentInfo `json:"agent"`
+	Steam          bool           `json:"steam"` // it is running
+	SteamInstalled bool           `json:"steam_installed"`
+	OnDeck         []string       `json:"on_deck"`
+	Registered     []string       `json:"registered"`
+	Running        []string       `json:"running"`
+	Launches       []LaunchRecord `json:"launches"` // of the games that have been launched
+	FreeBytes      int64          `json:"free_bytes"`
+	Kept           Kept           `json:"kept"`
+	Mode           Mode           `json:"mode"`
+	Battery        *Battery       `json:"battery"` // null without one
+	Measuring      bool           `json:"measuring"`
+	Agent          AgentInfo      `json:"agent"`
 }
 
 // Kept is the files that were in a build's way, or that a removed game had made. Only the user deletes them.
@@ -195,6 +196,7 @@ type LaunchResult struct {
 	PID     int
 	Window  bool // its window was seen too
 	BySteam bool
+	Errors  ScriptErrors
 }
 
 // SaveLimit is how long a game that is still writing has to quit. Closing one takes CloseLimit at most.
@@ -238,6 +240,8 @@ type Log struct {
 
 	// NewLaunch is set, when following, on the first piece of each launch after the one that was there.
 	NewLaunch bool `json:"new_launch,omitempty"`
+	// Failed comes in place of text, when the game is found to have crashed or met a fatal error.
+	Failed *LaunchRecord `json:"-"`
 }
 
 // CrashPiece is the next bytes of a crash report's file.

@@ -23,6 +23,7 @@ type InputRequest struct {
 	HoldLimit    time.Duration // how long what stays held or frozen may outlive the sequence
 	EndsWithLink bool          // and it ends with the connection too
 
+	WatchGame   bool // fail if the game has crashed, or does so meanwhile
 	ReportSteps bool // send an event as each step is done
 }
 
@@ -66,8 +67,9 @@ type InputResult struct {
 	Took   time.Duration
 	Route  Route
 	Found  []Found
-	Held   int  // controls that are still away from rest
-	Frozen bool // a game is still paused
+	Held   int           // controls that are still away from rest
+	Frozen bool          // a game is still paused
+	Game   *LaunchRecord // with WatchGame: of the game that the steps met, if any
 }
 
 // Route names the way that each kind of input took. What was not used is empty.

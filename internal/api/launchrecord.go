@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"deckhand/internal/fault"
@@ -23,6 +24,9 @@ type LaunchRecord struct {
 
 // Failed reports whether the game has crashed or met a fatal error.
 func (r LaunchRecord) Failed() bool { return r.Fatal != "" || r.Ending != nil && r.Ending.Crashed() }
+
+// Quotes reports whether the record holds anything that the game printed.
+func (r LaunchRecord) Quotes() bool { return r.Failed() || r.Errors.Count > 0 }
 
 // Failure says how it has, as an error with the caller's code. It is nil if it has not.
 func (r LaunchRecord) Failure(code fault.Code) error {
@@ -51,6 +55,22 @@ func (r LaunchRecord) Describe() string {
 	}
 	return "is " + string(r.State)
 }
+
+// Notes are what a command that meets the game has to add to its result: whole sentences.
+func (r LaunchRecord) Notes() (notes []string) {
+	if r.Failed() || r.State == GameEnded || r.State == GameHung {
+		notes = append(notes, r.Sentence())
+	}
+	if r.Errors.Count > 0 {
+		notes = append(notes, sentence(r.Game+" has printed "+r.Errors.String()))
+	}
+	return notes
+}
+
+// Sentence says what has become of the game.
+func (r LaunchRecord) Sentence() string { return sentence(r.Game + " " + r.Describe()) }
+
+func sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }
 
 // Ending is how a game ended.
 type Ending struct {
@@ -111,6 +131,8 @@ type SentBuild struct {
 type ScriptErrors struct {
 	Count int      `json:"count"`
 	First []string `json:"first,omitempty"` // the first few that differ
+	// Partial is set if some of the log was gone before it could be read, so that there may have been more.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // String counts them, and gives the first.

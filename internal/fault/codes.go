@@ -46,6 +46,7 @@ const (
 	BadStep           Code = "bad_step"
 	ExpectationFailed Code = "expectation_failed"
 	NotRunning        Code = "not_running"
+	GameFailed        Code = "game_failed"
 	NoDisplay         Code = "no_display"
 	InputFailed       Code = "input_failed"
 	CaptureFailed     Code = "capture_failed"

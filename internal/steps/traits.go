@@ -43,3 +43,6 @@ func (s Step) Is(traits Trait) bool {
 func Any(sequence []Step, traits Trait) bool {
 	return slices.ContainsFunc(sequence, func(s Step) bool { return s.Is(traits) })
 }
+
+// Plays reports whether a step is in vain without a game. Letting go, thawing and screenshots are not.
+func (s Step) Plays() bool { return s.Is(Presses|Checks|Freezes) || s.Verb == Wait }

@@ -70,7 +70,7 @@ func run(ctx context.Context, id identity, greeting string, faults faultlog.Log,
 		defer onSignal(retireSignal, func() { _ = listener.Close() })()
 	}
 
-	server := newServer(id, games, player, faults)
+	server := newServer(ctx, id, games, player, faults)
 	answer := func(conn net.Conn) {
 		if _, err := conn.Write([]byte(greeting)); err == nil {
 			server.Serve(ctx, conn, faults.Add)

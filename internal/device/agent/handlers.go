@@ -27,10 +27,13 @@ import (
 )
 
 // newServer joins every call to the code that answers it.
-func newServer(id identity, games *game.Library, player *sequencer.Player, faults faultlog.Log) api.Server {
+func newServer(
+	ctx context.Context, id identity, games *game.Library, player *sequencer.Player, faults faultlog.Log,
+) api.Server {
 	server := api.Server{}
-	handleGames(server, id, games, player)
-	handleInput(server, player)
+	activity := frames.NewActivity(ctx, frames.New(id.home, games))
+	handleGames(server, id, games, player, activity)
+	handleInput(server, player, activity)
 	handleMeasure(server, id.home, games)
 	handleDiagnose(server, id.home, faults)
 	handleSetup(server, id.home)
@@ -38,14 +41,19 @@ func newServer(id identity, games *game.Library, player *sequencer.Player, fault
 	return server
 }
 
-func handleGames(server api.Server, id identity, games *game.Library, player *sequencer.Player) {
+func handleGames(
+	server api.Server, id identity, games *game.Library, player *sequencer.Player, activity *frames.Activity,
+) {
 	api.Art.Handle(server, withProgress(games.SetArt))
 	api.Stop.Handle(server, withProgress(games.Stop))
 	api.Remove.Handle(server, withProgress(games.Remove))
-	api.Logs.Handle(server, noResult(games.Logs))
+	api.Logs.Handle(server, noResult(games.LogsAndFailures))
 	api.Crashes.Handle(server, noResult(games.Crashes))
 	api.Status.Handle(server, noRequest(func(ctx context.Context) (api.DeckStatus, error) {
 		status, err := games.Status(ctx)
+		for i := range status.Launches {
+			activity.Refine(&status.Launches[i])
+		}
 		status.Agent = api.AgentInfo{PID: os.Getpid(), Build: id.build}
 		status.Mode = facts.Mode(id.home)
 		status.Battery = frames.New(id.home, games).Battery()
@@ -71,7 +79,11 @@ func handleGames(server api.Server, id identity, games *game.Library, player *se
 				report.Warnf("The game starts without deckhand's pad: %v. %s", err, fault.From(err).Remedy)
 			}
 		}
-		return games.Launch(ctx, request, report)
+		result, err := games.Launch(ctx, request, report)
+		if err == nil {
+			activity.Watch(request.ID)
+		}
+		return result, err
 	})
 	api.AwaitEnd.Handle(server, noEvents(func(ctx context.Context, gameID string) (api.Ending, error) {
 		run, err := games.Run(gameID)
@@ -85,7 +97,9 @@ func handleGames(server api.Server, id identity, games *game.Library, player *se
 		if err != nil {
 			return api.LaunchRecord{}, err
 		}
-		return run.Record(), nil
+		record := run.Record()
+		activity.Refine(&record)
+		return record, nil
 	}))
 	api.Owner.Handle(server, noEvents(func(_ context.Context, gameID string) (api.Origin, error) {
 		return games.Owner(gameID), nil
@@ -115,11 +129,15 @@ func handleGames(server api.Server, id identity, games *game.Library, player *se
 	}))
 }
 
-func handleInput(server api.Server, player *sequencer.Player) {
+func handleInput(server api.Server, player *sequencer.Player, activity *frames.Activity) {
 	api.Input.Handle(server, func(
 		ctx context.Context, request api.InputRequest, stream api.Stream[api.InputEvent],
 	) (api.InputResult, error) {
-		return player.Play(ctx, api.Connection(ctx), request, stream.Emit)
+		result, err := player.Play(ctx, api.Connection(ctx), request, stream.Emit)
+		if result.Game != nil {
+			activity.Refine(result.Game)
+		}
+		return result, err
 	})
 	api.View.Handle(server, func(ctx context.Context, _ none, stream api.Stream[api.LiveFrame]) (none, error) {
 		return none{}, player.View(ctx, stream, stream.Emit)

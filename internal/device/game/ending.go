@@ -13,6 +13,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/session"
+	"deckhand/internal/enginelog"
 	"deckhand/internal/pause"
 )
 
@@ -46,14 +47,19 @@ func (g game) hasStatus() bool {
 const lastMoments = 2 * time.Second
 
 // end completes the record of a game that has ended.
-func (t *tracker) end(r Run, record *api.LaunchRecord) {
+func (t *tracker) end(r Run, log *enginelog.Scanner, record *api.LaunchRecord) {
 	ending := &api.Ending{}
 	record.State, record.Ending = api.GameEnded, ending
 	ending.Status, ending.Known = r.exitStatus()
 	endedAt, closedAt := modified(r.state(statusFile)), modified(r.state(closedFile))
-	ending.Closed = closedAt > t.note.Started && (!ending.Known || closedAt <= endedAt)
 	if ending.Known {
 		ending.Ago = time.Since(time.Unix(0, endedAt))
+	}
+	owner := t.note.Owner
+	crashedFirst := owner.crashed() && owner.Gone < closedAt
+	ending.Closed = closedAt > t.note.Started && (!ending.Known || closedAt <= endedAt) && !crashedFirst
+	if owner.Status != nil && *owner.Status != 0 && (ending.Status == 0 || crashedFirst) {
+		ending.Status, ending.Known = *owner.Status, true
 	}
 	if ending.Status > 128 {
 		ending.Signal = unix.SignalName(syscall.Signal(ending.Status - 128))
@@ -61,17 +67,33 @@ func (t *tracker) end(r Run, record *api.LaunchRecord) {
 	if ending.Closed {
 		return
 	}
-	// A launcher may hide the status, and then only the last of the output tells of a crash.
-	printedAsItEnded := time.Duration(endedAt-modified(r.state(logFile))) < lastMoments
-	if ending.Signal == "" && (printedAsItEnded || ending.Status != 0) {
-		ending.Signal = t.scanner.LastSignal()
+
+	// Where a launcher may have hidden the status, only the last of the output tells of a crash.
+	leftAt := cmp.Or(min(endedAt, owner.Gone), endedAt, owner.Gone)
+	printedAsItEnded := time.Duration(leftAt-modified(r.state(logFile))) < lastMoments
+	mayBeHidden := !t.note.Direct && !t.note.Proton && owner.Status == nil
+	believeLog := ending.Signal == "" && mayBeHidden && (printedAsItEnded || ending.Status != 0)
+	if believeLog {
+		ending.Signal = log.LastSignal()
 	}
-	traceback, found := t.scanner.LastTraceback()
-	if found && record.Fatal == "" && ending.Signal == "" && traceback.TopLevel &&
-		(ending.Status != 0 || printedAsItEnded) {
-		record.Fatal = traceback.Error
+	traceback, found := log.LastTraceback()
+	if found && traceback.TopLevel && ending.Signal == "" && (believeLog || ending.Status != 0) {
+		record.Fatal = cmp.Or(record.Fatal, traceback.Error)
 	}
 	if ending.Crashed() {
 		ending.Cause = cmp.Or(record.Fatal, explainCrash(r.runLog()))
 	}
+}
+
+// crashedBehindLauncher reports whether the game is dead although a launcher or a helper of its lives on.
+func (t *tracker) crashedBehindLauncher(log *enginelog.Scanner) bool {
+	owner := t.note.Owner
+	traceback, found := log.LastTraceback()
+	switch {
+	case owner.Gone == 0:
+		return false
+	case owner.Status != nil:
+		return owner.crashed() || *owner.Status == 1 && found && traceback.TopLevel
+	}
+	return !t.note.Direct && log.LastSignal() != ""
 }

@@ -73,6 +73,7 @@ func (l *Library) Launch(
 		return result, err
 	}
 	result.PID, result.Window = running.PID, window
+	result.Errors = Run{g}.Glance().Errors
 	if request.Proton {
 		warnOfLostEnv(running.Env, request.Env, report)
 	}

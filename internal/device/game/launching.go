@@ -77,6 +77,7 @@ func (l *launching) untilRunning(ctx context.Context) (running session.Process, 
 		if shown.IsZero() {
 			if running, window = windowOwner(processes); window {
 				shown = time.Now()
+				Run{l.game}.noteOwner(running, processes)
 			}
 		}
 		switch waited := time.Since(start); {

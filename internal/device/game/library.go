@@ -142,8 +142,12 @@ func (l *Library) Status(ctx context.Context) (status api.DeckStatus, err error)
 			continue
 		}
 		status.OnDeck = append(status.OnDeck, g.id)
-		if len(g.among(processes, nil)) > 0 {
+		own := g.among(processes, nil)
+		if len(own) > 0 {
 			status.Running = append(status.Running, g.id)
+		}
+		if record := (Run{g}).recordAmong(own); record.State != "" {
+			status.Launches = append(status.Launches, record)
 		}
 	}
 	if status.Steam {

@@ -49,12 +49,14 @@ func (g game) started() int64 {
 type tracker struct {
 	launches atomic.Int32 // that are under way
 
-	mutex     sync.Mutex
-	note      launchNote
-	log       *LogFollower
-	scanner   enginelog.Scanner
-	processes []session.Process
-	listed    bool
+	mutex      sync.Mutex
+	note       launchNote
+	log        *LogReader
+	scanner    enginelog.Scanner
+	unfinished string // the log's last line, which the scanner has not had
+	owner      ownerHandle
+	processes  []session.Process
+	listed     bool
 }
 
 // launchNote is the part of a record that a later agent could not work out again.
@@ -64,6 +66,10 @@ type launchNote struct {
 	Build   api.SentBuild `json:"build"`
 	Proton  bool          `json:"proton,omitempty"`
 	First   uint64        `json:"first,omitempty"` // under Proton, when its oldest process started, in ticks
+
+	Owner     windowProcess `json:"owner,omitzero"`
+	Direct    bool          `json:"direct,omitempty"`    // no shell was seen around it, which could hide its status
+	Dismissed bool          `json:"dismissed,omitempty"` // the user has moved on, with a stop or a send
 }
 
 const noteVersion = 1
@@ -97,12 +103,13 @@ func (t *tracker) update(r Run, processes []session.Process) api.LaunchRecord {
 	case !hasStatus && ended && t.note.Started == 0:
 		return record
 	}
-	t.readLog(r, ended)
-	record.Fatal = t.scanner.Fatal
-	record.Errors = api.ScriptErrors{Count: t.scanner.Errors, First: t.scanner.FirstErrors()}
+	t.checkOwner(r)
+	log := t.readLog(r, ended)
+	record.Fatal = log.Fatal
+	record.Errors = api.ScriptErrors{Count: log.Errors, First: log.FirstErrors(), Partial: t.log.Lost()}
 	switch {
-	case ended:
-		t.end(r, &record)
+	case ended || t.crashedBehindLauncher(&log):
+		t.end(r, &log, &record)
 	case record.Fatal != "":
 		record.State = api.GameAtError
 	case slices.ContainsFunc(processes, func(p session.Process) bool { return p.Stat.Comm == wineDebugger }):
@@ -129,11 +136,8 @@ func (t *tracker) follow(r Run) {
 	if t.log != nil && t.note.Started == started {
 		return
 	}
-	if t.log != nil {
-		t.log.Close()
-	}
-	t.scanner = enginelog.Scanner{}
-	t.log = r.Tail(func(piece api.Log) { t.scanner.Text(piece.Text) })
+	t.log, t.scanner, t.unfinished = r.ReadLog(LogPosition{}), enginelog.Scanner{}, ""
+	t.owner.close()
 
 	t.note = launchNote{}
 	text, _ := os.ReadFile(r.state(noteFile))
@@ -148,12 +152,17 @@ func (t *tracker) follow(r Run) {
 	}
 }
 
-// noteBuild must come before a send replaces the build, which nobody may have noted for a start from the library.
-func (g game) noteBuild() {
+// dismiss has input no longer fail for this run. It also notes the build of a start from the library,
+// which nobody may have asked about, before a send replaces it.
+func (g game) dismiss() {
 	t := g.tracker()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.follow(Run{g})
+	if t.note.Started != 0 && !t.note.Dismissed {
+		t.note.Dismissed = true
+		t.saveNote(Run{g})
+	}
 }
 
 func (t *tracker) saveNote(r Run) {
@@ -183,13 +192,34 @@ func (t *tracker) noticeProtonStart(r Run, processes []session.Process) {
 	t.saveNote(r)
 }
 
-// readLog leaves Steam's file of game output alone unless its new lines must be this run's: every game prints there.
-func (t *tracker) readLog(r Run, ended bool) {
-	if t.note.Proton && r.runLog().path == r.steam.GameOutput() {
-		fromLibrary := modified(r.state(startedFile)) == t.note.Started
-		if fromLibrary || ended && t.launches.Load() == 0 {
-			return
-		}
+// readLog gives the verdict on all of the output so far.
+func (t *tracker) readLog(r Run, ended bool) enginelog.Scanner {
+	read := t.log.Read
+	if ended {
+		read = t.log.ReadAll
 	}
-	_ = t.log.Read(ended) // what cannot be read now is tried again next time
+	if t.ownsOutput(r, ended) {
+		_ = read(t.scan) // what cannot be read now is tried again next time
+	}
+	scanned := t.scanner // a copy, as an unfinished line comes again
+	scanned.Line(t.unfinished)
+	return scanned
+}
+
+func (t *tracker) scan(piece LogPiece) {
+	t.unfinished = ""
+	if piece.Unfinished {
+		t.unfinished = piece.Text
+	} else {
+		t.scanner.Text(piece.Text)
+	}
+}
+
+// ownsOutput is false for Steam's file of game output, unless its new lines must be this run's: every game prints there.
+func (t *tracker) ownsOutput(r Run, ended bool) bool {
+	if !t.note.Proton || r.runLog().path != r.steam.GameOutput() {
+		return true
+	}
+	fromLibrary := modified(r.state(startedFile)) == t.note.Started
+	return !fromLibrary && (!ended || t.launches.Load() > 0)
 }

@@ -24,7 +24,7 @@ func (l *Library) Stop(ctx context.Context, claim api.Claim, report progress.Fun
 // stop closes the game, and keeps it from starting if Steam has been asked to start it.
 // A launch passes the request that it made, and others nil.
 func (g game) stop(ctx context.Context, request *steam.Launch, report progress.Func) (api.StopResult, error) {
-	g.noteBuild()
+	g.dismiss()
 	cancelled := g.cancelRequest()
 	processes := g.processes()
 	if cancelled {

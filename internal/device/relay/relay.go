@@ -66,16 +66,31 @@ func terminal() (reader, writer *os.File, err error) {
 }
 
 // wait returns when the game fails, or when it has succeeded and what it started has gone too, as with a launcher.
-func wait(game int) int {
+// The last of those gives the status if it was the game: if it outlived its starter by longer than that had run.
+func wait(game int) (result int) {
+	const leastLife = 500 * time.Millisecond // a helper goes sooner, when it notices that the game has
+	start := time.Now()
+	var handedOver time.Time
 	for {
 		var status syscall.WaitStatus
 		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
 		case errors.Is(err, syscall.ECHILD):
-			return 0
-		case pid == game && status.Signaled():
-			return 128 + int(status.Signal())
-		case pid == game && status.ExitStatus() != 0:
-			return status.ExitStatus()
+			return result
+		case err != nil:
+		case pid == game && ShellStatus(status) != 0:
+			return ShellStatus(status)
+		case pid == game:
+			handedOver = time.Now()
+		case !handedOver.IsZero() && time.Since(handedOver) > max(leastLife, handedOver.Sub(start)):
+			result = ShellStatus(status)
 		}
 	}
+}
+
+// ShellStatus is how a shell tells the end of a process.
+func ShellStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
 }

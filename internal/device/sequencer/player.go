@@ -59,6 +59,7 @@ func (p *Player) Play(
 	if err := s.check(); err != nil {
 		return result, err
 	}
+	finish := s.watchGame(ctx, cancel)
 	// Screenshots alone let the Deck go to sleep.
 	if slices.ContainsFunc(request.Steps, func(step steps.Step) bool { return !step.Is(steps.WritesFile) }) {
 		defer p.awake.Keep()()
@@ -76,7 +77,7 @@ func (p *Player) Play(
 	}
 	p.record(request.Steps)
 
-	if err = s.run(ctx, cancel); err != nil {
+	if err = finish(s.run(ctx, cancel)); err != nil {
 		p.held.end(s.lease)
 	} else if s.acts {
 		if !request.EndsWithLink {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -170,6 +171,36 @@ func (a *app) sayStatus(status ship.StatusResult) {
 		}
 	}
 	a.sayf("Games:  %s", cmp.Or(strings.Join(games, ", "), "none"))
+	for _, record := range status.Launches {
+		a.sayLaunch(record)
+	}
+}
+
+func (a *app) sayLaunch(record api.LaunchRecord) {
+	a.sayf("\n%s", record.Sentence())
+	if !record.Started.IsZero() {
+		a.sayf("  Launched: %s", record.Started.Local().Format(time.DateTime))
+	}
+	if build := record.Build; build.Hash != "" {
+		a.sayf("  Build:    %s", describeBuild(build))
+	}
+	if record.Errors.Count > 0 {
+		a.sayf("  Errors:   %s", record.Errors)
+	}
+}
+
+func describeBuild(build api.SentBuild) string {
+	text := fmt.Sprintf("%.8s", build.Hash)
+	if build.Commit != "" {
+		text += fmt.Sprintf(", of commit %.7s", build.Commit)
+	}
+	if build.Dirty {
+		text += " with changes"
+	}
+	if build.By != "" {
+		text += ", sent by " + build.By
+	}
+	return text
 }
 
 func (a *app) shellCommand() *cobra.Command {

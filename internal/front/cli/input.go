@@ -21,7 +21,7 @@ import (
 )
 
 func (a *app) inputCommand() *cobra.Command {
-	request := drive.Request{Folder: "."}
+	request := drive.Request{Folder: ".", WatchGame: true}
 	command := &cobra.Command{
 		Use:   "input [STEP...]",
 		Short: "Press keys, move the mouse and work the pad, timed on the Deck",
@@ -100,6 +100,7 @@ func (a *app) play(ctx context.Context, deck *session.Session, request drive.Req
 		}
 		return err
 	}
+	result.Warn(a.report)
 	return a.result(result, func() { a.sayPlayed(result, request.HoldLimit) })
 }
 

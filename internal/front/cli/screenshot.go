@@ -18,7 +18,7 @@ import (
 )
 
 func (a *app) screenshotCommand() *cobra.Command {
-	request := drive.Request{Folder: "."}
+	request := drive.Request{Folder: ".", WatchGame: true}
 	command := &cobra.Command{
 		Use:     "screenshot [FILE]",
 		Short:   "Save what the Deck's screen shows, as PNG or JPEG",
@@ -43,10 +43,15 @@ func (a *app) screenshotCommand() *cobra.Command {
 		request.Steps = []steps.Step{{Verb: steps.Screenshot, Text: name, Source: "screenshot " + name}}
 		return a.withDeck(func(deck *session.Session) error {
 			result, err := drive.Input(command.Context(), deck, request, a.report)
+			result.Warn(a.report)
 			if err != nil || request.Keep != nil {
 				return err
 			}
-			return a.result(result.Screenshots[0], func() { a.saySaved(result.Screenshots[0]) })
+			shot := struct {
+				drive.Screenshot
+				Launch *api.LaunchRecord `json:"launch,omitempty"`
+			}{result.Screenshots[0], result.Launch}
+			return a.result(shot, func() { a.saySaved(shot.Screenshot) })
 		})
 	}
 	return command

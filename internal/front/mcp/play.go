@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,8 +48,17 @@ func screenshot(c *call, args struct {
 			return err
 		}
 	}
-	pictures, err := c.capture(d, "the screen.png", shot)
-	return cmp.Or(err, c.show(d, pictures))
+	result, pictures, err := c.capture(d, "the screen.png", shot)
+	return cmp.Or(err, c.show(d, pictures), c.tellOfGame(result))
+}
+
+// tellOfGame makes an error of a crash or a fatal error, and warns of anything else.
+func (c *call) tellOfGame(result drive.Result) error {
+	if result.Launch != nil && result.Launch.Failed() {
+		return result.Launch.Failure(fault.GameFailed)
+	}
+	result.Warn(c.report)
+	return nil
 }
 
 // defaultSide honours ElfDeckAI's setting, in which 0 is full size.
@@ -60,9 +70,8 @@ func defaultSide() int {
 	return min(cmp.Or(side, maxSide), maxSide)
 }
 
-func (c *call) capture(d *deck, name string, shot api.Shot) ([]capture, error) {
-	_, pictures, err := c.drive(d, []steps.Step{{Verb: steps.Screenshot, Text: name, Source: "screenshot"}}, shot)
-	return pictures, err
+func (c *call) capture(d *deck, name string, shot api.Shot) (drive.Result, []capture, error) {
+	return c.drive(d, []steps.Step{{Verb: steps.Screenshot, Text: name, Source: "screenshot"}}, shot)
 }
 
 func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result drive.Result, pictures []capture, err error) {
@@ -70,7 +79,7 @@ func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result driv
 	result, err = drive.Input(c.ctx, d.Session, drive.Request{
 		Done:  func(api.StepDone) { done++ },
 		Steps: sequence, Folder: c.Project, Game: c.Game, Shot: shot, HoldLimit: c.HoldLimit, OwnPad: c.OwnPad,
-		EndsWithLink: true,
+		EndsWithLink: true, WatchGame: true,
 		Keep: func(_ string, data []byte) error {
 			pictures = append(pictures, capture{data: data})
 			return nil
@@ -106,16 +115,23 @@ func input(c *call, args inputArgs) error {
 	}
 	shot := api.Shot{MaxSize: defaultSide()}
 	result, pictures, failure := c.drive(d, sequence, shot)
-	if failure == nil {
-		c.sayf("Done in %.2fs.", result.Seconds)
-	}
-	// A wait that failed is best explained by the screen.
-	if (args.Look == nil || *args.Look) && (failure == nil || fault.Is(failure, fault.ExpectationFailed)) {
-		after, err := c.capture(d, "the screen.jpg", shot)
+	// A wait or a game that failed is best explained by the screen.
+	explains := fault.Is(failure, fault.ExpectationFailed) || fault.Is(failure, fault.GameFailed)
+	if (args.Look == nil || *args.Look) && (failure == nil || explains) {
+		looked, after, err := c.capture(d, "the screen.jpg", shot)
 		pictures = append(pictures, after...)
+		result.Launch = cmp.Or(looked.Launch, result.Launch) // the last step may have crashed it since
 		if err != nil {
 			c.report.Warnf("The screen could not be captured afterwards: %v. %s", err, fault.From(err).Remedy)
 		}
+	}
+	if failure == nil && slices.ContainsFunc(sequence, steps.Step.Plays) {
+		failure = c.tellOfGame(result)
+	} else if failure == nil {
+		result.Warn(c.report)
+	}
+	if failure == nil {
+		c.sayf("Done in %.2fs.", result.Seconds)
 	}
 	err = c.show(d, pictures)
 	c.sayState(d, result)

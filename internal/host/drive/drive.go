@@ -23,6 +23,9 @@ type Request struct {
 	OwnPad bool   // as well as when the project asks
 	Shot   api.Shot
 
+	// WatchGame fails the steps if the game has crashed or does so meanwhile, and reports what else has become of it.
+	WatchGame bool
+
 	HoldLimit    time.Duration
 	EndsWithLink bool // holds and freezes end with the link
 
@@ -41,6 +44,8 @@ type Result struct {
 	Screenshots []Screenshot `json:"screenshots"`
 	Held        int          `json:"held"`
 	Frozen      bool         `json:"frozen"`
+
+	Launch *api.LaunchRecord `json:"launch,omitempty"` // of the game that the steps met
 }
 
 // Found is what ended a wait, and when.
@@ -54,7 +59,7 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 	result := Result{Deck: deck.Name(), Found: []Found{}, Screenshots: []Screenshot{}}
 	call := api.InputRequest{
 		Shot: request.Shot, OwnPad: request.OwnPad, HoldLimit: request.HoldLimit, EndsWithLink: request.EndsWithLink,
-		ReportSteps: request.Done != nil,
+		ReportSteps: request.Done != nil, WatchGame: request.WatchGame,
 	}
 	game, err := chooseGame(&call, request)
 	if err != nil {
@@ -84,6 +89,15 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 		found.Line = game.Secrets(strings.Fields(found.Line)...).Text(found.Line)
 		result.Found = append(result.Found, Found{found, seconds(found.After)})
 	}
+	if played.Game != nil {
+		if game.ID != played.Game.Game && played.Game.Quotes() {
+			game, _ = project.Find(request.Folder, played.Game.Game) // for its secrets, if a project here lists it
+		}
+		result.Launch = new(session.WithoutSecrets(*played.Game, game))
+	}
+	if result.Launch == nil || result.Launch.Ending == nil {
+		warnOfBlanks(result.Screenshots, report)
+	}
 	if played.Route.Player > 1 {
 		report.Warnf("The pad is player %d, and many games read only player 1. "+
 			"On the Deck: Steam button > Controller Settings > Reorder Controllers.", played.Route.Player)
@@ -95,6 +109,24 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 		err = game.Secrets(strings.Fields(err.Error())...).Error(err)
 	}
 	return result, err
+}
+
+// Warn says if the game has ended, hung or printed script errors.
+func (r Result) Warn(report progress.Func) {
+	if r.Launch == nil {
+		return
+	}
+	for _, note := range r.Launch.Notes() {
+		report.Warnf("%s", note)
+	}
+}
+
+func warnOfBlanks(screenshots []Screenshot, report progress.Func) {
+	for _, screenshot := range screenshots {
+		if screenshot.Blank {
+			report.Warnf("%s is all one colour: the game may be loading, or the screen off.", screenshot.File)
+		}
+	}
 }
 
 // chooseGame reads the project only if a step depends on it.

@@ -137,9 +137,6 @@ func checkWritable(path string) error {
 
 func (f files) keep(capture api.Capture, report progress.Func) (Screenshot, error) {
 	name := f.names[capture.Name]
-	if capture.Blank {
-		report.Warnf("%s is all one colour: the game may be loading, or the screen off.", name)
-	}
 	if capture.Late > 0 {
 		report.Warnf("%s was taken %s after its moment.", name, capture.Late.Round(time.Millisecond))
 	}

@@ -62,10 +62,14 @@ var Launch = Op[session.LaunchRequest, session.LaunchResult]{
 }
 
 func launched(result session.LaunchResult) string {
-	if result.Window {
-		return fmt.Sprintf("%s is running on %s.", result.Game, result.Deck)
+	text := fmt.Sprintf("%s is running on %s", result.Game, result.Deck)
+	if !result.Window {
+		text += "; no window of it was seen"
 	}
-	return fmt.Sprintf("%s is running on %s; no window of it was seen.", result.Game, result.Deck)
+	if result.Errors.Count > 0 {
+		return text + ". It has printed " + result.Errors.String()
+	}
+	return text + "."
 }
 
 // Stop closes the game.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
@@ -29,6 +30,8 @@ type LaunchResult struct {
 	Steam   string `json:"steam"` // "started", or "absent" where the game was started directly
 	PID     int    `json:"pid"`
 	Window  bool   `json:"window"`
+
+	Errors api.ScriptErrors `json:"errors"` // until it was seen running
 }
 
 // Launch closes a running copy of the game, starts it, and waits until it is seen running.
@@ -53,6 +56,7 @@ func (s *Session) Launch(
 	report = secrets.Progress(report)
 	seen, err := Converse(context.WithoutCancel(ctx), s, api.Launch, call, report, ctx.Done(), Prompt, report)
 	result.Running, result.PID, result.Window = err == nil, seen.PID, seen.Window
+	result.Errors = WithoutSecrets(api.LaunchRecord{Errors: seen.Errors}, game, call.Args...).Errors
 	if seen.BySteam {
 		result.Steam = "started"
 	}
@@ -60,6 +64,27 @@ func (s *Session) Launch(
 		recording.launched(game.ID, request.Args)
 	}
 	return result, secrets.Error(err)
+}
+
+// WithoutSecrets hides them in what a record quotes of the game's log.
+func WithoutSecrets(record api.LaunchRecord, game project.Game, args ...string) api.LaunchRecord {
+	hide := func(line string) string {
+		if line == "" {
+			return ""
+		}
+		// The launch may have been another command's, so its arguments are known only as the line repeats them.
+		return game.Secrets(args...).WithArgs(strings.Fields(line)...).Text(line)
+	}
+	record.Fatal = hide(record.Fatal)
+	record.Errors.First = slices.Clone(record.Errors.First)
+	for i, line := range record.Errors.First {
+		record.Errors.First[i] = hide(line)
+	}
+	if record.Ending != nil {
+		record.Ending = new(*record.Ending)
+		record.Ending.Cause = hide(record.Ending.Cause)
+	}
+	return record
 }
 
 // Stop closes the game, and all that it started.

@@ -24,11 +24,17 @@ type LogsRequest struct {
 }
 
 // Logs gives each piece of the game's output to show as it arrives, without the colours that a terminal brings out.
+// It warns if the game has crashed or met a fatal error.
 func Logs(
 	ctx context.Context, deck *session.Session, request LogsRequest, show func(api.Log), report progress.Func,
 ) error {
 	call := api.LogsRequest{ID: request.Game.ID, Lines: request.Lines, All: request.All, Follow: request.Follow}
 	_, err := session.Do(ctx, deck, api.Logs, call, func(log api.Log) {
+		if log.Failed != nil {
+			record := session.WithoutSecrets(*log.Failed, request.Game)
+			report.Warnf("%s", record.Sentence())
+			return
+		}
 		if strings.Contains(log.Text, "\x1b") {
 			log.Text = stripansi.Strip(log.Text)
 		}

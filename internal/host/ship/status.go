@@ -7,6 +7,7 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
 	"deckhand/internal/host/discovery"
+	"deckhand/internal/host/project"
 	"deckhand/internal/host/session"
 	"deckhand/internal/progress"
 )
@@ -46,6 +47,19 @@ func Status(ctx context.Context, deck *session.Session, report progress.Func) (S
 			result.Problem = fault.From(err)
 		}
 	}
+	result.Launches = withoutSecrets(result.Launches)
 	neverNull(&result.OnDeck, &result.Registered, &result.Running)
 	return result, ctx.Err()
+}
+
+func withoutSecrets(records []api.LaunchRecord) []api.LaunchRecord {
+	shown := []api.LaunchRecord{}
+	for _, record := range records {
+		var game project.Game
+		if record.Quotes() {
+			game, _ = project.Find(".", record.Game) // for its secrets, if a project here lists it
+		}
+		shown = append(shown, session.WithoutSecrets(record, game))
+	}
+	return shown
 }

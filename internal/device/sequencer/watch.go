@@ -1,0 +1,83 @@
+//go:build linux
+
+package sequencer
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"deckhand/internal/api"
+	"deckhand/internal/device/game"
+	"deckhand/internal/fault"
+	"deckhand/internal/pause"
+	"deckhand/internal/steps"
+)
+
+const watchPeriod = 100 * time.Millisecond
+
+// watchGame fails the sequence when its game crashes or meets a fatal error, until ctx ends.
+// Finish takes the sequence's own outcome, and gives the one to answer with.
+func (s *sequence) watchGame(ctx context.Context, fail context.CancelCauseFunc) (finish func(error) error) {
+	run, found := s.gameToWatch()
+	if !found {
+		return func(err error) error { return err }
+	}
+	named, plays := s.Game != "", slices.ContainsFunc(s.Steps, steps.Step.Plays)
+	code := fault.GameFailed
+	if steps.Any(s.Steps, steps.Checks) { // a wait fails as a wait, whatever the reason
+		code = fault.ExpectationFailed
+	}
+
+	var before *api.LaunchRecord
+	if plays {
+		before = run.Meet(named)
+	}
+	switch {
+	case before == nil:
+	case before.Failed() && before.Ending != nil:
+		// Keys that were meant for the game would go to Steam's library. Screenshots are still wanted.
+		s.Steps, s.ReportSteps = slices.DeleteFunc(slices.Clone(s.Steps), steps.Step.Plays), false
+		return func(error) error {
+			s.result.Game = before
+			return refusal(*before, code)
+		}
+	case before.Failed(): // an error screen may have buttons
+	default:
+		named = named || before.Ending == nil // the steps began in it, whatever else runs
+		go func() {
+			for pause.For(ctx, watchPeriod) == nil {
+				if record := run.Glance(); record.Failed() && run.Meet(named) != nil {
+					fail(record.Failure(code))
+				}
+			}
+		}()
+	}
+	return func(err error) error {
+		record := run.Meet(named)
+		s.result.Game = record
+		if plays && record != nil && record.Failed() && !fault.Is(err, fault.Cancelled) {
+			return record.Failure(code)
+		}
+		return err
+	}
+}
+
+func refusal(record api.LaunchRecord, code fault.Code) error {
+	return fault.New(code, "%s %s", record.Game, record.Describe()).
+		Fix("Nothing was pressed. `deckhand logs` shows what it printed, and `deckhand launch` starts it again. " +
+			"To use the Deck without it, run `deckhand stop` first.")
+}
+
+func (s *sequence) gameToWatch() (run game.Run, found bool) {
+	switch {
+	case !s.WatchGame:
+		return run, false
+	case s.game.ID() != "":
+		return s.game, true
+	case s.Game != "":
+		run, err := s.games.Run(s.Game)
+		return run, err == nil
+	}
+	return s.games.Latest()
+}
