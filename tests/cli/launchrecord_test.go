@@ -119,7 +119,7 @@ func TestLovesErrorScreen(t *testing.T) {
 	u.says("stop")
 	u.says("input", "key tap a")
 	// On a loaded machine the error may come after the launch has answered, and then the input meets it.
-	out, err := u.Try("launch", "--", "broken")
+	out, err := u.Command(t.Context(), "launch", "--", "broken").CombinedOutput()
 	if err == nil {
 		out = []byte(u.fails(fault.GameFailed, "input", "wait 60s"))
 	}
@@ -232,8 +232,8 @@ func TestScriptErrorsAreCountedInResults(t *testing.T) {
 	lab.Tool(t, "chromium")
 	lab.WriteFiles(t, u.Build, map[string]string{"index.html": `<script>console.error("no error")</script>
 <script>hero.jump("--token=hunter2hunter2")</script><script>throw new Error("bad --token=hunter2hunter2")</script>`})
-	u.game(map[string]any{"run": "index.html"})
-	u.says("send", "--launch")
+	u.game(map[string]any{"engine": "web", "run": "index.html"})
+	u.says("send", "--no-build", "--launch")
 	var played struct{ Launch api.LaunchRecord }
 	u.Run(&played, "input", `wait log "Error: bad" within 60s`)
 	text, _ := json.Marshal([]any{played, u.launchRecord()})
