@@ -232,8 +232,8 @@ func TestScriptErrorsAreCountedInResults(t *testing.T) {
 	lab.Tool(t, "chromium")
 	lab.WriteFiles(t, u.Build, map[string]string{"index.html": `<script>console.error("no error")</script>
 <script>hero.jump("--token=hunter2hunter2")</script><script>throw new Error("bad --token=hunter2hunter2")</script>`})
-	u.game(map[string]any{"engine": "web", "run": "index.html"})
-	u.says("send", "--no-build", "--launch")
+	u.game(map[string]any{"engine": "web", "build": false, "run": "index.html"})
+	u.says("send", "--launch")
 	var played struct{ Launch api.LaunchRecord }
 	u.Run(&played, "input", `wait log "Error: bad" within 60s`)
 	text, _ := json.Marshal([]any{played, u.launchRecord()})

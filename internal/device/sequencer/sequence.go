@@ -32,6 +32,7 @@ type sequence struct {
 	baseline *capture // the screen that the next `wait change` compares with
 	unsynced bool     // input has been sent that the display may not have taken yet
 	spaced   bool     // the author has put a wait since the last tap
+	finished int      // steps
 	result   api.InputResult
 }
 
@@ -48,7 +49,10 @@ func (s *sequence) run(ctx context.Context, fail context.CancelCauseFunc) error 
 		if ctx.Err() != nil {
 			break
 		}
-		if err := s.do(ctx, step); err != nil && ctx.Err() == nil {
+		err := s.do(ctx, step)
+		if err == nil {
+			s.finished++
+		} else if ctx.Err() == nil {
 			// The screenshots up to here are what explains a failure, so they still arrive.
 			s.held.end(s.lease)
 			s.awaitScreenshots()

@@ -36,11 +36,10 @@ func (s *sequence) watchGame(ctx context.Context, fail context.CancelCauseFunc) 
 	switch {
 	case before == nil:
 	case before.Failed() && before.Ending != nil:
-		// Keys that were meant for the game would go to Steam's library. Screenshots are still wanted.
-		s.Steps, s.ReportSteps = slices.DeleteFunc(slices.Clone(s.Steps), steps.Step.Plays), false
+		s.dropPlaying()
 		return func(error) error {
 			s.result.Game = before
-			return refusal(*before, code)
+			return s.blame(refusal(*before, code))
 		}
 	case before.Failed(): // an error screen may have buttons
 	default:
@@ -57,10 +56,30 @@ func (s *sequence) watchGame(ctx context.Context, fail context.CancelCauseFunc) 
 		record := run.Meet(named)
 		s.result.Game = record
 		if plays && record != nil && record.Failed() && !fault.Is(err, fault.Cancelled) {
-			return record.Failure(code)
+			return s.blame(record.Failure(code))
 		}
 		return err
 	}
+}
+
+// dropPlaying keeps keys that were meant for a dead game from going to Steam's library.
+// Its log can still be searched, and screenshots are still wanted.
+func (s *sequence) dropPlaying() {
+	var kept []steps.Step
+	for i, step := range s.Steps {
+		if !step.Plays() || step.Verb == steps.WaitLog && len(kept) == i {
+			kept = append(kept, step)
+		}
+	}
+	s.Steps, s.ReportSteps = kept, false
+}
+
+// blame names the step that was cut short, if one was.
+func (s *sequence) blame(err error) error {
+	if s.finished == len(s.Steps) {
+		return err
+	}
+	return s.Steps[s.finished].Blame(err)
 }
 
 func refusal(record api.LaunchRecord, code fault.Code) error {
