@@ -89,7 +89,8 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 		return fault.New(fault.MissingTool, "the virtual Deck needs Xvfb for its screen").
 			Fix("Install it with `sudo apt-get install xvfb`.")
 	}
-	if options.Home == "" {
+	temporary := options.Home == ""
+	if temporary {
 		if options.Home, err = m.temporaryFolder("", "deckhand-virtual-"); err != nil {
 			return err
 		}
@@ -140,7 +141,7 @@ func (m *machine) boot(ctx context.Context, options Options) error {
 		}
 	}
 
-	services := roleCommand(roleServices, options)
+	services := roleCommand(roleServices, servicesConfig{options, temporary})
 	services.Env = env
 	if m.Address, err = startRole[string](ctx, services); err != nil {
 		return err

@@ -18,8 +18,13 @@ import (
 // greetingWait is how long a client may stay silent before it is taken for one that waits for ssh's banner.
 const greetingWait = 2 * time.Second
 
+type servicesConfig struct {
+	Options
+	TemporaryHome bool
+}
+
 // runServices serves HTTP and ssh on one port, so that one address is all there is to keep stable.
-func runServices(config Options, ready func(address string)) error {
+func runServices(config servicesConfig, ready func(address string)) error {
 	state := filepath.Join(config.Home, stateFolder)
 	shells, err := sshd.New(login, config.Home, filepath.Join(state, "ssh_host_ed25519_key"))
 	if err != nil {
@@ -31,7 +36,7 @@ func runServices(config Options, ready func(address string)) error {
 	}
 	pairing := &devkit.Service{
 		Home: config.Home, Login: login, Name: config.Name, TempDir: os.Getenv("XDG_RUNTIME_DIR"),
-		SSHPort: listener.Addr().(*net.TCPAddr).Port,
+		SSHPort: listener.Addr().(*net.TCPAddr).Port, Temporary: config.TemporaryHome,
 	}
 	ready(listener.Addr().String())
 	for {

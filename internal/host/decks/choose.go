@@ -17,7 +17,7 @@ func Choose(name string) (Deck, error) {
 	if strings.EqualFold(name, LocalName) {
 		return local, nil
 	}
-	if target := strings.TrimSpace(os.Getenv("DECKHAND_SSH")); name == "" && target != "" {
+	if target := environmentTarget(); name == "" && target != "" {
 		return fromEnvironment(target)
 	}
 	deck, err := Find(name)

@@ -29,6 +29,9 @@ type Deck struct {
 	SSHPort    int `json:"ssh_port,omitempty"`
 	DevkitPort int `json:"devkit_port,omitempty"` // 0 unless paired through the devkit service
 
+	// Temporary is a Deck that says that it has a new host key each time it starts.
+	Temporary bool `json:"temporary,omitempty"`
+
 	// HostKeys are the trusted ("pinned") keys, each "TYPE BASE64" or a SHA256 fingerprint.
 	// A pairing taken over without one has none until its first login.
 	HostKeys []string `json:"host_keys,omitempty"`
@@ -78,10 +81,7 @@ func (d Deck) typed(port, usual int) string {
 	return d.at(port)
 }
 
-func (d Deck) sameHostKey(other Deck) bool {
-	return d.Login == other.Login &&
-		slices.ContainsFunc(d.HostKeys, func(pin string) bool { return slices.Contains(other.HostKeys, pin) })
-}
+func (d Deck) sameHostKey(other Deck) bool { return d.ID().sameHostKey(other.ID()) }
 
 func (d Deck) samePlace(other Deck) bool {
 	return d.Login == other.Login && strings.EqualFold(d.SSHAddress(), other.SSHAddress())

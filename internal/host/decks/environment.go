@@ -13,6 +13,8 @@ import (
 const hostKeyRemedy = "Set DECKHAND_SSH_HOST_KEY to the Deck's /etc/ssh/ssh_host_ed25519_key.pub, " +
 	"its SHA256 fingerprint, or the output of ssh-keyscan."
 
+func environmentTarget() string { return strings.TrimSpace(os.Getenv("DECKHAND_SSH")) }
+
 func fromEnvironment(target string) (Deck, error) {
 	deck, err := ParseSSH(target)
 	if err != nil {

@@ -15,6 +15,8 @@ type pairings struct {
 	Decks []Deck `json:"decks"` // the last one paired comes last
 	// TakenOver lists the other tools' pairings that we have seen, so that one unpaired here stays unpaired.
 	TakenOver []string `json:"taken_over,omitempty"`
+	// Former has the first Deck to give up each name, whose runs may be stored under that name alone.
+	Former []ID `json:"former,omitempty"`
 }
 
 var file = store.File[pairings]{Name: "decks.json", Version: 1}
@@ -54,6 +56,7 @@ func Add(deck Deck, name string) (added, replaced Deck, err error) {
 		}
 		if i >= 0 {
 			replaced = p.Decks[i]
+			p.retire(replaced)
 			p.Decks = slices.Delete(p.Decks, i, i+1)
 		}
 		deck.Name = p.freeName(cmp.Or(name, replaced.Name, deck.Name))
@@ -76,7 +79,10 @@ func Update(name string, change func(*Deck)) error {
 // Forget drops a stored Deck.
 func Forget(name string) error {
 	return file.Update(func(p *pairings) error {
-		p.Decks = slices.DeleteFunc(p.Decks, func(d Deck) bool { return d.Name == name })
+		if i := indexOf(p.Decks, name); i >= 0 {
+			p.retire(p.Decks[i])
+			p.Decks = slices.Delete(p.Decks, i, i+1)
+		}
 		return nil
 	})
 }

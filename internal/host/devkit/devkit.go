@@ -51,6 +51,8 @@ type Properties struct {
 	Login   string
 	SSHPort int
 	Name    string // if its settings give one
+
+	Temporary bool // its settings say that it has a new host key each time it starts
 }
 
 // Refusal is a reply other than success.
@@ -84,14 +86,16 @@ func (s Service) Properties(ctx context.Context) (Properties, error) {
 		properties.Login = string(reply)
 	}
 	var settings struct {
-		SSHPort uint16 `json:"ssh_port"`
-		Name    string `json:"name"`
+		SSHPort   uint16 `json:"ssh_port"`
+		Name      string `json:"name"`
+		Temporary bool   `json:"temporary"`
 	}
 	_ = json.Unmarshal([]byte(properties.Settings), &settings) // free-form, and set by the Deck's owner
 	return Properties{
-		Login:   oneLine(properties.Login),
-		SSHPort: int(cmp.Or(settings.SSHPort, 22)),
-		Name:    oneLine(settings.Name),
+		Login:     oneLine(properties.Login),
+		SSHPort:   int(cmp.Or(settings.SSHPort, 22)),
+		Name:      oneLine(settings.Name),
+		Temporary: settings.Temporary,
 	}, nil
 }
 

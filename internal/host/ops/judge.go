@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -35,7 +34,10 @@ var Measure = Op[measure.Request, verdict.Result]{
 
 // SummariseRun is also for runs that are only compared.
 func SummariseRun(result verdict.Result) Summary {
-	headline := cmp.Or(report.Headline(result), "Saved as "+result.Run.Name+".")
+	headline := report.Headline(result)
+	if result.Verdict == verdict.None && result.Files[archive.Baseline] != "" {
+		headline = "Saved as baseline. Nothing was compared."
+	}
 	return Summary{Headline: headline, Text: report.Text(result), Unmet: result.Unmet(), Error: result.Error}
 }
 

@@ -121,7 +121,7 @@ func contact(ctx context.Context, found discovery.Deck) (decks.Deck, error) {
 		if err == nil {
 			return decks.Deck{
 				Name: cmp.Or(found.Name, properties.Name), Host: found.Host, Address: address, DevkitPort: found.Port,
-				Login: properties.Login, SSHPort: properties.SSHPort,
+				Login: properties.Login, SSHPort: properties.SSHPort, Temporary: properties.Temporary,
 			}, nil
 		}
 		if !fault.Is(failure, fault.NoDevkitService) {

@@ -48,8 +48,8 @@ func Pair(ctx context.Context, request Request, report progress.Func) (decks.Dec
 		return decks.Deck{}, err
 	}
 	if len(replaced.HostKeys) > 0 && !slices.Contains(replaced.HostKeys, deck.HostKeys[0]) {
-		report.Warnf("The machine at %s has a new host key; it replaces the old pairing of %s.", deck.Address,
-			replaced.Name)
+		report.Warnf("The machine at %s has a new host key; it replaces the old pairing of %s, and takes over its "+
+			"baselines. If it is another Deck, pair again with --name.", deck.Address, replaced.Name)
 	}
 	if request.Name != "" && deck.Name != request.Name {
 		report.Warnf("Another Deck is called %s, so this one is %s.", request.Name, deck.Name)

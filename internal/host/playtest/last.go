@@ -82,6 +82,9 @@ func (r lastResult) isOf(current *flow.Flow) bool {
 
 // saveLast writes a flow's own trace and its result, and notes where.
 func saveLast(game project.Game, all trace.Result, played *trace.Flow, digest string) error {
+	if err := archive.For(game, all.Deck.Name).Claim(); err != nil {
+		return err
+	}
 	stem := lastStem(game, all.Deck.Name, played.File)
 	alone := trace.Result{
 		Verdict: played.Status, Game: all.Game, Deck: all.Deck, Seconds: played.Seconds, Flows: []*trace.Flow{played},
@@ -98,8 +101,7 @@ func saveLast(game project.Game, all trace.Result, played *trace.Flow, digest st
 }
 
 func lastStem(game project.Game, deck string, file flow.File) string {
-	path := filepath.Join(game.Root, project.RunsFolder, "playtests", archive.FolderName(game.ID),
-		archive.FolderName(deck))
+	path := archive.For(game, deck).Playtests()
 	for part := range strings.SplitSeq(file.Name, "/") {
 		path = filepath.Join(path, archive.FolderName(part))
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"deckhand/internal/fault"
@@ -20,9 +19,7 @@ import (
 
 // Store holds the runs of one measured section of a flow, apart from those of `measure`.
 func Store(game project.Game, deck string, file flow.File, section string) archive.Store {
-	dir := filepath.Join(archive.For(game, deck).Dir, "flows", archive.FolderName(file.Name),
-		archive.FolderName(section))
-	return archive.Store{Dir: dir, Options: game.Measure, Secrets: game.Secrets()}
+	return archive.For(game, deck).Within("flows", file.Name, section)
 }
 
 // section is all that has been measured under one name, in every run and repeat.

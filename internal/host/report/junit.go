@@ -47,6 +47,10 @@ func SuiteOf(result verdict.Result) Suite {
 	if result.Run != nil {
 		suite.Seconds = result.Run.Measure.Figures["seconds"]
 	}
+	if result.NotCompared != nil {
+		skipped := &Outcome{Message: clean(result.NotCompared.Message)}
+		suite.Cases = append(suite.Cases, Case{Class: v.Title, Name: "Compared", Skipped: skipped})
+	}
 	add := func(r row, name, sentence string) {
 		c := Case{Class: v.Title, Name: name, Output: fmt.Sprintf("%s: %s", r.Status, sentence)}
 		if r.Failed() {

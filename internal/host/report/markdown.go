@@ -18,7 +18,7 @@ func Markdown(result verdict.Result) string {
 	v := newView(result)
 	title := "## " + escape(v.Title)
 	if v.Headline != "" {
-		title += " (" + v.Headline + ")"
+		title += " (" + escape(v.Headline) + ")"
 	}
 	blocks := []string{title + "\n", list(v.Findings())}
 	if v.Problem != "" {

@@ -84,6 +84,8 @@ func Headline(result verdict.Result) string {
 		return "ERROR"
 	case result.Verdict == verdict.NotComparable:
 		return "NOT COMPARABLE"
+	case result.Verdict == verdict.None && result.NotCompared != nil:
+		return "NO VERDICT: " + clean(result.NotCompared.Message)
 	case result.Verdict == verdict.None:
 		return ""
 	}
@@ -112,6 +114,9 @@ func Headline(result verdict.Result) string {
 	add(budgets[verdict.Met], "budget met", "budgets met")
 	add(budgets[verdict.Unmeasured], "budget not measured", "budgets not measured")
 	add(result.Run.ScriptErrors.Count, "script error", "script errors")
+	if result.NotCompared != nil {
+		parts = append(parts, clean(result.NotCompared.Message))
+	}
 	return strings.ToUpper(string(result.Verdict)) + ": " + strings.Join(parts, ", ")
 }
 

@@ -24,6 +24,7 @@ type Service struct {
 	Home, Login, Name string
 	TempDir           string
 	SSHPort           int
+	Temporary         bool // the host key lasts only until the Deck stops
 
 	mutex sync.Mutex
 }
@@ -59,7 +60,7 @@ func (s *Service) answer(request *http.Request, body string, client net.IP) (sta
 	}
 	switch request.Method + " " + request.RequestURI {
 	case "GET /properties.json":
-		settings := encode(map[string]any{"ssh_port": s.SSHPort, "name": s.Name})
+		settings := encode(map[string]any{"ssh_port": s.SSHPort, "name": s.Name, "temporary": s.Temporary})
 		return http.StatusOK, encode(map[string]any{
 			"txtvers": 1, "login": s.Login, "settings": settings, "devkit1": []string{"devkit-1"},
 		})

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize/english"
+
 	"deckhand/internal/host/report"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/metrics"
@@ -85,6 +87,9 @@ func (s Section) words() string {
 		}
 		text = strings.Join(findings, "; ")
 	}
+	if s.NotCompared != nil {
+		text += "; " + printable(s.NotCompared.Message)
+	}
 	if s.Files != nil && s.Run.Name != archive.Latest {
 		text += "; saved as " + s.Run.Name
 	}
@@ -135,7 +140,21 @@ func (r Result) summary() string {
 			parts = append(parts, fmt.Sprint(count, " ", noun, kind.words))
 		}
 	}
+	if n := r.sectionsNotCompared(); n > 0 {
+		parts = append(parts, "nothing was compared in "+english.Plural(n, "measured section", ""))
+	}
 	return cmp.Or(strings.Join(parts, ", "), "no flow was played")
+}
+
+func (r Result) sectionsNotCompared() (count int) {
+	for _, f := range r.Flows {
+		for _, section := range f.Sections {
+			if section.NotCompared != nil {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 func (r Result) title() string {

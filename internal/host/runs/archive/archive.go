@@ -11,6 +11,7 @@ import (
 
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/host/decks"
 	"deckhand/internal/host/drive"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs"
@@ -33,21 +34,26 @@ type Store struct {
 	Options project.MeasureOptions
 	Secrets redact.Secrets // the project's, which a run from a file may still hold
 
+	game      project.Game
+	deck      decks.Known
+	folder    string // the name of the Deck's
+	within    string // the way from there to Dir
 	inherited string // glitchless-deck's folder, which is only read
 }
 
-// For returns the store of a game on the Deck of that name.
-func For(game project.Game, deck string) Store {
+// For returns the store of a game on the Deck that now has that name.
+func For(game project.Game, name string) Store {
+	deck := decks.Identify(name)
+	folder := folderOf(game, deck, deckFolders(game, deck))
 	return Store{
-		Dir:       filepath.Join(gameFolder(game), FolderName(deck)),
+		Dir:       filepath.Join(runsFolder(game), folder),
 		Options:   game.Measure,
 		Secrets:   game.Secrets(),
+		game:      game,
+		deck:      deck,
+		folder:    folder,
 		inherited: filepath.Join(game.Root, ".glitchless", "deck", game.ID),
 	}
-}
-
-func gameFolder(game project.Game) string {
-	return filepath.Join(game.Root, project.RunsFolder, "runs", FolderName(game.ID))
 }
 
 // FolderName makes a name safe for a file on every system. It ignores case as --deck does.
@@ -98,19 +104,21 @@ func (s Store) load(reference string) (*runs.Run, error) {
 	if err := checkName(reference); err != nil {
 		return nil, err
 	}
-	for _, dir := range []string{s.Dir, s.inherited} {
-		if run, err := runs.Load(filepath.Join(dir, reference+".json"), 0); !fault.Is(err, fault.NoRun) {
-			return run, err
-		}
+	run, err := runs.Load(filepath.Join(s.Dir, reference+".json"), 0)
+	if fault.Is(err, fault.NoRun) && s.inherited != "" {
+		run, err = runs.Load(filepath.Join(s.inherited, reference+".json"), 0)
+	}
+	if !fault.Is(err, fault.NoRun) {
+		return run, err
 	}
 	missing := fault.New(fault.NoRun, "no run is saved as %q in %s", reference, s.Dir)
 	if nearest, likely := spelling.Nearest(reference, s.Names()); likely {
 		return nil, missing.Fix("Did you mean %s?", nearest)
 	}
-	if others := decksWith(filepath.Dir(s.Dir), reference); others != nil {
+	if others := s.elsewhere(reference); others != nil {
 		return nil, missing.
-			Fix("Runs are kept for each Deck, and %s has this one: use --deck, or give the run's file.",
-				strings.Join(others, ", "))
+			Fix("Runs are kept for each Deck, and %s has this one: use --deck, or give the run's file, %s.",
+				decksOf(others), others[0].File)
 	}
 	return nil, missing.Fix("Save one with `deckhand measure --save %s`, or give a run's file.", reference)
 }
@@ -132,24 +140,13 @@ func runsIn(dir string) (names []string) {
 	return names
 }
 
-// decksWith lists the Decks that have a run with one of the names.
-func decksWith(gameFolder string, names ...string) (decks []string) {
-	entries, _ := os.ReadDir(gameFolder) // no folder, no runs
-	for _, entry := range entries {
-		has := slices.ContainsFunc(runsIn(filepath.Join(gameFolder, entry.Name())), func(run string) bool {
-			return slices.Contains(names, run)
-		})
-		if deck, err := url.QueryUnescape(entry.Name()); err == nil && has {
-			decks = append(decks, deck)
-		}
-	}
-	return decks
-}
-
 // Save stores a run under a name, replacing any other at once, and returns the file.
 func (s Store) Save(name string, run *runs.Run) (string, error) {
 	if err := checkName(name); err != nil {
 		return "", err
+	}
+	if err := s.Claim(); err != nil {
+		return "", fmt.Errorf("cannot save the run: %w", err)
 	}
 	named := *run
 	named.Name = name

@@ -47,9 +47,9 @@ func (s Store) JudgePast(run *runs.Run) (result verdict.Result, isBaseline bool,
 	if unread != nil {
 		baseline = nil
 	} else if baseline != nil && baseline.Same(run) {
-		baseline, isBaseline = nil, true
+		return verdict.Judge(nil, run, s.Options.Rules), true, nil
 	}
-	return s.Judge(baseline, run, false), isBaseline, unread
+	return s.Judge(baseline, run, false), false, unread
 }
 
 // IsNewest reports whether no run has been made since this one.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/runs"
@@ -77,7 +79,31 @@ func (p *Plan) Conclude(run *runs.Run) (verdict.Result, error) {
 func (s Store) Judge(baseline, run *runs.Run, force bool) verdict.Result {
 	rules := s.Options.Rules
 	rules.Force = force
-	return verdict.Judge(baseline, run, rules)
+	result := verdict.Judge(baseline, run, rules)
+	if baseline == nil {
+		result.NotCompared = s.notCompared(run)
+	}
+	return result
+}
+
+func (s Store) notCompared(run *runs.Run) *verdict.NotCompared {
+	if s.Dir == "" || run.Name == Baseline || slices.Contains(s.Names(), Baseline) { // no comparison was wanted
+		return &verdict.NotCompared{Message: "nothing was compared"}
+	}
+	message := fmt.Sprintf("nothing was compared, as %s has no baseline", s.deck.Name)
+	others := s.elsewhere(Baseline)
+	if others != nil {
+		message += fmt.Sprintf(" (another Deck has one: %s)", decksOf(others))
+	}
+	return &verdict.NotCompared{Message: message, Others: others}
+}
+
+func decksOf(found []verdict.OtherRun) string {
+	var names []string
+	for _, run := range found {
+		names = append(names, run.Deck)
+	}
+	return strings.Join(names, ", ")
 }
 
 // replacesBaseline goes by name as well, since a run of ours hides one that was inherited.

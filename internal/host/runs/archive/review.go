@@ -2,6 +2,7 @@ package archive
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"deckhand/internal/fault"
@@ -74,7 +75,14 @@ func deckFor(game project.Game, chosen string, names []string) (string, error) {
 	if err == nil || fault.Is(err, fault.BadState) {
 		return deck.Name, err
 	}
-	if found := decksWith(gameFolder(game), names...); chosen == "" && len(found) == 1 {
+	var found []string
+	for _, folder := range deckFolders(game, decks.Known{}) {
+		saved := runsIn(filepath.Join(runsFolder(game), folder.name))
+		if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(saved, name) }) {
+			found = append(found, folder.owner.Name)
+		}
+	}
+	if chosen == "" && len(found) == 1 {
 		return found[0], nil
 	}
 	return cmp.Or(chosen, decks.LocalName), nil

@@ -60,6 +60,8 @@ type Result struct {
 	Files      map[string]string `json:"files,omitempty"` // where the run was saved, by name
 	Error      *fault.Error      `json:"error,omitempty"` // the runs are not comparable, or a budget was not measured
 
+	NotCompared *NotCompared `json:"not_compared,omitempty"`
+
 	Baseline *runs.Run `json:"-"`
 }
 
