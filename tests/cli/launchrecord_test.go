@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/device/steam"
 	"deckhand/internal/fault"
 	"deckhand/internal/lab"
 )
@@ -261,4 +262,22 @@ func _init():
 
 	u.script("echo 'SCRIPT ERROR: no hero'; exec sleep 600")
 	wantText(t, u.says("send", "--launch"), "is running", "1 script error: no hero")
+}
+
+func TestAProtonGameStartedFromTheLibraryHasARecordOfItsOwn(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.game(map[string]any{"run": "./Sky.exe", "proton": true})
+	lab.WriteFiles(t, u.Build, map[string]string{"Sky.exe": windowsProgram(), "Sky.exe.sh": `
+logs="$WINEPREFIX/drive_c/users/steamuser/AppData/LocalLow/Us/Sky"; mkdir -p "$logs"
+[ -z "$1" ] || echo "Unhandled exception. System.Exception: no level" >"$logs/Player.log"; exec xeyes`})
+	wantText(t, u.fails(fault.LaunchFailed, "send", "--launch", "--", "broken"), "fatal error", "no level")
+	first := u.awaitState(api.GameAtError)
+	u.says("stop")
+	u.awaitSteamLetsGo(1)
+
+	lab.Must(t, steam.Client{Home: u.deckHome}.RunGame(t.Context(), "Bench"))
+	lab.Eventually(t, "the game runs", u.running)
+	if record := u.launchRecord(); record.Failed() || record.Ending != nil || !record.Started.After(first.Started) {
+		t.Errorf("%+v, and before it %+v", record, first)
+	}
 }

@@ -70,7 +70,7 @@ func (t *tracker) end(r Run, log *enginelog.Scanner, record *api.LaunchRecord) {
 
 	// Where a launcher may have hidden the status, only the last of the output tells of a crash.
 	leftAt := cmp.Or(min(endedAt, owner.Gone), endedAt, owner.Gone)
-	printedAsItEnded := time.Duration(leftAt-modified(r.state(logFile))) < lastMoments
+	printedAsItEnded := leftAt != 0 && time.Duration(leftAt-modified(r.state(logFile))) < lastMoments
 	mayBeHidden := !t.note.Direct && !t.note.Proton && owner.Status == nil
 	believeLog := ending.Signal == "" && mayBeHidden && (printedAsItEnded || ending.Status != 0)
 	if believeLog {

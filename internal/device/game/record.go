@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"deckhand/internal/api"
 	"deckhand/internal/device/session"
 	"deckhand/internal/enginelog"
@@ -21,7 +23,7 @@ import (
 func (r Run) Record() api.LaunchRecord { return r.recordAmong(r.processes()) }
 
 // Glance is Record for a caller that cannot wait for the list of processes. It goes by those that were last seen
-// for as long as they all live, so it may miss that the game is frozen, or that Steam has started it again in Proton.
+// for as long as they all live, so it may miss that Steam has started a Proton game again.
 func (r Run) Glance() api.LaunchRecord {
 	t := r.tracker()
 	t.mutex.Lock()
@@ -56,6 +58,8 @@ type tracker struct {
 	unfinished string // the log's last line, which the scanner has not had
 	owner      ownerHandle
 	processes  []session.Process
+	source     string    // where a Proton game prints
+	sought     time.Time // when that was looked for
 	listed     bool
 }
 
@@ -65,7 +69,7 @@ type launchNote struct {
 	Started int64         `json:"started"`
 	Build   api.SentBuild `json:"build"`
 	Proton  bool          `json:"proton,omitempty"`
-	First   uint64        `json:"first,omitempty"` // under Proton, when its oldest process started, in ticks
+	First   uint64        `json:"first,omitempty"` // when its oldest process started, in ticks
 
 	Owner     windowProcess `json:"owner,omitzero"`
 	Direct    bool          `json:"direct,omitempty"`    // no shell was seen around it, which could hide its status
@@ -87,7 +91,7 @@ func (t *tracker) launching() (done func()) {
 
 func (t *tracker) update(r Run, processes []session.Process) api.LaunchRecord {
 	t.follow(r)
-	t.noticeProtonStart(r, processes)
+	t.noticeStart(r, processes)
 	t.processes, t.listed = processes, true
 	record := api.LaunchRecord{Game: r.id, Build: t.note.Build}
 	if t.note.Started != 0 {
@@ -114,7 +118,7 @@ func (t *tracker) update(r Run, processes []session.Process) api.LaunchRecord {
 		record.State = api.GameAtError
 	case slices.ContainsFunc(processes, func(p session.Process) bool { return p.Stat.Comm == wineDebugger }):
 		record.State, record.Fatal = api.GameAtError, "it has crashed, and Wine's debugger has started"
-	case slices.ContainsFunc(processes, func(p session.Process) bool { return p.Stat.State == "T" }):
+	case isFrozen(processes):
 		record.State = api.GameFrozen
 	case t.launches.Load() > 0:
 		record.State = api.GameStarting
@@ -137,6 +141,7 @@ func (t *tracker) follow(r Run) {
 		return
 	}
 	t.log, t.scanner, t.unfinished = r.ReadLog(LogPosition{}), enginelog.Scanner{}, ""
+	t.sought = time.Time{}
 	t.owner.close()
 
 	t.note = launchNote{}
@@ -170,56 +175,42 @@ func (t *tracker) saveNote(r Run) {
 	_ = os.WriteFile(r.state(noteFile), text, 0o600)
 }
 
-// noticeProtonStart does the wrapper's job of noting a start from the library, as Proton allows no wrapper.
-func (t *tracker) noticeProtonStart(r Run, processes []session.Process) {
-	if len(processes) == 0 || t.note.Started != 0 && !t.note.Proton {
-		return
-	}
-	if installed, _ := r.readRecord(); t.note.Started == 0 && !installed.Proton {
+// noticeStart notes a start from the library that no wrapper has: Proton allows none.
+func (t *tracker) noticeStart(r Run, processes []session.Process) {
+	if len(processes) == 0 || r.hasStatus() {
 		return
 	}
 	oldest := slices.MaxFunc(processes, session.NewestFirst)
-	stillHere := slices.ContainsFunc(processes, func(p session.Process) bool {
-		return slices.ContainsFunc(t.processes, func(known session.Process) bool { return known.PID == p.PID })
-	})
+	stillHere := slices.ContainsFunc(t.processes, func(known session.Process) bool { return known.PID == oldest.PID })
 	if oldest.Stat.Starttime == t.note.First || stillHere && t.note.First != 0 {
 		return
 	}
-	if t.launches.Load() == 0 && os.WriteFile(r.state(startedFile), nil, 0o600) == nil {
+	isNoted := t.launches.Load() > 0 || t.note.First == 0 && t.note.Started != 0 && !t.note.Proton
+	if !isNoted && os.WriteFile(r.state(startedFile), nil, 0o600) == nil {
+		began := time.Unix(0, max(startOf(oldest).UnixNano(), t.note.Started+1))
+		_ = os.Chtimes(r.state(startedFile), began, began)
 		t.follow(r)
 	}
 	t.note.First = oldest.Stat.Starttime
 	t.saveNote(r)
 }
 
-// readLog gives the verdict on all of the output so far.
-func (t *tracker) readLog(r Run, ended bool) enginelog.Scanner {
-	read := t.log.Read
-	if ended {
-		read = t.log.ReadAll
-	}
-	if t.ownsOutput(r, ended) {
-		_ = read(t.scan) // what cannot be read now is tried again next time
-	}
-	scanned := t.scanner // a copy, as an unfinished line comes again
-	scanned.Line(t.unfinished)
-	return scanned
+func startOf(p session.Process) time.Time {
+	const tick = 10 * time.Millisecond
+	var sinceBoot unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot)
+	return time.Now().Add(time.Duration(p.Stat.Starttime)*tick - time.Duration(sinceBoot.Nano()))
 }
 
-func (t *tracker) scan(piece LogPiece) {
-	t.unfinished = ""
-	if piece.Unfinished {
-		t.unfinished = piece.Text
-	} else {
-		t.scanner.Text(piece.Text)
+// isFrozen looks afresh, as the list may be from before a freeze or a thaw.
+func isFrozen(processes []session.Process) bool {
+	newest := slices.IndexFunc(processes, func(p session.Process) bool { return !isScaffolding(p) })
+	for i, p := range processes {
+		if i == newest || p.Stat.State == "T" {
+			if stat, err := p.Proc.Stat(); err == nil && stat.State == "T" {
+				return true
+			}
+		}
 	}
-}
-
-// ownsOutput is false for Steam's file of game output, unless its new lines must be this run's: every game prints there.
-func (t *tracker) ownsOutput(r Run, ended bool) bool {
-	if !t.note.Proton || r.runLog().path != r.steam.GameOutput() {
-		return true
-	}
-	fromLibrary := modified(r.state(startedFile)) == t.note.Started
-	return !fromLibrary && (!ended || t.launches.Load() > 0)
+	return false
 }
