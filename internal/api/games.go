@@ -55,10 +55,11 @@ type AgentInfo struct {
 
 // Job is some work that has the Deck to itself.
 type Job struct {
-	Token     string        // the same in all its calls
-	By        string        // what those who wait for it are told
-	WaitLimit time.Duration // how long it waits for others
-	OwnsInput bool          // it plays or records, so that a live view's input would spoil it
+	Token      string        // the same in all its calls
+	By         string        // what those who wait for it are told
+	WaitLimit  time.Duration // how long it waits for others
+	OwnsInput  bool          // it plays or records, so that the input of others would spoil it
+	AllowsLive bool          // but for that of a live view
 }
 
 // HoldEvent says whom a job waits for, and then that it has the Deck.

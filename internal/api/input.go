@@ -18,6 +18,7 @@ type InputRequest struct {
 
 	Game   string // the id for `wait log` and `freeze`; by default the one game of ours that runs
 	Prefer string // the id to choose if several run, or none
+	Token  string // of the job that it is a part of, if any
 	OwnPad bool   // never use Steam's pad
 
 	HoldLimit    time.Duration // how long what stays held or frozen may outlive the sequence

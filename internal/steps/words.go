@@ -177,12 +177,18 @@ func (w *Words) Quoted() bool {
 
 // Name takes one word, or several in quotes. Backslashes stay, as in a Windows path.
 func (w *Words) Name(what string) string {
+	name := w.NameOrEmpty(what)
+	if name == "" {
+		w.Failf("%s is empty", what)
+	}
+	return name
+}
+
+// NameOrEmpty also takes "".
+func (w *Words) NameOrEmpty(what string) string {
 	name, isQuoted := w.quoted(nil)
 	if !isQuoted {
 		return w.Word(what)
-	}
-	if name == "" {
-		w.Failf("%s is empty", what)
 	}
 	return name
 }

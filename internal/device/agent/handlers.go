@@ -121,7 +121,7 @@ func handleGames(
 		}
 		defer release()
 		if job.OwnsInput {
-			defer player.Reserve(job.By)()
+			defer player.Reserve(job)()
 		}
 		emit(api.HoldEvent{Granted: true})
 		<-ctx.Done()

@@ -55,13 +55,21 @@ func (p *Player) Control(
 	}
 }
 
-// Reserve lets go of all live input, and refuses more in the name of a job, until release.
-func (p *Player) Reserve(job string) (release func()) {
+// Reserve ends the input of all but a job, and refuses more in its name, until release.
+func (p *Player) Reserve(job api.Job) (release func()) {
 	p.reservedBy.Store(&job)
+	p.interruptAllBut(nil, errReserved(job))
 	for owner := range p.live.Range {
-		p.held.end(owner.(*lease))
+		if !job.AllowsLive {
+			p.held.end(owner.(*lease))
+		}
 	}
-	return func() { p.reservedBy.Store(nil) }
+	return func() { p.reservedBy.CompareAndSwap(&job, nil) }
+}
+
+func errReserved(job api.Job) error {
+	return fault.New(fault.Busy, "the Deck is busy with %s, and takes no other input", job.By).
+		Fix("Let that finish, or end it.")
 }
 
 func (s *sequence) playLive(ctx context.Context) error {
@@ -69,9 +77,8 @@ func (s *sequence) playLive(ctx context.Context) error {
 	defer cancel(nil)
 	s.acting.RLock()
 	defer s.acting.RUnlock()
-	if job := s.reservedBy.Load(); job != nil {
-		return fault.New(fault.Busy, "the Deck is busy with %s, and takes no live input", *job).
-			Fix("Let that finish, or end it.")
+	if job := s.reservedBy.Load(); job != nil && !job.AllowsLive {
+		return errReserved(*job)
 	}
 	if err := s.prepare(ctx); err != nil {
 		return err

@@ -31,11 +31,11 @@ type Player struct {
 	audit   string // the path of the log of steps
 	lastTap atomic.Pointer[tapped]
 
-	acting     sync.RWMutex           // shared by the sequences that use the devices
-	interrupts sync.Map               // func(cause error) for each of those, and for each FIFO's queue
-	live       sync.Map               // the *lease of each live view that has control
-	reservedBy atomic.Pointer[string] // the job that keeps live input out
-	blocked    atomic.Bool            // a person's play is being recorded
+	acting     sync.RWMutex            // shared by the sequences that use the devices
+	interrupts sync.Map                // func(cause error) for each of those, and for each FIFO's queue
+	live       sync.Map                // the *lease of each live view that has control
+	reservedBy atomic.Pointer[api.Job] // which keeps other input out
+	blocked    atomic.Bool             // a person's play is being recorded
 }
 
 // New touches nothing.
@@ -70,6 +70,9 @@ func (p *Player) Play(
 		defer p.onInterrupt(s, cancel)()
 		if p.blocked.Load() {
 			return result, errRecording()
+		}
+		if job := p.reservedBy.Load(); job != nil && job.Token != request.Token && len(request.Steps) > 0 {
+			return result, errReserved(*job)
 		}
 		if err := s.prepare(ctx); err != nil {
 			return result, err

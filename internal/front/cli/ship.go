@@ -102,7 +102,7 @@ func (a *app) artCommand() *cobra.Command {
 	command := &cobra.Command{Use: "art [GAME]", Short: "Set the game's library artwork again"}
 	caller := takeGame(command, nil)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		return performOnOne(command.Context(), a, ops.Art, *caller)
+		return performOnOne(command.Context(), a, ops.Art, *caller, ops.None{})
 	}
 	return command
 }
@@ -113,7 +113,7 @@ func (a *app) removeCommand() *cobra.Command {
 	command.Flags().BoolVar(&caller.Unlisted, "yes", false,
 		"remove a game that no project lists, or that another project sent, by its id")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		err := performOnOne(command.Context(), a, ops.Remove, *caller)
+		err := performOnOne(command.Context(), a, ops.Remove, *caller, ops.RemoveRequest{AnyProject: caller.Unlisted})
 		if caller.Game != "" && (fault.Is(err, fault.UnknownGame) || fault.Is(err, fault.NoProject)) {
 			return fault.New(fault.UnknownGame, "no project on this computer lists %s", caller.Game).
 				Fix("To take it off the Deck all the same, add --yes.")
@@ -124,9 +124,11 @@ func (a *app) removeCommand() *cobra.Command {
 }
 
 // performOnOne refuses a list of Decks.
-func performOnOne[Result any](ctx context.Context, a *app, op ops.Op[ops.None, Result], caller ops.Caller) error {
+func performOnOne[Request, Result any](
+	ctx context.Context, a *app, op ops.Op[Request, Result], caller ops.Caller, request Request,
+) error {
 	if _, err := session.To(a.deckName); decks.Several(a.deckName) {
 		return err
 	}
-	return perform(ctx, a, op, caller, ops.None{})
+	return perform(ctx, a, op, caller, request)
 }

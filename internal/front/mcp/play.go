@@ -75,9 +75,10 @@ func (c *call) capture(d *deck, name string, shot api.Shot) (drive.Result, []cap
 }
 
 func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result drive.Result, pictures []capture, err error) {
-	start, done := time.Now(), 0
+	start := time.Now()
+	var ends []time.Duration
 	result, err = drive.Input(c.ctx, d.Session, drive.Request{
-		Done:  func(api.StepDone) { done++ },
+		Done:  func(done api.StepDone) { ends = append(ends, done.After) },
 		Steps: sequence, Folder: c.Project, Game: c.Game, Shot: shot, HoldLimit: c.HoldLimit, OwnPad: c.OwnPad,
 		EndsWithLink: true, WatchGame: true,
 		Keep: func(_ string, data []byte) error {
@@ -86,7 +87,7 @@ func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result driv
 		},
 	}, c.report)
 	d.Recording().AddSequence(session.Sequence{
-		Steps: c.viewport(d).inScreenPixels(sequence[:done]), Start: start,
+		Steps: c.viewport(d).inScreenPixels(sequence[:len(ends)]), Start: start, Ends: ends, Met: result.Launch,
 		Holding: result.Held > 0, Frozen: result.Frozen, Failed: err != nil,
 	})
 	for i, screenshot := range result.Screenshots {

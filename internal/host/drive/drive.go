@@ -61,6 +61,7 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 		Shot: request.Shot, OwnPad: request.OwnPad, HoldLimit: request.HoldLimit, EndsWithLink: request.EndsWithLink,
 		ReportSteps: request.Done != nil, WatchGame: request.WatchGame,
 	}
+	call.Token = deck.Token(ctx)
 	game, err := chooseGame(&call, request)
 	if err != nil {
 		return result, err

@@ -95,10 +95,15 @@ var Art = Op[None, api.ArtResult]{
 	},
 }
 
+// RemoveRequest can take off a game that another project sent.
+type RemoveRequest struct {
+	AnyProject bool `json:"-"`
+}
+
 // Remove takes the game off the Deck.
-var Remove = Op[None, api.RemoveResult]{
-	prepare: onEach(func(ctx context.Context, deck *session.Session, c call[None]) (api.RemoveResult, error) {
-		if !c.Unlisted { // which is for a game of any project
+var Remove = Op[RemoveRequest, api.RemoveResult]{
+	prepare: onEach(func(ctx context.Context, deck *session.Session, c call[RemoveRequest]) (api.RemoveResult, error) {
+		if !c.request.AnyProject {
 			if err := deck.CheckOwner(ctx, c.game, c.report); err != nil {
 				return api.RemoveResult{}, err
 			}

@@ -47,11 +47,16 @@ func SaveFlow(
 		return saved, err
 	}
 	still := isStill(ctx, deck, request.Game.ID)
-	launches, cut := recording.Played()
+	launches, cut := recording.Played(ctx)
+	if played := launches[0].Game; played != "" && played != request.Game.ID {
+		return saved, fault.New(fault.Usage, "it is %s that was played, not %s", played, request.Game.ID).
+			Fix("Save the flow for that game.")
+	}
 
 	var lines []string
 	for i, played := range launches {
 		saved.Steps += len(played.Steps)
+		warnOfOthers(played, report)
 		lines = append(lines, flow.LaunchLine(played.Args))
 		lines = append(lines, steps.Format(withPathsFrom(saved.Path, request.Dir, played.Steps))...)
 		switch ending, last := played.Ending, i == len(launches)-1; {
@@ -88,7 +93,21 @@ func SaveFlow(
 	return saved, saved.Save(saved.Text)
 }
 
-func didSomething(p session.Played) bool { return steps.Any(p.Steps, steps.Acts|steps.Checks) }
+// didSomething does not count where the pointer points, as it has to cross the picture to end a recording.
+func didSomething(p session.Played) bool {
+	return slices.ContainsFunc(p.Steps, func(step steps.Step) bool {
+		return step.Is(steps.Acts|steps.Checks) && step.Verb != steps.MoveTo
+	})
+}
+
+func warnOfOthers(p session.Played, report progress.Func) {
+	if p.Joined {
+		report.Warnf("The game was already running. Give the flow's `launch` its arguments, and the time that it loads for.")
+	}
+	if p.Replaced {
+		report.Warnf("Somebody else launched the game during the recording. What you played in their launch is left out.")
+	}
+}
 
 func hasSecret(p session.Played) bool { return !slices.Equal(redact.Args(p.Args), p.Args) }
 

@@ -45,6 +45,9 @@ func (s *Session) Launch(
 		return result, err
 	}
 	report.Stepf("Launching %s", game.ID)
+	if recording := s.Recording(); recording != nil && !recording.Rolling() {
+		recording.catchUp(ctx) // while the Deck still has the last launch's record
+	}
 	if err := cmp.Or(s.CheckOwner(ctx, game, report), context.Cause(ctx)); err != nil {
 		return result, err
 	}

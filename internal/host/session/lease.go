@@ -32,6 +32,12 @@ func (s *Session) Take(
 	if job, err = s.complete(job); err != nil {
 		return nil, nil, err
 	}
+	return s.hold(ctx, job, report)
+}
+
+func (s *Session) hold(
+	ctx context.Context, job api.Job, report progress.Func,
+) (held context.Context, release func(outcome *error), err error) {
 	held, end := context.WithCancelCause(context.WithValue(ctx, jobKey{s}, job))
 	// After Ctrl-C the job still has the Deck while it tidies up.
 	call, hangUp := context.WithCancel(context.WithoutCancel(ctx))
@@ -71,6 +77,12 @@ func (s *Session) Claim(ctx context.Context, game, what string) (claim api.Claim
 		job, err = s.complete(api.Job{By: what + " of " + game})
 	}
 	return api.Claim{ID: game, Job: job}, err
+}
+
+// Token is that of the job in ctx, or "".
+func (s *Session) Token(ctx context.Context) string {
+	job, _ := ctx.Value(jobKey{s}).(api.Job)
+	return job.Token
 }
 
 // complete gives a new job its token, and says whose it is.

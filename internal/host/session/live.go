@@ -10,6 +10,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 	"deckhand/internal/progress"
 	"deckhand/internal/steps"
 )
@@ -17,6 +18,8 @@ import (
 // View shows the Deck's screen until ctx ends: one picture for each value from wanted, taken only then.
 // A viewer that asks late therefore misses frames, and never gets an old one.
 func (s *Session) View(ctx context.Context, wanted <-chan struct{}, show func(api.LiveFrame)) error {
+	s.views.Add(1)
+	defer s.views.Add(-1)
 	_, err := Converse(ctx, s, api.View, api.None{}, show, wanted, Prompt, progress.Discard)
 	return err
 }
@@ -39,10 +42,8 @@ func ParseLive(line string) (steps.Step, error) {
 func (s *Session) Control(
 	ctx context.Context, request api.ControlRequest, input <-chan steps.Step, refused func(*fault.Error),
 ) error {
-	type sentStep struct {
-		at   time.Time
-		step steps.Step
-	}
+	s.views.Add(1)
+	defer s.views.Add(-1)
 	var mutex sync.Mutex
 	var unanswered []sentStep
 	var encoder *gob.Encoder
@@ -61,12 +62,25 @@ func (s *Session) Control(
 		unanswered = unanswered[1:]
 		mutex.Unlock()
 		if event.Played {
-			s.playedLive(sent.at, sent.step)
+			s.playedLive(sent.at, sent.Step)
 		} else if event.Problem != nil {
 			refused(event.Problem)
 		}
 	}
-	_, err := Converse(ctx, s, api.Control, request, hear, input, send, progress.Discard)
+	// The last steps reach the game whatever we do, so the call lasts until the Deck has answered them.
+	call, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	defer context.AfterFunc(ctx, func() {
+		const every = 5 * time.Millisecond
+		_ = pause.For(call, every)
+		_, _ = pause.Until(call, every, api.Silence, func() bool {
+			mutex.Lock()
+			defer mutex.Unlock()
+			return len(input)+len(unanswered) == 0
+		})
+		hangUp()
+	})()
+	_, err := Converse(call, s, api.Control, request, hear, input, send, progress.Discard)
 	if held := s.heldLive(); len(held) > 0 {
 		s.playedLive(time.Now(), steps.Step{Verb: steps.Set, Settings: steps.AtRest(held)})
 	}
@@ -75,16 +89,22 @@ func (s *Session) Control(
 
 func (s *Session) playedLive(at time.Time, step steps.Step) {
 	s.mutex.Lock()
-	for _, setting := range step.Settings {
-		s.held = slices.DeleteFunc(s.held, func(held steps.Setting) bool { return held.Control == setting.Control })
-		if setting.Value != 0 {
-			s.held = append(s.held, setting)
-		}
-	}
+	s.held = heldAfter(s.held, step)
 	s.mutex.Unlock()
 	if recording := s.Recording(); recording != nil {
 		recording.Add(at, step)
 	}
+}
+
+// heldAfter keeps the order of pressing.
+func heldAfter(held []steps.Setting, step steps.Step) []steps.Setting {
+	for _, setting := range step.Settings {
+		held = slices.DeleteFunc(held, func(other steps.Setting) bool { return other.Control == setting.Control })
+		if setting.Value != 0 {
+			held = append(held, setting)
+		}
+	}
+	return held
 }
 
 func (s *Session) heldLive() []steps.Setting {

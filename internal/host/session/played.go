@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -17,25 +18,35 @@ const (
 
 // Played is one launch of a recording.
 type Played struct {
+	Game   string // "" if it is none of ours
 	Args   []string
 	Steps  []steps.Step
 	Ending *api.Ending // nil while the game runs
+
+	Joined   bool // somebody else launched it, so its arguments are not known
+	Replaced bool // somebody else launched it again, which ended this
 }
 
 type recordedLaunch struct {
-	args  []string
-	start time.Time
+	Played
+	start   time.Time // zero if it was joined
+	started time.Time // the same on the Deck's clock, which tells one launch from another
 
 	timed []steps.Timed // what a person played
 
-	sequence        []steps.Step // what an agent played
-	lastSequence    time.Time    // when it ended
-	holding, frozen bool
+	sequence     []sentStep // what an agent played
+	lastSequence time.Time  // when it ended
+	held         []steps.Setting
+	frozen       bool
 
-	ending       *api.Ending
-	length       time.Duration
+	endedAt      time.Time
 	ended        chan struct{}
 	stopWatching func()
+}
+
+type sentStep struct {
+	at time.Time
+	steps.Step
 }
 
 // Add records a step of a person's, which the Deck has taken.
@@ -56,91 +67,141 @@ func (l *recordedLaunch) add(at time.Time, step steps.Step) {
 type Sequence struct {
 	Steps           []steps.Step
 	Start           time.Time
+	Ends            []time.Duration   // of each step, from Start
+	Met             *api.LaunchRecord // the launch that the steps went to, if it was one of our games'
 	Holding, Frozen bool
 	Failed          bool // at which the Deck let go of what it held
 }
 
 // AddSequence records an agent's steps. Screenshots are left out, and so are freezes, with the time that they lasted.
 func (r *Recording) AddSequence(played Sequence) {
-	done := slices.DeleteFunc(slices.Clone(played.Steps), func(step steps.Step) bool {
-		return step.Is(steps.WritesFile)
-	})
+	var done []sentStep
+	begins := slices.Concat([]time.Duration{0}, played.Ends)
+	for i, step := range played.Steps {
+		if !step.Is(steps.WritesFile) {
+			done = append(done, sentStep{played.Start.Add(begins[i]), step})
+		}
+	}
+	if done == nil {
+		return
+	}
 	r.change(func(last *recordedLaunch) {
-		afterEnd := last.ending != nil && played.Start.Sub(last.start) > last.length
-		if afterEnd && last.ending.Closed && steps.Any(done, steps.Presses) { // somebody else has launched it since
-			last, afterEnd = r.begin(nil), false
-			last.start = time.Time{}
+		if met := played.Met; met != nil {
+			wasRunning := met.Ending == nil || met.Ending.Ago > 0 && met.Ending.Ago < time.Since(played.Start)
+			if !last.is(*met) && wasRunning {
+				last = r.join()
+			}
+			last.learn(*met)
 		}
 		r.full = r.full || len(last.sequence) > steps.MaxSteps
-		if len(done) > 0 && !r.full && !afterEnd {
+		if !r.full && (last.Ending == nil || played.Start.Before(last.endedAt)) {
 			last.addSequence(done, played)
 		}
 	})
 }
 
-func (l *recordedLaunch) addSequence(done []steps.Step, played Sequence) {
-	since := l.start
-	if !l.lastSequence.IsZero() {
-		since = l.lastSequence
-	}
+func (l *recordedLaunch) addSequence(done []sentStep, played Sequence) {
+	since, holding := cmp.Or(l.lastSequence, l.start), len(l.held) > 0
 	gap := min(played.Start.Sub(since), steps.MaxWait).Round(50 * time.Millisecond)
-	if !l.holding {
+	if !holding {
 		gap = min(gap, maxIdle)
 	}
 	waitsAnyway := done[0].Is(steps.Finds)
 	switch {
 	case l.frozen || gap <= 0:
-	case !since.IsZero() && (l.holding || !waitsAnyway):
-		l.sequence = append(l.sequence, steps.Step{Verb: steps.Wait, Duration: gap})
+	case !since.IsZero() && (holding || !waitsAnyway):
+		l.sequence = append(l.sequence, sentStep{since, steps.Step{Verb: steps.Wait, Duration: gap}})
 	case waitsAnyway: // which the time between the calls may have helped
 		done[0].Within = min(done[0].Within+gap.Truncate(time.Second), steps.MaxWait)
 	}
-
 	call := len(l.sequence)
 	for _, step := range done {
 		step.Place = fmt.Sprint(call, step.Place) // as each call counts its steps from 1
 		if !step.Is(steps.Freezes | steps.Thaws) {
 			l.sequence = append(l.sequence, step)
 		}
+		if step.Verb == steps.Set {
+			l.held = heldAfter(l.held, step.Step)
+		}
 	}
-	holds := func(step steps.Step) bool { return step.Verb == steps.Set }
-	if played.Failed && !played.Holding && slices.ContainsFunc(done, holds) {
-		l.sequence = append(l.sequence, steps.Step{Verb: steps.Release})
+	if played.Failed && !played.Holding && len(l.held) > 0 {
+		l.sequence = append(l.sequence, sentStep{time.Now(), steps.Step{Verb: steps.Release}})
 	}
-	l.lastSequence, l.holding, l.frozen = time.Now(), played.Holding, played.Frozen
+	if !played.Holding {
+		l.held = nil
+	}
+	l.lastSequence, l.frozen = time.Now(), played.Frozen
+}
+
+// is reports whether a record can be of this launch.
+func (l *recordedLaunch) is(record api.LaunchRecord) bool {
+	return (l.Game == "" || l.Game == record.Game) && (l.started.IsZero() || l.started.Equal(record.Started))
+}
+
+// learn takes in what the Deck says of the game's latest launch.
+func (l *recordedLaunch) learn(record api.LaunchRecord) {
+	switch {
+	case l.Ending != nil:
+	case l.is(record):
+		l.Game, l.started = record.Game, record.Started
+		if record.Ending != nil {
+			l.end(*record.Ending)
+		}
+	case l.Game == record.Game && !l.Joined:
+		l.Replaced = true
+		l.end(api.Ending{Closed: true, Ago: time.Since(l.start) - record.Started.Sub(l.started)})
+	}
 }
 
 func (l *recordedLaunch) end(ending api.Ending) {
-	if l.ending == nil {
-		l.ending, l.length = &ending, time.Since(l.start)-ending.Ago
+	if l.Ending == nil {
+		l.Ending, l.endedAt = &ending, time.Now().Add(-ending.Ago)
 		close(l.ended)
 	}
 }
 
 func (l *recordedLaunch) played() Played {
-	timed := slices.Clone(l.timed)
-	if l.ending != nil && timed != nil {
-		timed = l.untilEnd(timed)
-		if len(timed) > 0 && timed[len(timed)-1].At < l.length { // it ran on after the last input
-			timed = append(timed, steps.Timed{At: l.length, Step: steps.Step{Verb: steps.Wait}})
-		}
-	}
-	sequence := slices.Concat(l.sequence, steps.Transcribe(timed))
+	played := l.Played
+	played.Steps = slices.Concat(l.agentSteps(), steps.Transcribe(l.personSteps()))
 	noWait := func(step steps.Step) bool { return step.Verb == steps.Wait && step.Duration == 0 }
-	return Played{l.args, slices.DeleteFunc(sequence, noWait), l.ending}
+	played.Steps = slices.DeleteFunc(played.Steps, noWait)
+	return played
 }
 
-// untilEnd drops the input that came after the game had gone. A game that quits by itself may do so
+// agentSteps leaves out those that began after the game had quit, and waits for as long as it ran on.
+func (l *recordedLaunch) agentSteps() (sequence []steps.Step) {
+	quit := l.Ending != nil && !l.Ending.Closed
+	for _, step := range l.sequence {
+		if !quit || step.at.Before(l.endedAt) {
+			sequence = append(sequence, step.Step)
+		}
+	}
+	if ranOn := l.endedAt.Sub(l.lastSequence); quit && sequence != nil && ranOn > time.Second {
+		sequence = append(sequence, steps.Step{Verb: steps.Wait, Duration: min(ranOn.Truncate(time.Second), steps.MaxWait)})
+	}
+	return sequence
+}
+
+// personSteps drops the input that came after the game had gone. A game that quits by itself may do so
 // a little sooner in a replay, so the pointer's moves after the last press go too.
-func (l *recordedLaunch) untilEnd(timed []steps.Timed) []steps.Timed {
+func (l *recordedLaunch) personSteps() []steps.Timed {
+	timed := slices.Clone(l.timed)
+	if l.Ending == nil {
+		return timed
+	}
+	length := l.endedAt.Sub(l.start)
 	var lastPress time.Duration
 	for _, t := range timed {
-		if t.At <= l.length && t.Step.Is(steps.Presses) && len(t.Step.Settings) > 0 {
+		if t.At <= length && t.Step.Is(steps.Presses) && len(t.Step.Settings) > 0 {
 			lastPress = t.At
 		}
 	}
-	if l.ending.Closed {
-		lastPress = l.length
+	if l.Ending.Closed {
+		lastPress = length
 	}
-	return slices.DeleteFunc(timed, func(t steps.Timed) bool { return t.At > lastPress && t.Step.Is(steps.Presses) })
+	timed = slices.DeleteFunc(timed, func(t steps.Timed) bool { return t.At > lastPress && t.Step.Is(steps.Presses) })
+	if len(timed) > 0 && timed[len(timed)-1].At < length { // it ran on after the last input
+		timed = append(timed, steps.Timed{At: length, Step: steps.Step{Verb: steps.Wait}})
+	}
+	return timed
 }

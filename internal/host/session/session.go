@@ -27,6 +27,7 @@ type Session struct {
 	held   []steps.Setting // through live views, in the order of pressing
 
 	recording atomic.Pointer[Recording]
+	views     atomic.Int32 // that are open
 }
 
 // Connector reaches a Deck's agent.

@@ -123,7 +123,7 @@ func New(game project.Game, dir, name string, overwrite bool) (File, error) {
 	if base := strings.TrimSpace(filepath.Base(name)); base == "" || strings.ContainsAny(base[:1], `./\`) {
 		// A hidden file would never be listed
 		return File{}, fault.New(fault.Usage, "%q cannot name a flow", name).
-			Fix("Give a name such as boss, or a path such as flows/boss.flow.")
+			Fix("Give a name such as boss, with no dot at its start.")
 	}
 	if stem(name) == name {
 		name += extension

@@ -85,7 +85,7 @@ func readArgs(w *steps.Words, l *Line) {
 	w.Take("--")
 	for w.More() {
 		quoted := w.Quoted()
-		arg := w.Name("an argument")
+		arg := w.NameOrEmpty("an argument")
 		if !quoted && strings.ContainsAny(arg, `"“”`) {
 			w.Failf(`put the quotes around the whole argument, as in "--name=two words"`)
 		} else if strings.IndexAny(arg, "–—") == 0 {

@@ -60,7 +60,7 @@ func (p *Plan) Conclude(run *runs.Run) (verdict.Result, error) {
 	names := []string{Latest, run.Name}
 	if run.Name != Latest && p.Baseline != nil && result.Verdict != verdict.Pass && p.replacesBaseline() {
 		result.Comparison.Notes = append(result.Comparison.Notes,
-			fmt.Sprintf("The run did not pass, so %s stays as it was. To replace it, save without --compare.",
+			fmt.Sprintf("The run did not pass, so %s stays as it was. To replace it, save without naming a run to compare with.",
 				run.Name))
 		run.Name, names = Latest, names[:1]
 	}

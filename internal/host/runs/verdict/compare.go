@@ -170,7 +170,7 @@ func (c *Comparison) check(m metrics.Metric, before, after []float64, risk float
 		check.Status = Warning
 	case large && worse && m.Severity == metrics.Fails:
 		check.Status = Warning
-		c.notef("%s is worse, but varies too much from run to run to be sure. More --runs would settle it.", m.Label)
+		c.notef("%s is worse, but varies too much from run to run to be sure. More runs would settle it.", m.Label)
 	}
 	return check
 }

@@ -61,7 +61,7 @@ func frameDowngradeReason(m metrics.Metric, before, after *runs.Run) string {
 	const calmPath = metrics.SlowFrames + "_calm" // leaves out the worst burst
 	calm, known := is[calmPath]
 	if known && len(after.Each()) == 1 && (calm <= was[calmPath] || !m.Floor.ClearedBy(was[calmPath], calm)) {
-		return "The slow frames came in one short burst, so they only warn. Several --runs would show whether it comes back."
+		return "The slow frames came in one short burst, so they only warn. Several runs would show whether it comes back."
 	}
 	return ""
 }
