@@ -15,8 +15,11 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/decks"
+	"deckhand/internal/host/project"
+	"deckhand/internal/host/session"
 	"deckhand/internal/host/session/sessiontest"
 	"deckhand/internal/lab"
+	"deckhand/internal/progress"
 	"deckhand/internal/steps"
 )
 
@@ -162,4 +165,59 @@ func TestFlagsAreNamedAsTheToolHasThem(t *testing.T) {
 		c.deck.OnLaunch = func() error { return fault.New(fault.Failed, "no").Fix("Try --no-build.") }
 		c.fails("launch", `{}`, "Try the command line's --no-build.")
 	})
+}
+
+func TestWhatIsSavedIsWhatReachedTheGame(t *testing.T) {
+	const tapA, tapB = `{"steps": ["key tap a 200"]}`, `{"steps": ["key tap b 200"]}`
+	for name, test := range map[string]func(c client){
+		"launched by another": func(c client) {
+			c.succeeds("input", tapA, "")
+			c.deck.Exit(0)
+			time.Sleep(time.Second)
+			game, _ := project.Find(c.server.project, "")
+			_, err := c.deck.Session().Launch(c.Context(), game, session.LaunchRequest{}, progress.Discard)
+			lab.Must(c, err)
+			c.succeeds("input", tapB, "")
+			c.wantFlow("launch", "key tap b 200", "expect running")
+		},
+		"a key after the stop": func(c client) {
+			c.succeeds("input", tapA, "")
+			c.succeeds("stop", `{}`, "")
+			time.Sleep(time.Second)
+			c.succeeds("input", tapB, "")
+			c.wantFlow("launch", "key tap a 200", "expect running")
+		},
+		"a key after it quit": func(c client) {
+			time.AfterFunc(500*time.Millisecond, func() { c.deck.Exit(0) })
+			c.succeeds("input", `{"steps": ["key tap a 200", "wait 1000", "key tap b"]}`, "")
+			c.wantFlow("launch", "key tap a 200", "wait 1000", "expect exit 0")
+		},
+		"it quits long after": func(c client) {
+			c.succeeds("input", tapA, "")
+			time.Sleep(12 * time.Second)
+			c.deck.Exit(0)
+			c.wantFlow("launch", "key tap a 200", "wait 12000", "expect exit 0")
+		},
+		"held over a launch": func(c client) {
+			c.succeeds("input", `{"steps": ["key down d"]}`, "")
+			c.succeeds("launch", `{"args": [""]}`, "")
+			c.succeeds("input", tapA, "")
+			c.wantFlow(`launch ""`, "key down d", "key tap a 200", "expect running")
+		},
+		"saved for another game": func(c client) {
+			lab.WriteFiles(c, c.server.project, map[string]string{
+				"other/deckhand.json": `{"games": [{"id": "Sea", "folder": "build", "run": "./sea"}]}`,
+			})
+			c.succeeds("input", tapA, "")
+			other, _ := json.Marshal(filepath.Join(c.server.project, "other"))
+			c.fails("save_flow", `{"name": "saved", "project": `+string(other)+`}`, "it is Sky that was played")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withClient(t, func(c client) {
+				c.succeeds("launch", `{}`, "")
+				test(c)
+			})
+		})
+	}
 }

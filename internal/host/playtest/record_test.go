@@ -285,3 +285,60 @@ func TestPlayOnTheDeckIsSavedWhateverEndsIt(t *testing.T) {
 		})
 	}
 }
+
+func TestTheLastKeysBeforeControlIsReleasedAreRecorded(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.deck.OnStep = func(steps.Step) error { time.Sleep(300 * time.Millisecond); return nil }
+		play, closeView := r.liveView()
+		r.startRecording()
+		play(tapA)
+		closeView()
+		r.wantSaved("launch; wait 1000; key tap a 200; expect running")
+	})
+}
+
+func TestARecordingOutlivesABreakInTheLink(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.startRecording()
+		r.deck.Disconnect()
+		time.Sleep(time.Second)
+		play, _ := r.liveView()
+		play("key down a; 200ms; key up a")
+		if r.deck.Holder() == nil {
+			t.Error("the Deck was not taken again")
+		}
+		r.deck.Exit(0)
+		time.Sleep(5 * time.Second)
+		r.wantSaved("launch; wait 1000; key tap a 200; expect exit 0")
+	})
+}
+
+func TestARecordingThatNobodyAttendsLetsOthersIn(t *testing.T) {
+	withRig(t, func(r *rig) {
+		play, closeView := r.liveView()
+		r.startRecording()
+		play(tapA)
+		closeView()
+		time.Sleep(20 * time.Second)
+		_, err := r.deck.Session().Launch(r.Context(), r.game, session.LaunchRequest{}, r.reports.Add)
+		lab.Must(t, err)
+
+		play, _ = r.liveView()
+		play("1s; key down b; 200ms; key up b")
+		saved, err := r.save("saved")
+		if r.wantWarning("Somebody else launched"); err != nil || strings.Contains(saved.Text, "key tap b") {
+			t.Errorf("saved %q: %v", saved.Text, err)
+		}
+	})
+}
+
+func TestAPointerThatOnlyMovedIsNoPlay(t *testing.T) {
+	withRig(t, func(r *rig) {
+		play, _ := r.liveView()
+		r.startRecording()
+		play("mouse moveto 3 4")
+		if _, err := r.save("saved"); !fault.Is(err, fault.Usage) {
+			t.Errorf("got %v", err)
+		}
+	})
+}

@@ -18,10 +18,11 @@ const (
 
 // process is one launch of the game. The Deck's mutex guards it.
 type process struct {
-	log    string
-	hungAt time.Time
-	ending api.Ending
-	ended  chan struct{}
+	log              string
+	hungAt           time.Time
+	started, endedAt time.Time
+	ending           api.Ending
+	ended            chan struct{}
 }
 
 func (p *process) running() bool {
@@ -68,7 +69,7 @@ func (d *Deck) end(how api.Ending) (wasRunning bool) {
 	if d.game == nil || !d.game.running() {
 		return false
 	}
-	d.game.ending = how
+	d.game.ending, d.game.endedAt = how, time.Now()
 	close(d.game.ended)
 	return true
 }
@@ -114,11 +115,29 @@ func (d *Deck) handleGames() {
 	api.Builds.Handle(d.Server, func(context.Context, api.BuildsRequest, api.Stream[api.None]) (api.SentBuilds, error) {
 		return d.Builds, nil
 	})
+	api.ReadRecord.Handle(d.Server, func(context.Context, string, api.Stream[api.None]) (api.LaunchRecord, error) {
+		return d.launchRecord(), nil
+	})
 	api.Hold.Handle(d.Server, d.hold)
 	api.Launch.Handle(d.Server, d.launch)
 	api.Stop.Handle(d.Server, d.stop)
 	api.AwaitEnd.Handle(d.Server, d.awaitEnd)
 	api.FollowGame.Handle(d.Server, d.follow)
+}
+
+func (d *Deck) launchRecord() api.LaunchRecord {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	record := api.LaunchRecord{Game: "Sky"}
+	if d.game == nil {
+		return record
+	}
+	record.Started, record.State = d.game.started, api.GameRunning
+	if !d.game.running() {
+		record.State, record.Ending = api.GameEnded, new(d.game.ending)
+		record.Ending.Ago = time.Since(d.game.endedAt)
+	}
+	return record
 }
 
 func (d *Deck) hold(ctx context.Context, job api.Job, stream api.Stream[api.HoldEvent]) (api.None, error) {
@@ -147,7 +166,7 @@ func (d *Deck) launch(
 	d.note(strings.Join(append([]string{"launch"}, request.Args...), " "))
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	d.game = &process{ended: make(chan struct{})}
+	d.game = &process{started: time.Now(), ended: make(chan struct{})}
 	return api.LaunchResult{PID: 1000, Window: true, BySteam: true}, nil
 }
 

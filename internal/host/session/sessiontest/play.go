@@ -48,7 +48,19 @@ func (d *Deck) input(
 			stream.Emit(api.InputEvent{Done: &api.StepDone{Index: i, After: time.Since(start)}})
 		}
 	}
-	return api.InputResult{Took: time.Since(start)}, nil
+	result := api.InputResult{Took: time.Since(start), Held: holding(request.Steps)}
+	if record := d.launchRecord(); request.WatchGame && record.State != "" {
+		result.Game = &record
+	}
+	return result, nil
+}
+
+// holding is 1 after steps that end in a `down`.
+func holding(sequence []steps.Step) int {
+	if last := sequence[len(sequence)-1]; last.Verb == steps.Set && last.Is(steps.Presses) {
+		return 1
+	}
+	return 0
 }
 
 func (d *Deck) play(ctx context.Context, step steps.Step) error {
