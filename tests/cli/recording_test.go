@@ -144,3 +144,21 @@ func TestSaveFlowHasTheStepsOfTheLastLaunch(t *testing.T) {
 		wantToolError(t, m.Call("save_flow", `{"name":"stale"}`), "nothing has been played")
 	}
 }
+
+func TestNoOtherInputEntersAPlaytest(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.withQuitter()
+	u.send()
+	lab.WriteFiles(t, u.Project, map[string]string{"flows/idle.flow": "launch\nkey tap a\nwait 10m\n"})
+	play := u.Command(t.Context(), "play")
+	lab.Must(t, play.Start())
+	lab.Eventually(t, "the flow's own key arrives", func() bool {
+		keys, _ := os.ReadFile(filepath.Join(u.deckHome, "keys"))
+		return strings.Contains(string(keys), "a")
+	})
+	wantText(t, u.fails(fault.Busy, "input", "key tap z"), "a playtest of Bench")
+	u.says("screenshot", "screen.png")
+	lab.Must(t, play.Process.Signal(os.Interrupt))
+	_ = play.Wait()
+	u.says("input", "key tap z")
+}

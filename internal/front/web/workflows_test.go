@@ -137,3 +137,12 @@ func TestTheSameRequestTwiceIsOneJobAndNoError(t *testing.T) {
 		}
 	})
 }
+
+func TestAnotherProjectsGameIsNotRemoved(t *testing.T) {
+	withPage(t, func(p page) {
+		p.deck.Owner = api.Origin{Name: "Sea", Folder: "/elsewhere"}
+		if job := p.press("remove?game=Sky", `{}`); job.Error == nil || job.Error.Code != fault.OtherProject {
+			p.Errorf("got %+v", job)
+		}
+	})
+}

@@ -104,7 +104,7 @@ func warnOfOthers(p session.Played, report progress.Func) {
 	if p.Joined {
 		report.Warnf("The game was already running. Give the flow's `launch` its arguments, and the time that it loads for.")
 	}
-	if p.Replaced {
+	if p.Missed {
 		report.Warnf("Somebody else launched the game during the recording. What you played in their launch is left out.")
 	}
 }

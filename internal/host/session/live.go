@@ -1,11 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"deckhand/internal/api"
@@ -70,7 +72,9 @@ func (s *Session) Control(
 	// The last steps reach the game whatever we do, so the call lasts until the Deck has answered them.
 	call, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
+	var released atomic.Pointer[time.Time]
 	defer context.AfterFunc(ctx, func() {
+		released.Store(new(time.Now()))
 		const every = 5 * time.Millisecond
 		_ = pause.For(call, every)
 		_, _ = pause.Until(call, every, api.Silence, func() bool {
@@ -82,7 +86,7 @@ func (s *Session) Control(
 	})()
 	_, err := Converse(call, s, api.Control, request, hear, input, send, progress.Discard)
 	if held := s.heldLive(); len(held) > 0 {
-		s.playedLive(time.Now(), steps.Step{Verb: steps.Set, Settings: steps.AtRest(held)})
+		s.playedLive(*cmp.Or(released.Load(), new(time.Now())), steps.Step{Verb: steps.Set, Settings: steps.AtRest(held)})
 	}
 	return err
 }

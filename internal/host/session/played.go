@@ -23,8 +23,8 @@ type Played struct {
 	Steps  []steps.Step
 	Ending *api.Ending // nil while the game runs
 
-	Joined   bool // somebody else launched it, so its arguments are not known
-	Replaced bool // somebody else launched it again, which ended this
+	Joined bool // somebody else launched it, so its arguments are not known
+	Missed bool // a person went on playing after somebody else had launched it again
 }
 
 type recordedLaunch struct {
@@ -39,6 +39,7 @@ type recordedLaunch struct {
 	held         []steps.Setting
 	frozen       bool
 
+	replaced     bool
 	endedAt      time.Time
 	ended        chan struct{}
 	stopWatching func()
@@ -141,14 +142,13 @@ func (l *recordedLaunch) is(record api.LaunchRecord) bool {
 // learn takes in what the Deck says of the game's latest launch.
 func (l *recordedLaunch) learn(record api.LaunchRecord) {
 	switch {
-	case l.Ending != nil:
 	case l.is(record):
 		l.Game, l.started = record.Game, record.Started
 		if record.Ending != nil {
 			l.end(*record.Ending)
 		}
 	case l.Game == record.Game && !l.Joined:
-		l.Replaced = true
+		l.replaced = true
 		l.end(api.Ending{Closed: true, Ago: time.Since(l.start) - record.Started.Sub(l.started)})
 	}
 }
@@ -162,6 +162,7 @@ func (l *recordedLaunch) end(ending api.Ending) {
 
 func (l *recordedLaunch) played() Played {
 	played := l.Played
+	played.Missed = l.replaced && len(l.timed) > 0 && l.timed[len(l.timed)-1].At > l.endedAt.Sub(l.start)
 	played.Steps = slices.Concat(l.agentSteps(), steps.Transcribe(l.personSteps()))
 	noWait := func(step steps.Step) bool { return step.Verb == steps.Wait && step.Duration == 0 }
 	played.Steps = slices.DeleteFunc(played.Steps, noWait)
