@@ -71,13 +71,12 @@ func writeLabel(folder string, sender api.Sender, opening wire.Opening) error {
 	return writeDeliveries(labelIn(folder), label)
 }
 
-// delivered is the build that the Deck has now. One from an earlier deckhand has no label, but has an origin.
+// delivered is the build that the Deck has now. One from an earlier deckhand has no label.
 func (g game) delivered() delivery {
 	if label := readDeliveries(labelIn(g.real)); len(label) > 0 {
 		return label[0]
 	}
-	record, _ := g.readRecord()
-	return delivery{Build: api.SentBuild{Hash: Run{g}.Build(), By: record.Origin.Computer}}
+	return delivery{Build: api.SentBuild{Hash: Run{g}.Build()}}
 }
 
 // rememberSender keeps the label of the present build for when another has replaced it.

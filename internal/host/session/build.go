@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -59,7 +58,8 @@ func (s *Session) CheckBuild(ctx context.Context, game project.Game, report prog
 		return present, err
 	case present.Hash == yours.Hash:
 		return yours, nil
-	case present.At.IsZero() && sentFromHere(game, builds.Owner): // by an earlier deckhand, which names no checkout
+	case present.At.IsZero(): // it may well be this project's
+		report.Warnf("An earlier deckhand has sent %s since this one did, and left no word of whose build it is.", game.ID)
 		return present, nil
 	}
 	if err := s.CheckOwner(ctx, game, report); err != nil {
@@ -70,25 +70,17 @@ func (s *Session) CheckBuild(ctx context.Context, game project.Game, report prog
 		Fix("Send yours again. With --send, nobody can send in between.")
 }
 
-func sentFromHere(game project.Game, owner api.Origin) bool {
-	computer, _ := os.Hostname()
-	return owner.Computer == computer && owner.Folder == projectFolder(game)
-}
-
 func describeSend(build api.SentBuild, owner api.Origin) string {
-	what := "another"
+	what := "a build"
 	if build.Commit != "" {
 		what = "commit " + git.Short(build.Commit)
 	}
 	if build.Dirty {
 		what += " with changes"
 	}
-	text := cmp.Or(build.By, "somebody") + " sent " + what
 	if owner.Folder != "" {
-		text += " from " + owner.Folder
+		what += " from " + owner.Folder
 	}
-	if !build.At.IsZero() {
-		text += fmt.Sprintf(" at %s (%s)", build.At.Local().Format("2006-01-02 15:04"), humanize.Time(build.At))
-	}
-	return text
+	when := build.At.Local().Format("2006-01-02 15:04")
+	return fmt.Sprintf("%s sent %s at %s (%s)", build.By, what, when, humanize.Time(build.At))
 }

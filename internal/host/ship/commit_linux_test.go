@@ -186,27 +186,24 @@ func TestABuildThatReplacedOursIsRefused(t *testing.T) {
 	mine.want(theirCommit, false)
 }
 
-func TestABuildWithoutALabelIsJudgedByItsOrigin(t *testing.T) {
+func TestABuildFromAnEarlierDeckhandIsNotRefused(t *testing.T) {
 	deck, onDeck := realLibrary(t)
-	mine, theirs := newCheckout(t, deck), newCheckout(t, deck)
+	c := newCheckout(t, deck)
+	c.commit("one")
+	c.send(true)
+
+	// An earlier deckhand writes neither a label nor the list of senders.
 	senders := filepath.Join(onDeck, "../..", api.DataFolder, "senders", "Sky.json")
-	// An earlier deckhand writes neither of the two files.
-	sendAsBefore := func(c checkout, source string) {
-		before, err := os.ReadFile(senders)
-		lab.Must(t, err)
-		c.commit(source)
-		c.send(true)
-		lab.Must(t, os.WriteFile(senders, before, 0o644))
-		lab.Must(t, os.Remove(filepath.Join(onDeck, ".deckhand", "sent.json")))
-	}
-	mine.commit("one")
-	mine.send(true)
-	sendAsBefore(mine, "two")
-	if build, err := mine.check(); err != nil || build.Hash == "" || build.Commit != "" {
-		t.Errorf("our own build gave %+v, %v", build, err)
-	}
-	sendAsBefore(theirs, "three")
-	if _, err := mine.check(); !fault.Is(err, fault.OtherBuild) {
-		t.Errorf("their build gave %v", err)
+	before, err := os.ReadFile(senders)
+	lab.Must(t, err)
+	c.commit("two")
+	c.send(true)
+	lab.Must(t, os.WriteFile(senders, before, 0o644))
+	lab.Must(t, os.Remove(filepath.Join(onDeck, ".deckhand", "sent.json")))
+
+	var reports sessiontest.Reports
+	build, err := deck.CheckBuild(t.Context(), c.game, reports.Add)
+	if err != nil || build.Hash == "" || build.Commit != "" || reports.Warnings() == "" {
+		t.Errorf("got %+v and %v, with the warnings %q", build, err, reports.Warnings())
 	}
 }
