@@ -26,6 +26,7 @@ type InputRequest struct {
 
 	WatchGame   bool // fail if the game has crashed, or does so meanwhile
 	ReportSteps bool // send an event as each step is done
+	WatchedLog  bool // each `wait log` is the next that FollowGame was told to want
 }
 
 // Shot says what to make of the screen.

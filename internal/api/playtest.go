@@ -3,6 +3,7 @@ package api
 import (
 	"time"
 
+	"deckhand/internal/fault"
 	"deckhand/internal/steps"
 )
 
@@ -19,12 +20,39 @@ var (
 // FollowRequest names the game.
 type FollowRequest struct {
 	Game    string
-	Freezes bool // the caller does, so a game that is stopped has not hung
+	Freezes bool         // the caller does, so a game that is stopped has not hung
+	Log     *LogPatterns // nil leaves the log unread
 }
 
-// GameStatus is a piece of a game's log, or else what has become of the game since the last status.
+// LogPatterns are the regular expressions of a flow, for one launch.
+type LogPatterns struct {
+	Wanted   []string // of its `wait log` steps, in order
+	Unwanted []string
+}
+
+// LogNews is what a game has printed since the last status. All of it was judged, but not all may be sent.
+type LogNews struct {
+	Offences map[string]string // the first line that matched each unwanted pattern
+	LeftOut  int               // lines before these
+	Lines    []LogLine
+}
+
+// LogLine is a line of a game's output.
+type LogLine struct {
+	At   time.Duration // from the start of the call
+	Text string
+}
+
+// LogLost is the error for a verdict that would rest on output that nobody has read.
+func LogLost(game string) error {
+	return fault.New(fault.Failed, "some of what %s printed was lost before it could be read", game).
+		Fix("The Deck keeps about the last 100 MB of a log, if its disk has room. Free some, or have the game print less.")
+}
+
+// GameStatus is what has become of a game since the last status.
 type GameStatus struct {
-	Log string
+	At  time.Duration // from the start of the call
+	Log LogNews
 
 	Answers      int // how many of the caller's bytes came before the log was read
 	Frames       int

@@ -66,7 +66,7 @@ func TestEachKindOfFailureIsCaughtAndTraced(t *testing.T) {
 		"c-dies.flow":   "launch dies",
 		"d-golden.flow": "expect screen sprite.png mask 100 200 16 16\nexpect screen sprite.png tolerance 0.1\nexpect screen sprite.png within 0",
 		"e-image.flow":  "expect image part.png within 0",
-		"f-log.flow":    "expect no log cued\nscreenshot cue.jpg\nexpect log cued within 60s\nexpect no log /^ready/",
+		"f-log.flow":    "expect no log cued for 1\nscreenshot cue.jpg\nexpect log cued within 60s\nexpect no log /^ready/",
 		"f2-still.flow": "launch still\nwait still 1500 within 60s\nallow stall 500\nexpect running",
 		"g-exits.flow":  "launch dies\nexpect log level\nexpect exit 7\nlaunch crash\nscreenshot cue.jpg\nexpect exit 137 within 60s\nlaunch dies\nexpect exit any",
 	})

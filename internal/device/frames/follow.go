@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/device/game"
 	"deckhand/internal/device/session"
 	"deckhand/internal/pause"
 )
@@ -27,10 +28,15 @@ func (m *Meter) Follow(
 	if err != nil {
 		return ending, err
 	}
-	log := run.Tail(func(piece api.Log) { emit(api.GameStatus{Log: piece.Text}) })
-	defer log.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	start := time.Now()
+	var log *game.LogWatch
+	if request.Log != nil {
+		if log, err = run.WatchLog(ctx, *request.Log); err != nil {
+			return ending, err
+		}
+	}
 	stats := &frameStats{last: now()}
 	go m.followFrames(ctx, request.Game, stats)
 	exited := func() bool {
@@ -61,16 +67,28 @@ func (m *Meter) Follow(
 			_, _ = pause.Until(ctx, pollEvery, time.Second, exited)
 		}
 		gone = exited() || gone
-		if err := log.Read(gone); err != nil || gone {
-			return ending, err
+		if log != nil {
+			if gone {
+				log.End()
+			}
+			if status.Log, err = log.News(start); err != nil {
+				return ending, err
+			}
 		}
-		status.Answers = answers
+		if gone { // the caller is answered by the ending
+			emit(api.GameStatus{At: time.Since(start), Log: status.Log})
+			return ending, nil
+		}
+		status.At, status.Answers = time.Since(start), answers
 		emit(status)
 		select {
 		case <-ctx.Done():
 			return ending, ctx.Err()
 		case <-asked:
 			answers++
+			if log != nil {
+				log.CatchUp()
+			}
 		case <-ticks:
 		}
 	}

@@ -31,11 +31,6 @@ type LogFollower struct {
 	pending []byte
 }
 
-// Tail follows the run's log from its start, whenever the caller reads.
-func (r Run) Tail(emit func(api.Log)) *LogFollower {
-	return &LogFollower{emit: emit, current: r.runLog}
-}
-
 // Read emits the lines that have been added, and if final also an unfinished one.
 // When another file has taken the log's place, it finishes the old one first.
 func (f *LogFollower) Read(final bool) error {

@@ -36,8 +36,9 @@ type Library struct {
 	steam steam.Client
 	lock  *lock.Lock
 
-	keptSizes keptSizes
-	trackers  sync.Map // a *tracker for each game's id
+	keptSizes  keptSizes
+	trackers   sync.Map // a *tracker for each game's id
+	logWatches sync.Map // the latest *LogWatch of each game
 }
 
 // NewLibrary touches nothing.

@@ -57,7 +57,11 @@ func (s *sequence) logLine(ctx context.Context, step steps.Step, found *api.Foun
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, step.Within, unmet(s.game.ID()+" printed no such line"))
 	defer cancel()
-	found.Line, err = s.game.AwaitLine(ctx, pattern)
+	await := s.game.AwaitLine
+	if s.WatchedLog {
+		await = s.game.AwaitWatchedLine
+	}
+	found.Line, err = await(ctx, pattern)
 	return err
 }
 

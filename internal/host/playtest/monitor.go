@@ -1,16 +1,11 @@
 package playtest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"regexp"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/acarl005/stripansi"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
@@ -23,7 +18,10 @@ const logRemedy = "The trace has its last screen and its log, and `deckhand logs
 // monitor follows one launch: it feeds the timeline, and aborts the run on a crash or a hang.
 type monitor struct {
 	run     *run
-	mustRun atomic.Bool // the game is meant to be running
+	lines   []*flow.Line // that bear on this launch
+	ever    []*flow.Line // those of them that are `expect no log ... ever`
+	origin  time.Time    // of the Deck's clock on ours, by the status that was quickest to come
+	mustRun atomic.Bool  // the game is meant to be running
 	ask     chan struct{}
 	done    chan struct{}
 
@@ -33,7 +31,7 @@ type monitor struct {
 	status   api.GameStatus // the last
 	frames   int
 	ending   *ending
-	unwanted map[*regexp.Regexp]*string // the first line that matched each `expect no log`
+	offences map[string]string // the first line that matched the pattern of each `expect no log`
 }
 
 type ending api.Ending
@@ -54,12 +52,12 @@ func (e ending) String() string {
 func (r *run) startMonitor(ctx context.Context, mustRun bool) *monitor {
 	m := &monitor{
 		run: r, ask: make(chan struct{}, 1), done: make(chan struct{}), changed: make(chan struct{}),
-		unwanted: map[*regexp.Regexp]*string{},
+		lines: r.flow.OfLaunch(r.position()), offences: map[string]string{},
 	}
 	m.mustRun.Store(mustRun)
-	for _, line := range r.flow.Lines {
-		if line.Kind == flow.ExpectNoLog {
-			m.unwanted[line.Pattern] = nil
+	for _, line := range m.lines {
+		if line.Kind == flow.ExpectNoLogEver {
+			m.ever = append(m.ever, line)
 		}
 	}
 	go func() {
@@ -80,16 +78,16 @@ func (r *run) startMonitor(ctx context.Context, mustRun bool) *monitor {
 }
 
 func (m *monitor) follow(ctx context.Context) (api.Ending, error) {
-	request := api.FollowRequest{Game: m.run.Game.ID, Freezes: m.run.flow.Freezes()}
+	request := api.FollowRequest{Game: m.run.Game.ID, Freezes: m.run.flow.Freezes(), Log: logPatterns(m.lines)}
 	return session.Converse(ctx, m.run.deck, api.FollowGame, request, m.onStatus, m.ask, session.Prompt, m.run.report)
 }
 
 func (m *monitor) onStatus(status api.GameStatus) {
 	r := m.run
-	if status.Log != "" {
-		m.update(func() { m.read(status.Log) })
-		return
+	if origin := time.Now().Add(-status.At); m.origin.IsZero() || origin.Before(m.origin) {
+		m.origin = origin
 	}
+	m.onLog(status.Log)
 	if status.Frames > 0 {
 		r.timeline.Frames(status.Frames, status.Total, status.Worst)
 	}
@@ -103,22 +101,6 @@ func (m *monitor) hung(limit time.Duration) error {
 	return unmet("%s has hung: it has shown no frame for %s", m.run.Game.ID, limit).
 		Fix("If it loads for that long, put `allow stall MS` before this; " +
 			"if it draws only when something changes, `allow stall 1h`.")
-}
-
-func (m *monitor) read(text string) {
-	if strings.Contains(text, "\x1b") {
-		text = stripansi.Strip(text)
-	}
-	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, "\r\n")
-		shown := m.run.secrets.Text(line)
-		m.run.timeline.Log(shown)
-		for pattern, match := range m.unwanted {
-			if match == nil && pattern.MatchString(line) {
-				m.unwanted[pattern] = new(fmt.Sprintf("%.300s", shown))
-			}
-		}
-	}
 }
 
 func (m *monitor) update(change func()) {
@@ -161,6 +143,22 @@ func (m *monitor) sync(ctx context.Context) (*ending, error) {
 		err = api.Lost()
 	}
 	return ended, err
+}
+
+// awaitStart returns once the Deck watches the log, which a `wait log` relies on.
+func (m *monitor) awaitStart(ctx context.Context) error {
+	_, err := m.sync(ctx)
+	return err
+}
+
+// awaitEnd returns once all of the output of a game that was closed has been judged.
+func (m *monitor) awaitEnd(ctx context.Context) error {
+	ended, err := m.await(ctx, time.Minute, func() bool { return false })
+	if ended == nil && err == nil {
+		return fault.New(fault.Failed, "%s was closed, but was not seen to end", m.run.Game.ID).
+			Fix("See what still runs with `deckhand status`.")
+	}
+	return err
 }
 
 // survived fails if the game should be running and is not.
@@ -213,15 +211,4 @@ func (m *monitor) expectExit(ctx context.Context, line *flow.Line) error {
 	}
 	m.mustRun.Store(false)
 	return nil
-}
-
-func (m *monitor) expectNoLog(ctx context.Context, line *flow.Line) error {
-	_, err := m.await(ctx, line.Within, func() bool { return m.unwanted[line.Pattern] != nil })
-	_, synced := m.sync(ctx)
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if match := m.unwanted[line.Pattern]; match != nil {
-		return unmet("%s printed %q", m.run.Game.ID, *match).Fix("The trace has the lines around it.")
-	}
-	return cmp.Or(err, synced)
 }

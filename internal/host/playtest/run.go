@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
 	"deckhand/internal/host/playtest/flow"
@@ -50,18 +51,38 @@ func (r *run) play(outer context.Context) (err error) {
 		err = r.do(ctx, lines[r.position()])
 	}
 	if err == nil {
-		err = r.game.survived(ctx)
+		err = r.finish(ctx)
 	}
 	if err != nil {
 		err = r.cause(ctx, err)
-		if r.position() < len(r.flow.Lines) {
+		if broken, is := errors.AsType[brokenRule](err); is {
+			r.failed = broken.line
+		} else if r.position() < len(r.flow.Lines) {
 			r.failed = r.flow.Lines[r.position()]
+		}
+		if r.failed != nil {
 			r.timeline.Step(r.failed, time.Now(), statusOf(err), "")
 		}
 	}
 	abort(nil)
 	r.tidy(outer, err)
 	return err
+}
+
+// finish makes the checks that the end of a flow implies.
+func (r *run) finish(ctx context.Context) error {
+	if err := r.game.survived(ctx); err != nil || r.game.ever == nil {
+		return err
+	}
+	// What the game prints as it quits counts too.
+	if r.game.mustRun.Load() {
+		r.screens.pause()
+		r.captureLast(ctx)
+		if _, err := r.close(ctx); err != nil {
+			return err
+		}
+	}
+	return r.game.awaitEnd(ctx)
 }
 
 func (r *run) position() int { return int(r.at.Load()) }
@@ -115,7 +136,7 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 			return err
 		}
 		// Its monitor must not go on into the next launch's log.
-		if _, err := r.game.await(ctx, tidyLimit, func() bool { return false }); err != nil {
+		if err := r.game.awaitEnd(ctx); err != nil {
 			return err
 		}
 	}
@@ -132,7 +153,7 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 	r.game = r.startMonitor(ctx, err == nil)
 	if err == nil {
 		r.screens.resume()
-		return nil
+		return r.game.awaitStart(ctx)
 	}
 	// A game that died as it started is a failed test, unless the flow expects that.
 	// One that Steam did not start is an error.
@@ -150,15 +171,19 @@ func (r *run) stop(ctx context.Context) error {
 		return err
 	}
 	r.screens.pause()
-	r.game.mustRun.Store(false)
-	if err := r.releaseInput(ctx); err != nil {
-		return err
-	}
-	stopped, err := r.deck.Stop(ctx, r.Game.ID, r.report)
+	stopped, err := r.close(ctx)
 	if stopped.Crash != "" {
 		return unmet("%s crashed as it quit (%s)", r.Game.ID, stopped.Crash).Fix(logRemedy)
 	}
 	return err
+}
+
+func (r *run) close(ctx context.Context) (api.StopResult, error) {
+	r.game.mustRun.Store(false)
+	if err := r.releaseInput(ctx); err != nil {
+		return api.StopResult{}, err
+	}
+	return r.deck.Stop(ctx, r.Game.ID, r.report)
 }
 
 func (r *run) releaseInput(ctx context.Context) error {

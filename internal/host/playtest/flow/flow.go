@@ -29,9 +29,10 @@ const (
 	Stop
 	MeasureStart // Section
 	MeasureStop
-	AllowStall   // Within
-	ExpectNoLog  // Pattern, for Within
-	ExpectScreen // Picture, Tolerance, Masks, Within
+	AllowStall      // Within
+	ExpectNoLog     // Pattern, for Within
+	ExpectNoLogEver // Pattern
+	ExpectScreen    // Picture, Tolerance, Masks, Within
 	ExpectRunning
 	ExpectExit   // Status, Within
 	ExpectBudget // Budget, Strict, Section
@@ -77,6 +78,9 @@ func (l *Line) Presses() bool { return l.has(steps.Presses) }
 // Checks reports whether the line tests something, and so can fail the flow.
 func (l *Line) Checks() bool { return l.Kind >= ExpectNoLog || l.has(steps.Checks) }
 
+// isRule reports whether the line only says how the game is judged, and so may stand before the first launch.
+func (l *Line) isRule() bool { return l.is(AllowStall, ExpectNoLogEver) }
+
 func (l *Line) captures() bool { return l.Kind == ExpectScreen || l.has(steps.Captures) }
 
 func (l *Line) is(kinds ...Kind) bool { return slices.Contains(kinds, l.Kind) }
@@ -86,6 +90,16 @@ func (l *Line) has(traits steps.Trait) bool { return steps.Any(l.Steps, traits) 
 // Freezes reports whether the flow ever pauses the game.
 func (f *Flow) Freezes() bool {
 	return slices.ContainsFunc(f.Lines, func(l *Line) bool { return l.has(steps.Freezes) })
+}
+
+// OfLaunch gives the lines that bear on the launch at an index: its own, after the rules at the top of the flow.
+func (f *Flow) OfLaunch(index int) []*Line {
+	isLaunch := func(l *Line) bool { return l.Kind == Launch }
+	own := f.Lines[index+1:]
+	if next := slices.IndexFunc(own, isLaunch); next >= 0 {
+		own = own[:next]
+	}
+	return slices.Concat(f.Lines[:slices.IndexFunc(f.Lines, isLaunch)], own)
 }
 
 // Sections names the measured sections, in order.
@@ -103,7 +117,7 @@ const Summary = `launch [ARGS] | stop        a first launch is implied
 repeat N ... end
 measure start NAME ... measure stop
 expect log "TEXT" | /REGEXP/
-expect no log "TEXT" [for MS]      since the launch
+expect no log "TEXT" [for MS | ever]  so far, or all launch
 expect image FILE
 expect screen FILE.png [tolerance PERCENT] [mask X Y W H]...
 expect running | exit CODE

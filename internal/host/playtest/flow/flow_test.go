@@ -77,7 +77,9 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 		"launch\nstop\npad press a":                               "a.flow:3 (pad press a): the game has ended",
 		"expect log \x93hello\x94":                                "a.flow:1 is not UTF-8",
 		"type \"secret\" too":                                     "(type …)",
-		"# nothing":                                               "has no steps",
+		"launch\nexpect no log x\nwait 1":                         "a.flow:2 (expect no log x): it checks the log only up to here",
+		"wait 1\nlaunch\nallow stall 1h\nexpect no log x":         "the game has only just started",
+		"# nothing": "has no steps",
 	} {
 		if _, err := Parse(File{Path: "a.flow"}, []byte(text)); !fault.Is(err, fault.BadStep) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)

@@ -104,8 +104,11 @@ func readSection(w *steps.Words, l *Line) {
 
 func readNoLog(w *steps.Words, l *Line) {
 	l.Pattern, _ = regexp.Compile(w.Pattern()) // Pattern has checked it
-	if w.More() {
-		steps.Choose(w, "a way to end this", map[string]bool{"for": true})
+	if !w.More() {
+		return
+	}
+	l.Kind = steps.Choose(w, "a way to end this", map[string]Kind{"for": ExpectNoLog, "ever": ExpectNoLogEver})
+	if l.Kind == ExpectNoLog {
 		l.Within = w.Duration("the time", steps.MaxWait)
 	}
 }

@@ -78,8 +78,10 @@ func Parse(file File, data []byte) (*Flow, error) {
 	if len(all.open) > 0 {
 		return nil, all.open[0].line.mistake("it has no `end`")
 	}
-	first := slices.IndexFunc(all.lines, func(l *Line) bool { return l.Kind != AllowStall })
-	if first < 0 {
+	first := slices.IndexFunc(all.lines, func(l *Line) bool { return !l.isRule() })
+	if first < 0 && slices.ContainsFunc(all.lines, (*Line).Checks) {
+		first = len(all.lines)
+	} else if first < 0 {
 		return nil, fault.New(fault.BadStep, "%s has no steps", name).
 			Fix("Write some. `deckhand play --help` lists them.")
 	}
@@ -149,7 +151,7 @@ func (u *unrolling) add(line *Line) error {
 func (f *Flow) checkOrder() error {
 	var open *Line
 	var measured []string
-	running := false
+	running, justLaunched := false, false
 	for _, line := range f.Lines {
 		needsGame := line.has(steps.Presses|steps.Captures|steps.Freezes) ||
 			line.is(MeasureStart, ExpectScreen, ExpectRunning)
@@ -157,6 +159,9 @@ func (f *Flow) checkOrder() error {
 		switch {
 		case needsGame && !running:
 			return line.mistake("the game has ended by here: `launch` it again first")
+		case line.Kind == ExpectNoLog && line.Within == 0 && justLaunched:
+			return line.Blame(fault.New(fault.BadStep, "it checks the log only up to here, and the game has only just started").
+				Fix("Write `expect no log \"TEXT\" ever`, which holds for the whole launch, or move it further down."))
 		case open != nil && line.captures():
 			return line.mistake("a capture would disturb the section %q: move it out, or wait for a line of the log",
 				open.Section)
@@ -170,6 +175,7 @@ func (f *Flow) checkOrder() error {
 			nearest, _ := spelling.Nearest(line.Section, measured)
 			return line.mistake("no section %q has been measured by here: the nearest is %q", line.Section, nearest)
 		}
+		justLaunched = line.Kind == Launch || justLaunched && line.isRule()
 		switch line.Kind {
 		case Launch, Stop, ExpectExit:
 			running = line.Kind == Launch

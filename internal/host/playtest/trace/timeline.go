@@ -78,12 +78,16 @@ func (t *Timeline) Step(line *flow.Line, ended time.Time, status Status, note st
 	t.length = to
 }
 
-// Log notes a line that the game has just printed.
-func (t *Timeline) Log(text string) {
+// Log notes a line that the game printed.
+func (t *Timeline) Log(printed time.Time, text string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	at := max(0, printed.Sub(t.start))
+	if count := len(t.log.items); count > 0 { // the clocks are matched anew for each launch
+		at = max(at, t.log.items[count-1].At)
+	}
 	t.log.add(logLine{
-		time.Since(t.start), strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxLine)]), "\ufffd"),
+		at, strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxLine)]), "\ufffd"),
 	})
 }
 

@@ -16,7 +16,7 @@ func TestALongRunKeepsItsEndsInABoundedPage(t *testing.T) {
 	for tick := range 4 * 3600 * 2 { // four hours, by moving the start back
 		timeline.start = timeline.start.Add(-500 * time.Millisecond)
 		timeline.Step(&flow.Line{Kind: flow.ExpectRunning, Source: fmt.Sprint("step ", tick, ".")}, time.Now(), Pass, "")
-		timeline.Log(fmt.Sprint("line ", tick, ".", strings.Repeat("<", 1000)))
+		timeline.Log(time.Now(), fmt.Sprint("line ", tick, ".", strings.Repeat("<", 1000)))
 		timeline.Frames(30, 500*time.Millisecond, 20*time.Millisecond)
 		if tick%int(timeline.screenGap/firstScreenGap) == 0 {
 			timeline.Screen(time.Now(), append(bytes.Repeat([]byte{1}, 150_000), byte(tick), byte(tick>>8)))

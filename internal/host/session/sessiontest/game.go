@@ -2,8 +2,11 @@ package sessiontest
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/acarl005/stripansi"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
@@ -202,6 +205,7 @@ func (d *Deck) follow(
 	if game == nil {
 		return api.Ending{}, notRunning(request.Game)
 	}
+	start := time.Now()
 	asked, answers, logged := prompts(ctx, stream), 0, 0
 	for {
 		frames := 0
@@ -218,14 +222,13 @@ func (d *Deck) follow(
 		news, hungAt, running := game.log[logged:], game.hungAt, game.running()
 		d.mutex.Unlock()
 
-		if news != "" {
-			logged += len(news)
-			stream.Emit(api.GameStatus{Log: news})
-		}
+		logged += len(news)
+		status := api.GameStatus{At: time.Since(start), Log: judge(news, request.Log, time.Since(start))}
 		if !running {
+			stream.Emit(status)
 			return api.Ending{Status: game.ending.Status, Known: game.ending.Known}, nil
 		}
-		status := api.GameStatus{Answers: answers, Draws: true}
+		status.Answers, status.Draws = answers, true
 		if hungAt.IsZero() {
 			status.Frames, status.Total, status.Worst = frames, time.Duration(frames)*frameTime, frameTime
 		} else {
@@ -233,4 +236,21 @@ func (d *Deck) follow(
 		}
 		stream.Emit(status)
 	}
+}
+
+func judge(text string, patterns *api.LogPatterns, at time.Duration) api.LogNews {
+	news := api.LogNews{Offences: map[string]string{}}
+	if patterns == nil {
+		return news
+	}
+	for line := range strings.Lines(stripansi.Strip(text)) {
+		line = strings.TrimSuffix(line, "\n")
+		news.Lines = append(news.Lines, api.LogLine{At: at, Text: line})
+		for _, pattern := range patterns.Unwanted {
+			if regexp.MustCompile(pattern).MatchString(line) {
+				news.Offences[pattern] = line
+			}
+		}
+	}
+	return news
 }
