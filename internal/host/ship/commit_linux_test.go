@@ -158,7 +158,8 @@ func TestABuildThatReplacedOursIsRefused(t *testing.T) {
 		if !fault.Is(err, fault.OtherBuild) {
 			t.Fatalf("got %v", err)
 		}
-		for _, part := range []string{session.SenderOf(theirs.game).Name, git.Short(theirCommit), theirs.game.Root, " at "} {
+		sender := session.SenderOf(theirs.game).Name
+		for _, part := range []string{sender, git.Short(theirCommit), theirs.game.Root, " at "} {
 			if !strings.Contains(err.Error(), part) {
 				t.Errorf("want %q in: %v", part, err)
 			}
