@@ -32,6 +32,7 @@ function love.keypressed(key)
 	if key == "x" then ffi.C._exit(3) end
 	if key == "s" then print("SCRIPT ERROR: no wind\n   at: _process (res://kite.gd:7)") end
 	if key == "t" then print(select(2, xpcall(error, debug.traceback, "Error: caught"))) end
+	if key == "w" then love.event.quit() end
 end`
 
 func withKite(t *testing.T, launcher string) *user {
@@ -165,6 +166,15 @@ func TestHowAGameEndsBehindALauncher(t *testing.T) {
 				wantText(t, u.fails(fault.GameFailed, "input", "key tap a"), "SIGSEGV", "the rope is null")
 			})
 		}
+	}
+}
+
+func TestAGameThatQuitsBehindALauncherHasNotFailed(t *testing.T) {
+	u := withKite(t, "sh -c 'kill -SEGV $$'; sleep 600 & love kite; kill $!")
+	u.says("input", "key tap t", "key tap a", `wait log "pressed a"`)
+	u.says("input", "key tap w")
+	if record := u.awaitState(api.GameEnded); record.Failed() {
+		t.Errorf("a helper's crash or end is taken for the game's: %+v", record.Ending)
 	}
 }
 

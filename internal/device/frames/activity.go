@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	lookEvery = time.Second
+	lookEvery = 2 * time.Second
 	lookFor   = time.Second // at most
 	// A game that drew steadily has hung after this many looks without a frame.
-	emptyLooks = 3
+	emptyLooks = 2
 )
 
 // Activity looks now and then at whether games draw, so that no command has to wait for a frame.
@@ -73,16 +73,15 @@ func (a *Activity) follow(run game.Run, latest *atomic.Pointer[sighting]) {
 		if lock.QuietIn(a.meter.Home).Measuring() {
 			continue
 		}
-		record := run.Record() // which also keeps up with the log
+		record := run.Survey() // which also keeps up with the log
 		if record.Ending != nil || record.State == "" {
 			return
 		}
 		if !seen.launch.Equal(record.Started) {
 			seen = sighting{launch: record.Started}
 		}
-		run.FindWindow()
 		if record.State == api.GameRunning {
-			seen.add(a.countFrames(run.ID()))
+			seen.add(a.countFrames(run.ID(), seen.steady))
 		} else {
 			seen.state, seen.empty = api.GameRunning, 0
 		}
@@ -106,17 +105,17 @@ func (s *sighting) add(frames int, expected bool) {
 	}
 }
 
-// countFrames also says whether any could be expected: not from a game that is covered, or that nothing reports on.
-func (a *Activity) countFrames(id string) (frames int, expected bool) {
+// countFrames also says whether any could be expected: only from a game that has drawn steadily and is not covered.
+func (a *Activity) countFrames(id string, steady bool) (frames int, expected bool) {
 	ctx, enough := context.WithTimeout(a.ctx, lookFor)
 	defer enough()
 	_ = a.meter.listen(ctx, id, func(time.Duration) {
 		frames++
-		if frames == steadyFrames {
+		if steady || frames == steadyFrames {
 			enough()
 		}
 	})
-	return frames, frames > 0 || ctx.Err() != nil && a.isShown(id)
+	return frames, frames > 0 || steady && ctx.Err() != nil && a.isShown(id)
 }
 
 func (a *Activity) isShown(id string) bool {

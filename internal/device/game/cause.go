@@ -24,24 +24,38 @@ var (
 
 // explainStart picks the line that best says why a game did not come up.
 func explainStart(log logSource) string {
-	fatal, lastError, last := tellingLines(log, 200)
+	fatal, lastError, last := tellingLines(lastLines(log, 200))
 	return cmp.Or(fatal, lastError, last)
 }
 
 // explainCrash picks the line that says why a game died. An error from long before is not its cause.
 func explainCrash(log logSource) string {
-	fatal, _, _ := tellingLines(log, 40) // a backtrace may follow it
-	_, lastError, last := tellingLines(log, 4)
+	lines := lastLines(log, 40) // a backtrace may follow the fatal line
+	// What comes after the shell's report of a signal is the launcher's.
+	for i := len(lines) - 1; i >= max(0, len(lines)-6); i-- {
+		if enginelog.ReportedSignal(lines[i]) != "" {
+			lines = lines[:i]
+			break
+		}
+	}
+	fatal, _, _ := tellingLines(lines)
+	_, lastError, last := tellingLines(lines[max(0, len(lines)-3):])
 	if fatal == "" && lastError == "" && last != "" {
 		return fmt.Sprintf("its last line was %.200q", last)
 	}
 	return fmt.Sprintf("%.300s", cmp.Or(fatal, lastError))
 }
 
-// tellingLines finds, at the end of a log, the first fatal line, the last error and the last other line.
-func tellingLines(log logSource, lines int) (fatal, lastError, last string) {
-	for line := range strings.Lines(stripansi.Strip(readTail(log, lines))) {
-		line = strings.TrimSpace(line)
+func lastLines(log logSource, count int) (lines []string) {
+	for line := range strings.Lines(stripansi.Strip(readTail(log, count))) {
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return lines
+}
+
+// tellingLines finds the first fatal line, the last error and the last other line.
+func tellingLines(lines []string) (fatal, lastError, last string) {
+	for _, line := range lines {
 		switch {
 		case line == "" || noiseLine.MatchString(line) || enginelog.ReportedSignal(line) != "":
 		case fatalLine.MatchString(line):

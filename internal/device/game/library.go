@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -37,6 +38,7 @@ type Library struct {
 	lock  *lock.Lock
 
 	keptSizes  keptSizes
+	latest     atomic.Pointer[startedRun]
 	trackers   sync.Map // a *tracker for each game's id
 	logWatches sync.Map // the latest *LogWatch of each game
 }

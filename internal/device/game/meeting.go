@@ -32,8 +32,20 @@ func (l *Library) Latest() (latest Run, found bool) {
 	if newest == 0 {
 		return Run{}, false
 	}
+	if known := l.latest.Load(); known != nil && known.run.id == latest.id && known.started == newest {
+		return known.run, true
+	}
 	latest, err := l.Run(latest.id)
+	if err == nil {
+		l.latest.Store(&startedRun{latest, newest})
+	}
 	return latest, err == nil
+}
+
+// startedRun spares each step the following of a folder's links.
+type startedRun struct {
+	run     Run
+	started int64
 }
 
 // Meet gives the record for input or a screenshot, or nil if those cannot be meant for this run any more:

@@ -3,7 +3,9 @@
 package game
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -28,12 +30,22 @@ func (r Run) Glance() api.LaunchRecord {
 	t := r.tracker()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	isGone := func(p session.Process) bool { return syscall.Kill(p.PID, 0) != nil }
 	if !t.listed || t.note.Started != r.started() || slices.ContainsFunc(t.processes, isGone) {
 		return t.update(r, r.processes())
 	}
 	return t.update(r, t.processes)
 }
+
+// StillRuns is the quickest look, for just before a key is pressed: the game was last seen sound,
+// and all of its processes are still there. False means only that Glance has to tell.
+func (r Run) StillRuns() bool {
+	t := r.tracker()
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.sound && !slices.ContainsFunc(t.processes, isGone)
+}
+
+func isGone(p session.Process) bool { return syscall.Kill(p.PID, 0) != nil }
 
 func (r Run) recordAmong(processes []session.Process) api.LaunchRecord {
 	t := r.tracker()
@@ -60,6 +72,7 @@ type tracker struct {
 	processes  []session.Process
 	source     string    // where a Proton game prints
 	sought     time.Time // when that was looked for
+	sound      bool      // when it was last read
 	listed     bool
 }
 
@@ -79,7 +92,10 @@ type launchNote struct {
 const noteVersion = 1
 
 func (g game) tracker() *tracker {
-	t, _ := g.trackers.LoadOrStore(g.id, &tracker{})
+	t, found := g.trackers.Load(g.id)
+	if !found {
+		t, _ = g.trackers.LoadOrStore(g.id, &tracker{})
+	}
 	return t.(*tracker)
 }
 
@@ -90,6 +106,12 @@ func (t *tracker) launching() (done func()) {
 }
 
 func (t *tracker) update(r Run, processes []session.Process) api.LaunchRecord {
+	record := t.read(r, processes)
+	t.sound = record.State == api.GameRunning || record.State == api.GameFrozen
+	return record
+}
+
+func (t *tracker) read(r Run, processes []session.Process) api.LaunchRecord {
 	t.follow(r)
 	t.noticeStart(r, processes)
 	t.processes, t.listed = processes, true
@@ -177,12 +199,12 @@ func (t *tracker) saveNote(r Run) {
 
 // noticeStart notes a start from the library that no wrapper has: Proton allows none.
 func (t *tracker) noticeStart(r Run, processes []session.Process) {
-	if len(processes) == 0 || r.hasStatus() {
+	if len(processes) == 0 {
 		return
 	}
 	oldest := slices.MaxFunc(processes, session.NewestFirst)
 	stillHere := slices.ContainsFunc(t.processes, func(known session.Process) bool { return known.PID == oldest.PID })
-	if oldest.Stat.Starttime == t.note.First || stillHere && t.note.First != 0 {
+	if oldest.Stat.Starttime == t.note.First || stillHere && t.note.First != 0 || r.hasStatus() {
 		return
 	}
 	isNoted := t.launches.Load() > 0 || t.note.First == 0 && t.note.Started != 0 && !t.note.Proton
@@ -204,10 +226,12 @@ func startOf(p session.Process) time.Time {
 
 // isFrozen looks afresh, as the list may be from before a freeze or a thaw.
 func isFrozen(processes []session.Process) bool {
-	newest := slices.IndexFunc(processes, func(p session.Process) bool { return !isScaffolding(p) })
+	newest := slices.IndexFunc(processes, func(p session.Process) bool { return !isHelper(p) })
 	for i, p := range processes {
 		if i == newest || p.Stat.State == "T" {
-			if stat, err := p.Proc.Stat(); err == nil && stat.State == "T" {
+			// Parsing all of it would take longer than the rest of a glance.
+			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID))
+			if bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" T")) {
 				return true
 			}
 		}

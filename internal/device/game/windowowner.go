@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"deckhand/internal/api"
 	"deckhand/internal/device/relay"
 	"deckhand/internal/device/session"
 	"deckhand/internal/proc"
@@ -28,20 +29,24 @@ func (p windowProcess) crashed() bool {
 	return p.Status != nil && slices.Contains(crashSignals, syscall.Signal(*p.Status-128))
 }
 
-// FindWindow notes which process shows the game's window, unless that is known. A splash screen's may have gone.
-func (r Run) FindWindow() {
+// Survey is Record for one who keeps looking: it also finds the process that shows the game's window,
+// as after a splash screen, and costs no more than Glance once that is known.
+func (r Run) Survey() api.LaunchRecord {
+	record := r.Glance()
 	t := r.tracker()
 	t.mutex.Lock()
-	known := t.note.Proton || t.owner.file != nil
+	known, proton := t.owner.exists(), t.note.Proton
 	t.mutex.Unlock()
-	if known {
-		return
+	if known || record.Ending != nil {
+		return record
 	}
-	if processes := r.processes(); len(processes) > 0 {
+	processes := r.processes()
+	if !proton && len(processes) > 0 {
 		if owner, found := windowOwner(processes); found {
 			r.noteOwner(owner, processes)
 		}
 	}
+	return r.recordAmong(processes)
 }
 
 // noteOwner leaves Proton out: what Wine's processes exit with says little of how the game ended.
@@ -67,7 +72,7 @@ func isLauncherShell(p session.Process) bool {
 // checkOwner notes the end of the window's process, once its parent has collected it.
 func (t *tracker) checkOwner(r Run) {
 	owner := &t.note.Owner
-	if owner.PID == 0 || owner.Gone != 0 {
+	if owner.PID == 0 || owner.Gone != 0 || t.owner.exists() {
 		return
 	}
 	if stat, err := proc.Of(owner.PID).Stat(); err == nil && stat.Starttime == owner.Started {
@@ -93,6 +98,10 @@ func (h *ownerHandle) close() {
 		_ = h.file.Close()
 		h.file = nil
 	}
+}
+
+func (h *ownerHandle) exists() bool {
+	return h.file != nil && unix.PidfdSendSignal(int(h.file.Fd()), 0, nil, 0) == nil
 }
 
 // exitStatus is nil if the kernel does not tell it.

@@ -29,24 +29,23 @@ func (s *sequence) watchGame(ctx context.Context, fail context.CancelCauseFunc) 
 		code = fault.ExpectationFailed
 	}
 
-	var before *api.LaunchRecord
-	if plays {
-		before = run.Meet(named)
-	}
-	switch {
-	case before == nil:
-	case before.Failed() && before.Ending != nil:
-		s.dropPlaying()
-		return func(error) error {
-			s.result.Game = before
-			return s.blame(refusal(*before, code))
+	inGame := plays && run.StillRuns()
+	if plays && !inGame {
+		before := run.Meet(named)
+		if before != nil && before.Failed() && before.Ending != nil { // an error screen may still have buttons
+			s.dropPlaying()
+			return func(error) error {
+				s.result.Game = before
+				return s.blame(refusal(*before, code))
+			}
 		}
-	case before.Failed(): // an error screen may have buttons
-	default:
-		named = named || before.Ending == nil // the steps began in it, whatever else runs
+		inGame = before != nil && before.Ending == nil && !before.Failed()
+	}
+	if inGame {
+		named = true // the steps began in it, whatever else runs
 		go func() {
 			for pause.For(ctx, watchPeriod) == nil {
-				if record := run.Glance(); record.Failed() && run.Meet(named) != nil {
+				if record := run.Meet(true); record != nil && record.Failed() {
 					fail(record.Failure(code))
 				}
 			}
