@@ -11,6 +11,8 @@ import (
 var (
 	// FollowGame follows the latest run of a game, until it ends. A raw byte from the caller asks for a status at once.
 	FollowGame = Call[FollowRequest, GameStatus, Ending]{"follow"}
+	// Responds says whether the game with an id takes an event within a second.
+	Responds = Call[string, None, bool]{"responds"}
 	// AwaitEnd only waits for the end of the run of the game with an id.
 	AwaitEnd = Call[string, None, Ending]{"await-end"}
 	// Record reports what a person does with the controls, until the caller sends a raw byte.
@@ -28,13 +30,15 @@ type FollowRequest struct {
 type LogPatterns struct {
 	Wanted   []string // of its `wait log` steps, in order
 	Unwanted []string
+	Allowed  []string // the script errors that are no offence, if only some are
 }
 
 // LogNews is what a game has printed since the last status. All of it was judged, but not all may be sent.
 type LogNews struct {
-	Offences map[string]string // the first line that matched each unwanted pattern
-	LeftOut  int               // lines before these
-	Lines    []LogLine
+	Offences  map[string]string // the first line that matched each unwanted pattern
+	Unallowed string            // the first script error that no allowed pattern matched
+	LeftOut   int               // lines before these
+	Lines     []LogLine
 }
 
 // LogLine is a line of a game's output.
@@ -51,8 +55,10 @@ func LogLost(game string) error {
 
 // GameStatus is what has become of a game since the last status.
 type GameStatus struct {
-	At  time.Duration // from the start of the call
-	Log LogNews
+	At     time.Duration // from the start of the call
+	Log    LogNews
+	Record LaunchRecord
+	Age    time.Duration // of the launch
 
 	Answers      int // how many of the caller's bytes came before the log was read
 	Frames       int

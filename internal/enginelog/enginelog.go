@@ -24,6 +24,8 @@ type Scanner struct {
 	Fatal string
 	// Errors counts the script errors that a game survives.
 	Errors int
+	// LastError is the latest of those, as it was printed.
+	LastError string
 
 	first     []string
 	lines     int
@@ -104,6 +106,7 @@ func (s *Scanner) fatal(what string) {
 
 func (s *Scanner) survived(what string) {
 	s.Errors++
+	s.LastError = what
 	s.first = withError(s.first, what)
 }
 

@@ -19,6 +19,7 @@ func (s *Scanner) readSurvived(line string) {
 	switch {
 	case hasAnyPrefix(line, "SCRIPT ERROR: ", "USER SCRIPT ERROR: "):
 		s.Errors++
+		s.LastError = line
 		_, s.godot, _ = strings.Cut(line, ": ")
 	case strings.HasPrefix(line, "ERROR: System.") && namesException(strings.TrimPrefix(line, "ERROR: ")): // Godot's C#
 		s.survived(strings.TrimPrefix(line, "ERROR: "))

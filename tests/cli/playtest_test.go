@@ -107,7 +107,7 @@ func TestEachKindOfFailureIsCaughtAndTraced(t *testing.T) {
 func TestFlowsKeepGoldenPicturesAndBaselines(t *testing.T) {
 	u := onDeckWithCuedGame(t, map[string]string{
 		"look.flow": "expect screen new.png within 0", "typo.flow": "wait 1\nkey tap spcae",
-		"cost.flow": "measure start idle\nwait 600\nmeasure stop\nexpect fps > 0.5\nexpect draw_calls < 1",
+		"cost.flow": "measure start idle\nwait 600\nmeasure stop\nexpect fps > 0.5",
 		"slow.flow": "measure start idle\nwait 600\nmeasure stop\nexpect fps >= 1000",
 		"long.flow": "key down w\nscreenshot held.jpg\nwait 600000",
 	})

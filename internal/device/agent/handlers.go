@@ -167,6 +167,7 @@ func handleMeasure(server api.Server, home string, games *game.Library) {
 		defer lock.QuietIn(home).BlockCaptures(ctx)()
 		return meter.Record(ctx, request, prompts(ctx, stream), stream.Emit)
 	})
+	api.Responds.Handle(server, noEvents(games.Responds))
 	api.FollowGame.Handle(server,
 		func(ctx context.Context, request api.FollowRequest, stream api.Stream[api.GameStatus]) (api.Ending, error) {
 			return meter.Follow(ctx, request, prompts(ctx, stream), stream.Emit)

@@ -3,14 +3,13 @@
 package frames
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/game"
-	"deckhand/internal/device/session"
 	"deckhand/internal/pause"
 )
 
@@ -39,48 +38,43 @@ func (m *Meter) Follow(
 	}
 	stats := &frameStats{last: now()}
 	go m.followFrames(ctx, request.Game, stats)
-	exited := func() bool {
-		ending.Status, ending.Known = run.ExitStatus()
-		return ending.Known
-	}
-	isStopped := func(p session.Process) bool { return p.Stat.State == "T" }
 
 	ticks := time.Tick(statusPeriod)
 	checked := now()
 	var answers int
-	var frozen, gone bool
+	var frozen bool
 	for {
 		status := stats.drain()
+		status.Record = run.Glance()
 		if status.Frames > 0 {
 			checked, frozen = now(), false
 		} else if now()-checked > processPeriod {
-			processes := run.Processes()
-			checked = now()
-			gone = len(processes) == 0
-			frozen = request.Freezes && slices.ContainsFunc(processes, isStopped)
+			status.Record, checked = run.Record(), now()
+			frozen = request.Freezes && status.Record.State == api.GameFrozen
 		}
 		if frozen {
 			stats.resetSilence()
 			status.Draws, status.NoFrames = false, true
 		}
-		if gone { // its exit status is written a moment later
-			_, _ = pause.Until(ctx, pollEvery, time.Second, exited)
+		ended := status.Record.Ending != nil || status.Record.State == ""
+		if ended {
+			status = api.GameStatus{Record: lastRecord(ctx, run)} // the caller is answered by the ending
+		} else {
+			status.Answers = answers
 		}
-		gone = exited() || gone
 		if log != nil {
-			if gone {
+			if ended {
 				log.End()
 			}
 			if status.Log, err = log.News(start); err != nil {
 				return ending, err
 			}
 		}
-		if gone { // the caller is answered by the ending
-			emit(api.GameStatus{At: time.Since(start), Log: status.Log})
-			return ending, nil
-		}
-		status.At, status.Answers = time.Since(start), answers
+		status.At, status.Age = time.Since(start), time.Since(status.Record.Started)
 		emit(status)
+		if ended {
+			return *cmp.Or(status.Record.Ending, &ending), nil
+		}
 		select {
 		case <-ctx.Done():
 			return ending, ctx.Err()
@@ -92,6 +86,15 @@ func (m *Meter) Follow(
 		case <-ticks:
 		}
 	}
+}
+
+// lastRecord waits for the exit status, which is written a moment after the game has gone.
+func lastRecord(ctx context.Context, run game.Run) (record api.LaunchRecord) {
+	_, _ = pause.Until(ctx, pollEvery, time.Second, func() bool {
+		record = run.Glance()
+		return record.Ending != nil && (record.Ending.Known || record.Failed())
+	})
+	return record
 }
 
 // frameStats adds up the frames between one status and the next.

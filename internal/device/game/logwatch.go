@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/enginelog"
 	"deckhand/internal/fault"
 	"deckhand/internal/pause"
 )
@@ -23,16 +24,19 @@ type LogWatch struct {
 	run      Run
 	wanted   []*regexp.Regexp // each is searched for after the match of the one before
 	unwanted []*regexp.Regexp
+	allowed  []*regexp.Regexp
 
-	mutex    sync.Mutex
-	reader   *LogReader
-	failure  error
-	ended    bool
-	matches  []string    // of the first of wanted
-	after    LogPosition // the end of the last of those
-	awaited  int         // how many of them have been given
-	offences map[string]string
-	excerpt  excerpt
+	mutex     sync.Mutex
+	reader    *LogReader
+	failure   error
+	ended     bool
+	matches   []string    // of the first of wanted
+	after     LogPosition // the end of the last of those
+	awaited   int         // how many of them have been given
+	offences  map[string]string
+	scanner   enginelog.Scanner
+	unallowed string
+	excerpt   excerpt
 }
 
 // WatchLog begins a watch, which reads until ctx ends. It can be asked until the game's next watch begins.
@@ -42,6 +46,9 @@ func (r Run) WatchLog(ctx context.Context, patterns api.LogPatterns) (w *LogWatc
 		return nil, err
 	}
 	if w.unwanted, err = compileAll(patterns.Unwanted); err != nil {
+		return nil, err
+	}
+	if w.allowed, err = compileAll(patterns.Allowed); err != nil {
 		return nil, err
 	}
 	r.logWatches.Store(r.id, w)
@@ -99,6 +106,7 @@ func (w *LogWatch) readLocked(read func(func(LogPiece)) error) {
 
 func (w *LogWatch) judge(piece LogPiece) {
 	w.excerpt.add(piece)
+	w.judgeErrors(piece)
 	w.unwanted = slices.DeleteFunc(w.unwanted, func(pattern *regexp.Regexp) bool {
 		line, _, found := piece.find(pattern)
 		if found {
@@ -118,11 +126,31 @@ func (w *LogWatch) judge(piece LogPiece) {
 	}
 }
 
+// judgeErrors holds each script error against the allowed patterns, as the record keeps only the first few.
+func (w *LogWatch) judgeErrors(piece LogPiece) {
+	if len(w.allowed) == 0 || w.unallowed != "" {
+		return
+	}
+	scanner := w.scanner
+	for _, line := range piece.Lines() {
+		before := scanner.Errors
+		scanner.Line(line)
+		allows := func(pattern *regexp.Regexp) bool { return pattern.MatchString(scanner.LastError) }
+		if scanner.Errors > before && !slices.ContainsFunc(w.allowed, allows) {
+			w.unallowed = clip(scanner.LastError)
+			return
+		}
+	}
+	if !piece.Unfinished { // which comes again
+		w.scanner = scanner
+	}
+}
+
 // News gives what has been found since the last call, with times from start.
 func (w *LogWatch) News(start time.Time) (api.LogNews, error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	news := api.LogNews{Offences: w.offences}
+	news := api.LogNews{Offences: w.offences, Unallowed: w.unallowed}
 	w.offences = map[string]string{}
 	news.Lines, news.LeftOut = w.excerpt.take(start, w.ended)
 	return news, w.failure

@@ -130,3 +130,15 @@ func TestOnlyTheNewestOfAFloodTravels(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryScriptErrorIsHeldAgainstTheAllowedOnes(t *testing.T) {
+	_, out, watch := watched(t, 1<<20, api.LogPatterns{Allowed: []string{"no node"}})
+	for i := range 10 {
+		fmt.Fprintf(out, "SCRIPT ERROR: no node %d\n   at: _ready (res://main.gd:3)\nerror, says the game\n", i)
+	}
+	fmt.Fprintln(out, "SCRIPT ERROR: division by zero")
+	watch.CatchUp()
+	if news, _ := watch.News(time.Now()); news.Unallowed != "SCRIPT ERROR: division by zero" {
+		t.Errorf("got %q", news.Unallowed)
+	}
+}

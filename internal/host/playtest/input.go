@@ -13,7 +13,6 @@ import (
 	"deckhand/internal/fault"
 	"deckhand/internal/host/drive"
 	"deckhand/internal/host/playtest/flow"
-	"deckhand/internal/host/playtest/trace"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/steps"
 )
@@ -41,7 +40,7 @@ func (r *run) input(ctx context.Context) error {
 				origin = since
 			}
 			if endsLine[done.Index] {
-				r.passed(origin.Add(done.After), trace.Pass, r.noteOf(done.Found))
+				r.passed(origin.Add(done.After), r.noteOf(done.Found))
 			}
 		},
 	}, r.report)

@@ -21,6 +21,9 @@ func logPatterns(lines []*flow.Line) *api.LogPatterns {
 		if line.Kind == flow.ExpectNoLog || line.Kind == flow.ExpectNoLogEver {
 			patterns.Unwanted = append(patterns.Unwanted, line.Pattern.String())
 		}
+		if line.Kind == flow.AllowErrors && line.Pattern != nil {
+			patterns.Allowed = append(patterns.Allowed, line.Pattern.String())
+		}
 		for _, step := range line.Steps {
 			if step.Verb == steps.WaitLog {
 				pattern, _ := step.Pattern() // it was checked as it was read

@@ -2,7 +2,6 @@ package playtest
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +14,9 @@ import (
 
 const logRemedy = "The trace has its last screen and its log, and `deckhand logs --all` has more."
 
+// A game that draws only on a change has this long to respond.
+const responseLimit = 10 * time.Second
+
 // monitor follows one launch: it feeds the timeline, and aborts the run on a crash or a hang.
 type monitor struct {
 	run     *run
@@ -22,6 +24,7 @@ type monitor struct {
 	ever    []*flow.Line // those of them that are `expect no log ... ever`
 	origin  time.Time    // of the Deck's clock on ours, by the status that was quickest to come
 	mustRun atomic.Bool  // the game is meant to be running
+	closing atomic.Bool  // the flow has begun to close it
 	ask     chan struct{}
 	done    chan struct{}
 
@@ -30,23 +33,8 @@ type monitor struct {
 	asked    int
 	status   api.GameStatus // the last
 	frames   int
-	ending   *ending
+	ending   *api.Ending
 	offences map[string]string // the first line that matched the pattern of each `expect no log`
-}
-
-type ending api.Ending
-
-func (e ending) String() string {
-	signals := map[int]string{
-		4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM",
-	}
-	switch signal := signals[e.Status-128]; {
-	case !e.Known:
-		return "ended"
-	case signal != "":
-		return fmt.Sprintf("died with status %d (%s)", e.Status, signal)
-	}
-	return fmt.Sprint("exited with status ", e.Status)
 }
 
 func (r *run) startMonitor(ctx context.Context, mustRun bool) *monitor {
@@ -67,12 +55,12 @@ func (r *run) startMonitor(ctx context.Context, mustRun bool) *monitor {
 			r.abort(err)
 			return
 		}
-		if m.mustRun.Load() && !r.mayEnd(ending(ended)) {
-			r.abort(unmet("%s %s", r.Game.ID, ending(ended)).
+		if m.mustRun.Load() && !r.mayEnd(ended) {
+			r.abort(unmet("%s %s", r.Game.ID, m.status.Record.Describe()).
 				Fix("%s If it is meant to end here, say so with `expect exit CODE`.", logRemedy))
 		}
 		r.screens.abandon()
-		m.update(func() { m.ending = new(ending(ended)) })
+		m.update(func() { m.ending = &ended })
 	}()
 	return m
 }
@@ -88,6 +76,9 @@ func (m *monitor) onStatus(status api.GameStatus) {
 		m.origin = origin
 	}
 	m.onLog(status.Log)
+	if err := m.judgeRecord(status); err != nil {
+		r.abort(err)
+	}
 	if status.Frames > 0 {
 		r.timeline.Frames(status.Frames, status.Total, status.Worst)
 	}
@@ -112,7 +103,7 @@ func (m *monitor) update(change func()) {
 }
 
 // await returns when met, which may read the monitor's fields, or when the game has ended or the time is up.
-func (m *monitor) await(ctx context.Context, limit time.Duration, met func() bool) (*ending, error) {
+func (m *monitor) await(ctx context.Context, limit time.Duration, met func() bool) (*api.Ending, error) {
 	for timeUp := time.After(limit); ; {
 		m.mutex.Lock()
 		over, ended, changed := met(), m.ending, m.changed
@@ -131,7 +122,7 @@ func (m *monitor) await(ctx context.Context, limit time.Duration, met func() boo
 }
 
 // sync returns once all that the game has done until now is known here.
-func (m *monitor) sync(ctx context.Context) (*ending, error) {
+func (m *monitor) sync(ctx context.Context) (*api.Ending, error) {
 	m.asked++
 	select {
 	case m.ask <- struct{}{}:
@@ -169,26 +160,49 @@ func (m *monitor) survived(ctx context.Context) error {
 	return m.expectRunning(ctx)
 }
 
-// expectRunning waits for a new frame too, since a game that has only just hung is still running.
+// expectRunning waits for a sign of life too, since a game that has only just hung is still running.
 func (m *monitor) expectRunning(ctx context.Context) error {
 	ended, err := m.sync(ctx)
-	if stall := time.Duration(m.run.stall.Load()); stall < time.Hour && ended == nil && err == nil {
-		before, alive := -1, false
-		ended, err = m.await(ctx, stall+time.Second, func() bool {
-			if before < 0 {
-				before = m.frames
-			}
-			alive = m.status.NoFrames || m.frames > before
-			return alive
-		})
-		if !alive && ended == nil && err == nil {
-			return m.hung(stall)
-		}
+	if ended == nil && err == nil {
+		ended, err = m.awaitLife(ctx)
 	}
 	if ended != nil && err == nil {
 		return unmet("%s %s", m.run.Game.ID, ended).Fix(logRemedy)
 	}
 	return err
+}
+
+// awaitLife waits for a new frame or, from a game that draws only on a change, for a response to an event.
+func (m *monitor) awaitLife(ctx context.Context) (*api.Ending, error) {
+	before, alive := -1, false
+	draws := func() bool {
+		if before < 0 {
+			before = m.frames
+		}
+		alive = m.status.NoFrames || m.frames > before
+		return alive
+	}
+	if stall := time.Duration(m.run.stall.Load()); stall < flow.StillScreen {
+		ended, err := m.await(ctx, stall+time.Second, draws)
+		if !alive && ended == nil && err == nil {
+			err = m.hung(stall)
+		}
+		return ended, err
+	}
+	var unasked error
+	for start := time.Now(); time.Since(start) < responseLimit; {
+		if ended, err := m.await(ctx, 250*time.Millisecond, draws); alive || ended != nil || err != nil {
+			return ended, err
+		}
+		if alive, unasked = session.Do(ctx, m.run.deck, api.Responds, m.run.Game.ID, nil, m.run.report); alive {
+			return nil, nil
+		}
+	}
+	if unasked != nil {
+		return nil, unasked
+	}
+	return nil, unmet("%s has hung: it has neither drawn nor taken an event for %s", m.run.Game.ID, responseLimit).
+		Fix("If it is loading here, wait for that first, as with `expect log`.")
 }
 
 func (m *monitor) expectExit(ctx context.Context, line *flow.Line) error {
@@ -203,10 +217,10 @@ func (m *monitor) expectExit(ctx context.Context, line *flow.Line) error {
 		return unmet("%s is still running after %s", id, line.Within).
 			Fix("See in the trace what it shows, or allow longer with `within MS`.")
 	case line.Status == flow.AnyStatus:
-	case !ended.Known:
+	case !ended.Known && !ended.Crashed():
 		return fault.New(fault.Unsupported, "%s has ended, but left no exit status, as is the case under Proton", id).
 			Fix("Write `expect exit any`.")
-	case ended.Status != line.Status:
+	case !ended.Known || ended.Status != line.Status:
 		return unmet("%s %s", id, ended).Fix(logRemedy)
 	}
 	m.mustRun.Store(false)

@@ -63,6 +63,10 @@ func Prepare(ctx context.Context, request Request, report progress.Func) (*Playt
 	if err != nil {
 		return nil, err
 	}
+	if others := flow.LeftToOthers(p.Game); len(p.Flows) == 0 && len(others) > 0 {
+		report.Warnf("%s has a folder of its own, so the flows beside it, such as %s, are left to the other games.",
+			p.Game.ID, p.relative(others[0].Path))
+	}
 	measures := false
 	for _, file := range files {
 		f, err := flow.Load(file)
@@ -186,7 +190,7 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 		err = verdicts
 	}
 	out.Status, out.Seconds = statusOf(err), secondsSince(out.Began)
-	out.Timeline, out.Updated = last.timeline, p.updated
+	out.Timeline, out.Updated, out.Errors = last.timeline, p.updated, last.scriptErrors()
 	if err != nil {
 		out.Failure = last.explain(err)
 	}

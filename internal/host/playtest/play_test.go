@@ -60,7 +60,11 @@ func TestWhatTheGameDoesDecidesAFlow(t *testing.T) {
 		"an exit that never comes":  {"expect exit 0", prints("staying"), "still running"},
 		"a hang during a wait":      {"wait 60000; key tap b", deck.Hang, "has hung"},
 		"a hang at the last step":   {"", deck.Hang, "has hung"},
-		"a stall that is allowed":   {"allow stall 1h; wait 60000", deck.Hang, ""},
+		"a stall that is allowed":   {"allow stall 1h; wait 60000", deck.Rest, ""},
+		"a hang with an allowance":  {"allow stall 1h; expect running", deck.Hang, "has hung"},
+		"a script error":            {"wait 60000; key tap b", prints("SCRIPT ERROR: no node"), "1 script error"},
+		"an error that is allowed":  {"wait 1000; allow errors", prints("SCRIPT ERROR: no node"), ""},
+		"a fatal error":             {"allow errors; wait 60000; key tap b", prints("Unhandled exception. System.Exception: x"), "fatal error"},
 		"a section within budget":   {section + "expect fps >= 55", prints("busy"), ""},
 		"a section that misses it":  {section + "expect fps >= 90", prints("busy"), "fps is 60.0"},
 	} {

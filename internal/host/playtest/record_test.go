@@ -146,7 +146,7 @@ func TestAGameThatHasStoppedDrawingIsPointedOut(t *testing.T) {
 		play, _ := r.liveView()
 		r.startRecording()
 		play(tapA)
-		r.deck.Hang()
+		r.deck.Rest()
 		time.Sleep(2 * time.Second)
 		saved, err := r.save("still")
 		if err != nil || !strings.HasPrefix(saved.Text, "allow stall 1h") {

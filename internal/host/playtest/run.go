@@ -33,7 +33,8 @@ type run struct {
 	abort context.CancelCauseFunc // for a crash or a hang, whichever line is being played
 	stall atomic.Int64            // a time.Duration
 
-	game     *monitor // the latest launch
+	launches []*monitor
+	game     *monitor // the latest of them
 	args     []string
 	screens  *screens
 	open     *openSection
@@ -88,9 +89,9 @@ func (r *run) finish(ctx context.Context) error {
 func (r *run) position() int { return int(r.at.Load()) }
 
 // passed ends the line that is being played.
-func (r *run) passed(ended time.Time, status trace.Status, note string) {
+func (r *run) passed(ended time.Time, note string) {
 	line := r.flow.Lines[r.position()]
-	r.timeline.Step(line, ended, status, note)
+	r.timeline.Step(line, ended, trace.Pass, note)
 	r.at.Add(1)
 	if line.Checks() || line.Kind == flow.Launch {
 		r.screens.takeSoon()
@@ -99,7 +100,7 @@ func (r *run) passed(ended time.Time, status trace.Status, note string) {
 
 // do plays a line or, if that is for the Deck, all such lines from there on.
 func (r *run) do(ctx context.Context, line *flow.Line) (err error) {
-	status, note := trace.Pass, ""
+	note := ""
 	switch line.Kind {
 	case flow.Input:
 		return r.input(ctx)
@@ -114,7 +115,7 @@ func (r *run) do(ctx context.Context, line *flow.Line) (err error) {
 	case flow.MeasureStop:
 		note, err = r.stopSection()
 	case flow.ExpectBudget:
-		status, note, err = r.expectBudget(line)
+		note, err = r.expectBudget(line)
 	case flow.ExpectNoLog:
 		err = r.game.expectNoLog(ctx, line)
 	case flow.ExpectRunning:
@@ -125,7 +126,7 @@ func (r *run) do(ctx context.Context, line *flow.Line) (err error) {
 		note, err = r.expectScreen(ctx, line)
 	}
 	if err = cmp.Or(err, context.Cause(ctx)); err == nil {
-		r.passed(time.Now(), status, note)
+		r.passed(time.Now(), note)
 	}
 	return err
 }
@@ -151,13 +152,14 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	r.game = r.startMonitor(ctx, err == nil)
+	r.launches = append(r.launches, r.game)
 	if err == nil {
 		r.screens.resume()
 		return r.game.awaitStart(ctx)
 	}
 	// A game that died as it started is a failed test, unless the flow expects that.
 	// One that Steam did not start is an error.
-	if ending, _ := r.game.sync(ctx); ending == nil || !ending.Known {
+	if ending, _ := r.game.sync(ctx); ending == nil || !ending.Known && !ending.Crashed() {
 		return err
 	} else if !r.mayEnd(*ending) {
 		return unmet("%w", err).Fix(logRemedy)
@@ -180,6 +182,7 @@ func (r *run) stop(ctx context.Context) error {
 
 func (r *run) close(ctx context.Context) (api.StopResult, error) {
 	r.game.mustRun.Store(false)
+	r.game.closing.Store(true)
 	if err := r.releaseInput(ctx); err != nil {
 		return api.StopResult{}, err
 	}
@@ -241,12 +244,12 @@ func (r *run) explain(err error) *trace.Failure {
 
 // mayEnd reports whether the flow is only waiting for the game to end like this.
 // If any input is still to come, it is not: that would reach whatever lies behind the game.
-func (r *run) mayEnd(ending ending) bool {
+func (r *run) mayEnd(ending api.Ending) bool {
 	ahead := r.flow.Lines[min(r.position(), len(r.flow.Lines)):]
 	for i, line := range ahead {
 		switch {
 		case line.Kind == flow.ExpectExit:
-			return !ending.Known || line.Status == flow.AnyStatus || ending.Status == line.Status
+			return !ending.Known && !ending.Crashed() || line.Status == flow.AnyStatus || ending.Status == line.Status
 		case i > 0 && (line.Presses() || line.Kind == flow.Launch),
 			slices.Contains([]flow.Kind{flow.Stop, flow.ExpectRunning, flow.MeasureStart, flow.MeasureStop}, line.Kind):
 			return false

@@ -2,6 +2,7 @@ package playtest
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,7 +47,8 @@ func SaveFlow(
 	if saved.File, err = flow.New(request.Game, request.Dir, request.Name, request.Overwrite); err != nil {
 		return saved, err
 	}
-	still := isStill(ctx, deck, request.Game.ID)
+	still, age := isStill(ctx, deck, request.Game.ID)
+	hung := still && !responds(ctx, deck, request.Game.ID)
 	launches, cut := recording.Played(ctx)
 	if played := launches[0].Game; played != "" && played != request.Game.ID {
 		return saved, fault.New(fault.Usage, "it is %s that was played, not %s", played, request.Game.ID).
@@ -59,7 +61,11 @@ func SaveFlow(
 		warnOfOthers(played, report)
 		lines = append(lines, flow.LaunchLine(played.Args))
 		lines = append(lines, steps.Format(withPathsFrom(saved.Path, request.Dir, played.Steps))...)
-		switch ending, last := played.Ending, i == len(launches)-1; {
+		last := i == len(launches)-1
+		if last && hung {
+			lines = append(lines, untilHang(played, age))
+		}
+		switch ending := played.Ending; {
 		case last && len(request.Then) > 0:
 			lines = append(lines, request.Then...)
 		case ending != nil && !ending.Closed:
@@ -72,9 +78,10 @@ func SaveFlow(
 		return saved, fault.New(fault.Usage, "nothing has been played since the last launch, so no flow is saved").
 			Fix("Launch the game and play, then save.")
 	}
-	if still {
-		report.Warnf("%s is not drawing, so the flow begins with `allow stall 1h`. If it has hung, delete that line.",
-			request.Game.ID)
+	if hung {
+		report.Warnf("%s has hung. The flow fails for as long as it does that.", request.Game.ID)
+	} else if still {
+		report.Warnf("%s is not drawing but takes events, so the flow begins with `allow stall 1h`.", request.Game.ID)
 		lines = slices.Insert(lines, 0, "allow stall 1h   # the game was not drawing when this was saved")
 	}
 	if slices.ContainsFunc(launches, hasSecret) {
@@ -129,22 +136,43 @@ func withPathsFrom(flowPath, dir string, sequence []steps.Step) []steps.Step {
 // exitLines end a launch in which the game quit. After a crash, they make a flow that fails until the crash is mended.
 func exitLines(how api.Ending, report progress.Func) []string {
 	switch {
-	case !how.Known: // as under Proton
+	case !how.Known && !how.Crashed(): // as under Proton
 		return []string{"expect exit any"}
-	case how.Status == 0:
+	case how.Status == 0 && !how.Crashed():
 		return []string{"expect exit 0"}
 	}
-	report.Warnf("The game %s. The flow fails for as long as it does that.", ending(how))
+	report.Warnf("The game %s. The flow fails for as long as it does that.", how)
 	return []string{"wait 2000", "expect running"}
+}
+
+// untilHang waits for as long as the launch ran beyond its steps, within reason, since the hang may have come late.
+func untilHang(played session.Played, age time.Duration) string {
+	for _, step := range played.Steps {
+		age -= step.Duration
+	}
+	return fmt.Sprint("wait ", min(max(age, 2*time.Second), time.Minute).Round(time.Second).Milliseconds())
+}
+
+// responds gives a game that is only busy for a moment a few tries.
+func responds(ctx context.Context, deck *session.Session, game string) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), responseLimit)
+	defer cancel()
+	for range 3 {
+		if responded, _ := session.Do(ctx, deck, api.Responds, game, nil, progress.Discard); responded {
+			return true
+		}
+	}
+	return false
 }
 
 // isStill reports whether the game runs, and is seen to draw nothing for a second, which a flow takes for a hang.
 // If the game has ended instead, it gives the recording a moment to hear of that.
-func isStill(ctx context.Context, deck *session.Session, game string) (still bool) {
+func isStill(ctx context.Context, deck *session.Session, game string) (still bool, age time.Duration) {
 	ctx, known := context.WithTimeout(context.WithoutCancel(ctx), api.Silence)
 	defer known()
 	_, err := session.Do(ctx, deck, api.FollowGame, api.FollowRequest{Game: game, Freezes: true},
 		func(status api.GameStatus) {
+			age = status.Age
 			still = still || !status.NoFrames && status.Silence > time.Second
 			if still || status.NoFrames || status.Draws {
 				known()
@@ -156,5 +184,5 @@ func isStill(ctx context.Context, deck *session.Session, game string) (still boo
 		case <-time.After(time.Second):
 		}
 	}
-	return still
+	return still, age
 }

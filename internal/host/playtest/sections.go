@@ -77,25 +77,25 @@ func (r *run) stopSection() (note string, err error) {
 	return fmt.Sprintf("%.1f fps over %.1f s", figures["fps"], figures["seconds"]), nil
 }
 
-// expectBudget holds for each run by itself. As with a project's budgets, what was not measured is skipped.
-func (r *run) expectBudget(line *flow.Line) (status trace.Status, note string, err error) {
+// expectBudget holds for each run by itself.
+func (r *run) expectBudget(line *flow.Line) (note string, err error) {
 	s := r.latest
 	if line.Section != "" {
 		s = r.section(line.Section)
 	}
 	check := line.Budget.Check(runs.New(runs.Setup{}, s.summaries[len(s.summaries)-1]))
 	if check.Value == nil {
-		r.report.Warnf("%s: %s was not measured on this machine, so it is not checked.", line.Place, line.Budget.ID)
-		return trace.Skipped, "not measured", nil
+		return "", fault.New(fault.Unmeasured, "%s could not be measured on this machine", line.Budget.ID).
+			Fix("Play the flow where it can be, as `watts` needs the battery, or take the line out.")
 	}
 	metric, _ := metrics.Find(line.Budget.ID)
 	note = fmt.Sprintf("%.*f", metric.Decimals, *check.Value)
 	if least, most := line.Budget.Min, line.Budget.Max; check.Status == verdict.Missed ||
 		line.Strict && (least != nil && *check.Value <= *least || most != nil && *check.Value >= *most) {
-		return trace.Fail, "", unmet("%s is %s in the section %q", line.Budget.ID, note, s.name).
+		return "", unmet("%s is %s in the section %q", line.Budget.ID, note, s.name).
 			Fix("The trace has the section's frame times and costs.")
 	}
-	return trace.Pass, note, nil
+	return note, nil
 }
 
 // judgeSections compares each section as `measure` does. Only a flow whose steps all passed has them saved.

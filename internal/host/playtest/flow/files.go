@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,7 +24,7 @@ type File struct {
 
 // Folder is where a game's flows are kept: flows in its root or, where games share that, flows/ID.
 func Folder(game project.Game) string {
-	shared := filepath.Join(game.Root, "flows")
+	shared := sharedFolder(game)
 	if own := filepath.Join(shared, game.ID); disk.IsFolder(own) {
 		return own
 	}
@@ -33,19 +32,8 @@ func Folder(game project.Game) string {
 }
 
 // List gives the flows of a game, by name. It reads none of them.
-func List(game project.Game) []File { return under(game, Folder(game)) }
-
-func under(game project.Game, folder string) (files []File) {
-	_ = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || path == ".":
-		case entry.IsDir() && entry.Name()[0] == '.':
-			return fs.SkipDir
-		case !entry.IsDir() && entry.Name()[0] != '.' && stem(path) != path:
-			files = append(files, fileAt(game, filepath.Join(folder, path)))
-		}
-		return nil
-	})
+func List(game project.Game) []File {
+	files, _ := ofGame(game) // Find tells what could not be read
 	return files
 }
 
@@ -61,7 +49,7 @@ func stem(path string) string {
 
 func fileAt(game project.Game, path string) File {
 	path, _ = filepath.Abs(path)
-	for _, from := range []string{Folder(game), game.Root} {
+	for _, from := range []string{Folder(game), sharedFolder(game), game.Root} {
 		if name, err := filepath.Rel(from, path); err == nil && filepath.IsLocal(name) {
 			return File{stem(filepath.ToSlash(name)), path}
 		}
@@ -72,15 +60,24 @@ func fileAt(game project.Game, path string) File {
 // Find gives the flows that some words mean: files or folders, from dir, or names among the game's.
 // With no words, it gives all of the game's.
 func Find(game project.Game, dir string, words []string) (files []File, err error) {
-	known := List(game)
-	if len(words) == 0 {
+	known, unread := ofGame(game)
+	all := len(words) == 0
+	if all {
 		words = []string{Folder(game)}
 	}
 	for _, word := range words {
 		path := drive.Resolve(dir, word)
-		found := under(game, path)
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		var found []File
+		switch {
+		case all:
+			found, err = known, unread
+		case disk.IsFolder(path):
+			found, err = under(game, path)
+		case disk.Exists(path):
 			found = []File{fileAt(game, path)}
+		}
+		if err != nil {
+			return nil, err
 		}
 		if i := indexOf(known, stem(filepath.ToSlash(word))); i >= 0 && found == nil {
 			found = known[i : i+1]

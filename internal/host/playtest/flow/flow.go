@@ -30,6 +30,7 @@ const (
 	MeasureStart // Section
 	MeasureStop
 	AllowStall      // Within
+	AllowErrors     // Pattern, or none for all
 	ExpectNoLog     // Pattern, for Within
 	ExpectNoLogEver // Pattern
 	ExpectScreen    // Picture, Tolerance, Masks, Within
@@ -79,7 +80,7 @@ func (l *Line) Presses() bool { return l.has(steps.Presses) }
 func (l *Line) Checks() bool { return l.Kind >= ExpectNoLog || l.has(steps.Checks) }
 
 // isRule reports whether the line only says how the game is judged, and so may stand before the first launch.
-func (l *Line) isRule() bool { return l.is(AllowStall, ExpectNoLogEver) }
+func (l *Line) isRule() bool { return l.is(AllowStall, AllowErrors, ExpectNoLogEver) }
 
 func (l *Line) captures() bool { return l.Kind == ExpectScreen || l.has(steps.Captures) }
 
@@ -102,6 +103,9 @@ func (f *Flow) OfLaunch(index int) []*Line {
 	return slices.Concat(f.Lines[:slices.IndexFunc(f.Lines, isLaunch)], own)
 }
 
+// StillScreen is the allowance from which on a game is taken to draw only on a change.
+const StillScreen = time.Hour
+
 // Sections names the measured sections, in order.
 func (f *Flow) Sections() (names []string) {
 	for _, line := range f.Lines {
@@ -123,4 +127,5 @@ expect screen FILE.png [tolerance PERCENT] [mask X Y W H]...
 expect running | exit CODE
 expect fps >= 58 [in NAME]  any metric of a section
 allow stall MS              5000 without a frame is a hang
+allow errors ["TEXT"]  script errors fail otherwise
 log, image, screen and exit take "within MS".`

@@ -50,6 +50,11 @@ func newReader() *reader {
 		"start": word(MeasureStart, readSection), "stop": word(MeasureStop, nil),
 	})
 	r.grammar["allow"] = steps.OneOf("something to allow", steps.Grammar{
+		"errors": word(AllowErrors, func(w *steps.Words, l *Line) {
+			if w.More() {
+				l.Pattern, _ = regexp.Compile(w.Pattern()) // Pattern has checked it
+			}
+		}),
 		"stall": word(AllowStall, func(w *steps.Words, l *Line) { l.Within = w.Duration("the time", steps.MaxWait) }),
 	})
 	return r

@@ -4,6 +4,7 @@ package trace
 import (
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/fault"
 	"deckhand/internal/host/playtest/flow"
 	"deckhand/internal/host/runs/verdict"
@@ -37,14 +38,15 @@ func (r Result) Unmet() bool { return r.Verdict == Fail }
 // Flow is what became of one flow.
 type Flow struct {
 	flow.File
-	Status   Status    `json:"status"`
-	Began    time.Time `json:"began,omitzero"`
-	Seconds  float64   `json:"seconds"`
-	Runs     int       `json:"runs"` // that were begun: the first to fail is the last
-	Failure  *Failure  `json:"failure,omitempty"`
-	Sections []Section `json:"sections,omitempty"`
-	Updated  []string  `json:"updated,omitempty"` // golden pictures
-	Trace    string    `json:"trace,omitempty"`   // the page that is kept of it
+	Status   Status           `json:"status"`
+	Began    time.Time        `json:"began,omitzero"`
+	Seconds  float64          `json:"seconds"`
+	Runs     int              `json:"runs"`   // that were begun: the first to fail is the last
+	Errors   api.ScriptErrors `json:"errors"` // of its last run
+	Failure  *Failure         `json:"failure,omitempty"`
+	Sections []Section        `json:"sections,omitempty"`
+	Updated  []string         `json:"updated,omitempty"` // golden pictures
+	Trace    string           `json:"trace,omitempty"`   // the page that is kept of it
 
 	Timeline *Timeline `json:"-"` // of its last run
 }

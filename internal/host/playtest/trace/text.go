@@ -52,6 +52,9 @@ func (f *Flow) details() string {
 	for _, section := range f.Sections {
 		lines = append(lines, section.words())
 	}
+	if f.Errors.Count > 0 {
+		lines = append(lines, printable(f.Errors.String()))
+	}
 	for _, path := range f.Updated {
 		lines = append(lines, "Updated "+path)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/acarl005/stripansi"
 
 	"deckhand/internal/api"
+	"deckhand/internal/enginelog"
 	"deckhand/internal/fault"
 	"deckhand/internal/pause"
 	"deckhand/internal/progress"
@@ -22,6 +23,7 @@ const (
 // process is one launch of the game. The Deck's mutex guards it.
 type process struct {
 	log              string
+	resting          bool // it draws no more, but still takes events
 	hungAt           time.Time
 	started, endedAt time.Time
 	ending           api.Ending
@@ -59,6 +61,19 @@ func (d *Deck) Hang() {
 	d.game.hungAt = time.Now()
 }
 
+// Rest has the game draw no more, as one does that waits for events.
+func (d *Deck) Rest() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.game.hungAt, d.game.resting = time.Now(), true
+}
+
+func (d *Deck) responds(context.Context, string, api.Stream[api.None]) (bool, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.game.hungAt.IsZero() || d.game.resting, nil
+}
+
 // Print adds a line to the game's log.
 func (d *Deck) Print(line string) {
 	d.mutex.Lock()
@@ -72,6 +87,7 @@ func (d *Deck) end(how api.Ending) (wasRunning bool) {
 	if d.game == nil || !d.game.running() {
 		return false
 	}
+	how.Signal = map[int]string{134: "SIGABRT", 139: "SIGSEGV"}[how.Status]
 	d.game.ending, d.game.endedAt = how, time.Now()
 	close(d.game.ended)
 	return true
@@ -125,6 +141,7 @@ func (d *Deck) handleGames() {
 	api.Launch.Handle(d.Server, d.launch)
 	api.Stop.Handle(d.Server, d.stop)
 	api.AwaitEnd.Handle(d.Server, d.awaitEnd)
+	api.Responds.Handle(d.Server, d.responds)
 	api.FollowGame.Handle(d.Server, d.follow)
 }
 
@@ -136,6 +153,12 @@ func (d *Deck) launchRecord() api.LaunchRecord {
 		return record
 	}
 	record.Started, record.State = d.game.started, api.GameRunning
+	var log enginelog.Scanner
+	log.Text(d.game.log)
+	record.Errors = api.ScriptErrors{Count: log.Errors, First: log.FirstErrors()}
+	if log.Fatal != "" {
+		record.State, record.Fatal = api.GameAtError, log.Fatal
+	}
 	if !d.game.running() {
 		record.State, record.Ending = api.GameEnded, new(d.game.ending)
 		record.Ending.Ago = time.Since(d.game.endedAt)
@@ -224,9 +247,10 @@ func (d *Deck) follow(
 
 		logged += len(news)
 		status := api.GameStatus{At: time.Since(start), Log: judge(news, request.Log, time.Since(start))}
+		status.Record, status.Age = d.launchRecord(), time.Since(game.started)
 		if !running {
 			stream.Emit(status)
-			return api.Ending{Status: game.ending.Status, Known: game.ending.Known}, nil
+			return game.ending, nil
 		}
 		status.Answers, status.Draws = answers, true
 		if hungAt.IsZero() {
