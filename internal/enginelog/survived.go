@@ -10,7 +10,8 @@ var (
 	// Unity leaves out the namespace, which the runtime prints for an exception that a game has caught.
 	unityException = regexp.MustCompile(`^\w*Exception: `)
 	unityFrame     = regexp.MustCompile(`^  at \S.* \(.*\)|^[\w.+<>]+ \(.*\) \(at .*\)$`)
-	pageError      = regexp.MustCompile(`^Uncaught .* \(\w+://.*:\d+\)$|^Uncaught (\(in promise\)|\w*Error\b|DOMException)`)
+	pageError      = regexp.MustCompile(
+		`^Uncaught .* \(\w+://.*:\d+\)$|^Uncaught (\(in promise\)|\w*Error\b|DOMException)`)
 )
 
 // readSurvived knows the errors in a game's own scripts. Godot's "ERROR:" is the engine's, and sound games print it.
