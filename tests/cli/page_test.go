@@ -194,7 +194,7 @@ func (v visitor) recordAFlow() {
 	v.Await(`origin === "null"`)
 	v.Go(v.ui.Origin)
 
-	// Not every machine lets a pad be made, so the page's socket is the witness of what a gamepad sends.
+	// Not every machine lets a pad be made, so the page's socket is the witness here. tests/machine has a kernel.
 	v.Click("#to-live")
 	v.Eval(`window.pad = {mapping: "standard", axes: [0, 0, 0, 0], buttons: []}; navigator.getGamepads = () => [null, pad];
 		window.sent = []; WebSocket.prototype.send = ((send) => function (text) { sent.push(text); send.call(this, text) })(WebSocket.prototype.send); 0`, nil)

@@ -4,6 +4,7 @@
 package machine
 
 import (
+	"cmp"
 	_ "embed"
 	"os"
 	"path/filepath"
@@ -35,7 +36,7 @@ type guest struct {
 // startGuest boots a machine whose script or init starts sshd, and waits for that.
 func startGuest(t *testing.T, machine lab.Machine) *guest {
 	t.Helper()
-	machine.Job, machine.SSH, machine.Script = t.TempDir(), true, accountScript+machine.Script
+	machine.Job, machine.SSH, machine.Script = cmp.Or(machine.Job, t.TempDir()), true, accountScript+machine.Script
 	keyFile := filepath.Join(t.TempDir(), "key")
 	lab.WriteFiles(t, machine.Job, map[string]string{"authorized_keys": string(ssh.MarshalAuthorizedKey(lab.NewKey(t, keyFile)))})
 	hostKey := lab.NewKey(t, filepath.Join(machine.Job, "host_key"))
