@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"deckhand/internal/api"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/archive"
@@ -26,8 +27,15 @@ func TestThePageTellsTheTruth(t *testing.T) {
 	address, switchOff := u.startVirtual()
 	u.Run(nil, "pair", "--name", "alpha", address)
 	u.game(map[string]any{"build": "test ! -e slow || sleep 300"})
-	u.script(fmt.Sprintf(`echo "started with [$1]"; case $1 in witness) exec %s;; esac; exec %s`,
+	u.script(fmt.Sprintf(`echo "started with [$1]"
+		case $1 in
+		witness) exec %s;;
+		kite) exec love kite;;
+		esac
+		exec %s`,
 		lab.WitnessProgram(t), lab.LanternProgram(t)))
+	lab.Tool(t, "love")
+	lab.WriteFiles(t, u.Build, map[string]string{"kite/main.lua": kite})
 	u.says("send", "--deck", "all")
 	v := visitor{u, lab.StartChromium(t, lab.Chromium{URL: "about:blank"}).Drive(), u.StartUI(nil)}
 	v.Go(v.ui.URL)
@@ -42,6 +50,8 @@ func TestThePageTellsTheTruth(t *testing.T) {
 	v.playOnAPhone()
 	v.recordWithADoubleClick()
 	v.measureFromAnOlderRun()
+	v.followTheLaunches()
+	v.sendAndMeasure()
 	v.loseTheDeck(switchOff)
 }
 
@@ -256,6 +266,57 @@ func (v visitor) measureFromAnOlderRun() {
 	v.Click("#measure-Bench")
 	v.See("#tab-history", "(5)")
 	v.Await(`document.querySelector(".report") && !document.getElementById("older")`)
+}
+
+// followTheLaunches has commands launch the game, so that the page knows only what the Deck tells it.
+func (v visitor) followTheLaunches() {
+	badge := func(word string) { v.t.Helper(); v.See(".badge", word) }
+	press := func(key string) { _, _ = v.Try("input", "key tap "+key) } // which fails if it sees what the key did
+	v.Click("#to-live")
+	v.See(".side .lines", "started with [lantern]")
+	v.says("launch", "--", "kite")
+	v.Await(`/\[lantern\].*a new launch.*\[kite\]/s.test(document.querySelector(".side .lines").innerText)`)
+	badge("Running")
+	press("s")
+	v.See(".launch", "1 script error: no wind")
+	computer, _ := os.Hostname()
+	v.See(".launch .build", "@"+computer)
+
+	v.says("input", "--hold-limit=10m", "freeze")
+	badge("Frozen")
+	v.says("input", "thaw")
+	badge("Running")
+
+	press("e")
+	badge("At an error")
+	v.See(".launch", "the rope broke")
+
+	v.says("launch", "--", "kite")
+	v.awaitState(api.GameDrawing)
+	press("h")
+	badge("Hung")
+	v.says("stop")
+	badge("On the Deck")
+
+	v.says("launch", "--", "kite")
+	press("c")
+	badge("Crashed")
+	v.Click("#to-games")
+	v.See(".game .launch", "SIGSEGV")
+	v.See(".game .launch", "the rope is null")
+	badge("Crashed")
+}
+
+func (v visitor) sendAndMeasure() {
+	lab.WriteFiles(v.t, v.Build, map[string]string{"level": "new"})
+	v.Click("#options-Bench")
+	v.Click("#send-first")
+	v.Click("#accept")
+	v.See("#measure-Bench", "Send and measure")
+	v.Click("#measure-Bench")
+	v.See(".badge", "Measuring")
+	v.See(".badge", "On the Deck")
+	lab.Must(v.t, lab.CompareBuilds(v.t, v.Build, v.onDeck("")))
 }
 
 func (v visitor) loseTheDeck(switchOff func()) {

@@ -44,10 +44,11 @@ type overview struct {
 
 type deckEntry struct {
 	session.Name
-	Status    *ship.StatusResult `json:"status"` // null until the first answer
-	Recording bool               `json:"recording"`
-	Measured  map[string]string  `json:"measured"` // the revision of each game's runs
-	Played    map[string]string  `json:"played"`   // and of its flows
+	Status    *ship.StatusResult     `json:"status"` // null until the first answer
+	Launches  map[string]launchEntry `json:"launches"`
+	Recording bool                   `json:"recording"`
+	Measured  map[string]string      `json:"measured"` // the revision of each game's runs
+	Played    map[string]string      `json:"played"`   // and of its flows
 }
 
 type gameEntry struct {
@@ -101,7 +102,8 @@ func (s *Server) read(seen map[int]int) (now []byte, lines map[int][]string, cha
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for i, deck := range p.shown.Decks {
-		p.shown.Decks[i].Status = p.deck(deck.Name.Name).status
+		status := p.deck(deck.Name.Name).status
+		p.shown.Decks[i].Status, p.shown.Decks[i].Launches = status, launchesOf(status)
 	}
 	all := s.jobs.List()
 	lines = map[int][]string{}

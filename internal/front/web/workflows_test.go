@@ -146,3 +146,16 @@ func TestAnotherProjectsGameIsNotRemoved(t *testing.T) {
 		}
 	})
 }
+
+func TestTheStatusIsFreshWhenAJobHasFailed(t *testing.T) {
+	withPage(t, func(p page) {
+		running := func() bool { return len(p.server.state.deck(decks.LocalName).status.Running) > 0 }
+		if p.press("launch", `{}`); !running() {
+			p.Fatal("the launch went unnoticed")
+		}
+		p.deck.Exit(1)
+		if job := p.press("measure", `{"seconds": 0.1}`); job.Error == nil || running() {
+			p.Errorf("the game still counts as running after %+v", job)
+		}
+	})
+}

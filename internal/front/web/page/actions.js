@@ -5,7 +5,7 @@ import { about, game, games, go, standing, start } from "./state.js";
 
 /** A game's options stay in this browser. @param {Game} of */
 function optionsOf(of) {
-  const defaults = { arguments: "", build: true, launch: false, glitchless: false, seconds: 10, warmup: 3, runs: 1 };
+  const defaults = { arguments: "", build: true, launch: false, send: false, glitchless: false, seconds: 10, warmup: 3, runs: 1 };
   return /** @type {typeof defaults} */ ({ ...defaults, ...JSON.parse(localStorage.getItem(`options:${of.id}`) ?? "{}") });
 }
 
@@ -16,7 +16,7 @@ async function editOptions(of) {
   const number = (/** @type {string} */ id, /** @type {number} */ value, /** @type {number} */ min, step = "any") =>
     h("input", { id, type: "number", value: String(value), min: String(min), step, required: true });
   const args = h("input", { id: "arguments", value: options.arguments, placeholder: "--level=3", spellcheck: false });
-  const [build, launch, glitchless] = [options.build, options.launch, options.glitchless].map(tick);
+  const [build, launch, send, glitchless] = [options.build, options.launch, options.send, options.glitchless].map(tick);
   const [seconds, warmup, runs] = [
     number("seconds", options.seconds, 0.5),
     number("warmup", options.warmup, 0),
@@ -28,6 +28,12 @@ async function editOptions(of) {
     field("Arguments for a launch or a measurement", args),
     of.builds && h("label", "tick", build, "Build before sending"),
     h("label", "tick", launch, "Launch after sending"),
+    h(
+      "label",
+      "tick",
+      Object.assign(send, { id: "send-first" }),
+      of.builds ? "Send before measuring, with a new build" : "Send before measuring",
+    ),
     h("label", "tick", glitchless, "Report to Glitchless on this computer"),
     h("div", "thirds", field("Measure for (s)", seconds), field("Warm up for (s)", warmup), field("Runs", runs)),
   );
@@ -37,6 +43,7 @@ async function editOptions(of) {
     arguments: args.value,
     build: build.checked,
     launch: launch.checked,
+    send: send.checked,
     glitchless: glitchless.checked,
     seconds: seconds.valueAsNumber,
     warmup: warmup.valueAsNumber,
@@ -51,8 +58,8 @@ export const startRecording = (of) => start("record", about(of), { args: options
 
 /** @param {Game} of @param {string} [name] to save the run under */
 export function startMeasuring(of, name) {
-  const { arguments: args, glitchless, seconds, warmup, runs } = optionsOf(of);
-  return start("measure", about(of), { args, glitchless, seconds, warmup, runs, save_as: name });
+  const { arguments: args, send, glitchless, seconds, warmup, runs } = optionsOf(of);
+  return start("measure", about(of), { args, send, glitchless, seconds, warmup, runs, save_as: name });
 }
 
 /** @param {Game} of */
@@ -89,7 +96,12 @@ export function actionRow(of, ...names) {
       send: [of.builds && build ? "Build and send" : "Send", send, idle, "primary"],
       launch: [now.running ? "Restart" : "Launch", run("launch", { args }), idle && now.sent, ""],
       stop: ["Close", run("stop"), idle && now.running, ""],
-      measure: ["Measure", () => startMeasuring(of), idle && now.sent, names[0] === "measure" ? "primary" : ""],
+      measure: [
+        options.send ? "Send and measure" : "Measure",
+        () => startMeasuring(of),
+        idle && (now.sent || options.send),
+        names[0] === "measure" ? "primary" : "",
+      ],
       logs: ["Logs", () => go({ view: "logs", game: of.id }), now.sent, "quiet"],
       options: ["Options", () => editOptions(of), true, "quiet"],
       remove: ["Remove", () => remove(of), idle && now.sent, "quiet danger"],

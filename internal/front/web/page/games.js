@@ -1,18 +1,16 @@
 // Every game, with its artwork and its buttons.
 
 import { actionRow } from "./actions.js";
-import { empty, fill, h, onChange, pill, problem } from "./dom.js";
+import { empty, fill, h, onChange, problem } from "./dom.js";
+import { launchStatus } from "./launch.js";
 import { get, latestOnly, request } from "./server.js";
-import { about, games, href, lastMeasured, standing, state } from "./state.js";
+import { about, games, href, lastMeasured, state } from "./state.js";
 
 export const noGames = () =>
   empty("No games yet", "Run `deckhand init` in a game's folder, and `deckhand add` there to list it here. It appears by itself.");
 
 /** A view with nothing to update. @param {HTMLElement} element @returns {View} */
 export const still = (element) => ({ element, update() {} });
-
-/** @type {Record<string, string>} */
-const doing = { send: "Sending", launch: "Launching", stop: "Closing", measure: "Measuring", remove: "Removing", play: "Playing a flow" };
 
 /** @type {Record<string, string>} */
 const engines = { godot: "Godot", unity: "Unity", unreal: "Unreal", web: "Web" };
@@ -33,16 +31,11 @@ function artwork(game, signal) {
 
 /** @param {Game} game @param {AbortSignal} signal @returns {View} */
 function card(game, signal) {
-  const badge = h("span");
+  const status = launchStatus(game);
   const lastRun = h("p", "last muted");
   const rows = [actionRow(game, "send", "launch", "measure", "stop"), actionRow(game, "logs", "options", "remove")];
   const kind = game.unlisted ? "In no project on this computer" : [game.id, engines[game.engine]].filter(Boolean).join(" · ");
 
-  const showBadge = onChange((/** @type {ReturnType<typeof standing>} */ now) => {
-    if (now.doing) fill(badge, pill(doing[now.doing] ?? "Busy", "active"));
-    else if (now.running) fill(badge, pill("Running", "pass"));
-    else fill(badge, now.reachable && pill(now.sent ? "On the Deck" : "Not sent"));
-  });
   const fresh = latestOnly(signal);
   const showLastRun = onChange(async (/** @type {string | undefined} */ _measured) => {
     const current = fresh();
@@ -61,16 +54,17 @@ function card(game, signal) {
     fill(lastRun, run ? link : "Not measured yet");
   });
 
-  const heading = h("div", "row spread", h("div", "", h("h2", "", game.name), h("p", "muted", kind)), badge);
+  const heading = h("div", "row spread", h("div", "", h("h2", "", game.name), h("p", "muted", kind)), status.badge);
   return {
     element: h(
       "article",
       "card game",
       artwork(game, signal),
       h("div", "about", heading, !game.unlisted && lastRun, ...rows.map((row) => row.element)),
+      status.element, // last, so that news moves no button from under the pointer
     ),
     update() {
-      showBadge(standing(game));
+      status.update();
       if (!game.unlisted) showLastRun(lastMeasured(game));
       for (const row of rows) row.update();
     },

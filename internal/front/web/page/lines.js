@@ -9,6 +9,9 @@ const LONGEST_SHOWN = 4000;
 const TALLEST = 8_000_000;
 const FILTER_SLICE_MS = 8;
 
+/** The line between two launches. A filter keeps it, so that each match is seen under its own launch. */
+export const NEW_LAUNCH = "──────── a new launch ────────";
+
 export class Lines {
   /** @type {string[]} */
   all = [];
@@ -85,7 +88,7 @@ export class Lines {
   #search() {
     for (const until = performance.now() + FILTER_SLICE_MS; this.#filter && this.#searched < this.all.length; ) {
       const line = this.all[this.#searched++];
-      if (this.#filter.test(line)) this.#matches.push(line);
+      if (line === NEW_LAUNCH || this.#filter.test(line)) this.#matches.push(line);
       if (this.#searched % 4096 === 0 && performance.now() > until) return this.#drawSoon();
     }
   }
@@ -110,6 +113,7 @@ export class Lines {
 
 /** @param {string} line */
 function toneOf(line) {
+  if (line === NEW_LAUNCH) return "active";
   if (/\b(error|fatal|exception)\b/i.test(line)) return "fail";
   return /\bwarn(ing)?\b/i.test(line) ? "warning" : "";
 }

@@ -3,9 +3,25 @@
 import { actionRow, gameChooser, startRecording } from "./actions.js";
 import { button, download, fill, h, onChange, problem } from "./dom.js";
 import { endRecording } from "./flows.js";
+import { launchStatus } from "./launch.js";
 import { gameLog } from "./logs.js";
 import { Screen } from "./screen.js";
 import { about, deck, game, standing } from "./state.js";
+
+/** @param {Game} of @param {AbortSignal} signal @returns {View} */
+function sidePanel(of, signal) {
+  const chooser = gameChooser();
+  const status = launchStatus(of);
+  const buttons = actionRow(of, "send", "launch", "stop");
+  const log = gameLog(of, signal);
+  const heading = h("div", "row spread", chooser.element, status.badge);
+  return {
+    element: h("div", "stack side", heading, buttons.element, status.element, log.lines.element),
+    update() {
+      for (const part of [chooser, status, buttons, log]) part.update();
+    },
+  };
+}
 
 /** @param {AbortSignal} signal @returns {View} */
 export function liveView(signal) {
@@ -69,16 +85,13 @@ export function liveView(signal) {
   );
   const showRefusal = onChange((/** @type {Fault | undefined} */ refusal) => fill(notice, refusal && problem(refusal, "warning")));
 
-  const log = of && gameLog(of, signal);
-  const parts = of ? [gameChooser(), actionRow(of, "send", "launch", "stop")] : [];
+  const side = of && sidePanel(of, signal);
   function update() {
     showTools(screen.controlled, screen.showing, deck()?.recording ?? false, standing(of).sent && !standing(of).busy);
     showRefusal(screen.refusal);
-    log?.update();
-    for (const part of parts) part.update();
+    side?.update();
   }
 
   const stage = h("div", "stack", screen.element, tools, h("div", "row small", hint, rate), notice);
-  const side = log && h("div", "stack side", ...parts.map(({ element }) => element), log.lines.element);
-  return { element: h("div", "stage", stage, side), update };
+  return { element: h("div", "stage", stage, side?.element), update };
 }

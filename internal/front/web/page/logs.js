@@ -3,12 +3,12 @@
 import { actionRow, gameChooser } from "./actions.js";
 import { button, count, download, h, onChange } from "./dom.js";
 import { noGames, still } from "./games.js";
-import { Lines } from "./lines.js";
+import { Lines, NEW_LAUNCH } from "./lines.js";
 import { latestOnly, stream } from "./server.js";
 import { about, game, lastEnded } from "./state.js";
 
 /**
- * Follows a game's log, afresh after each launch from here.
+ * Follows a game's log, afresh after each launch from here. Any other launch begins under a rule.
  * @param {Game} of
  * @param {AbortSignal} signal
  * @param {() => void} [onDraw]
@@ -27,8 +27,9 @@ export function gameLog(of, signal, onDraw) {
         whileHidden: true,
         // What is on show stays until there is something to replace it, as a Deck that has crashed sends no more.
         onOpen: () => (path = ""),
-        onMessage(/** @type {{path: string, text: string}} */ log) {
+        onMessage(/** @type {{path: string, text: string, new_launch?: boolean}} */ log) {
           if (!path) lines.clear();
+          else if (log.new_launch) lines.add([NEW_LAUNCH]);
           if (all && log.path !== path) lines.add([`==> ${log.path} <==`]);
           path = log.path;
           lines.add(log.text.replace(/\r?\n$/, "").split(/\r?\n/));

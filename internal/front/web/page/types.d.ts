@@ -1,4 +1,4 @@
-// What the server sends, as state.go, actions.go and fault.go define it.
+// What the server sends, as state.go, launches.go, actions.go and fault.go define it.
 
 interface Fault {
   code: string;
@@ -19,10 +19,19 @@ interface DeckStatus {
   measuring: boolean;
 }
 
+interface Launch {
+  state: "starting" | "drawing" | "running" | "frozen" | "hung" | "error" | "ended";
+  failed: boolean;
+  trouble: string;
+  errors: string;
+  build: { commit?: string; dirty?: boolean; by?: string; at?: string };
+}
+
 interface Deck {
   name: string;
   address: string;
   status: DeckStatus | null;
+  launches: Record<string, Launch>;
   recording: boolean;
   measured: Record<string, string>;
   played: Record<string, string>;
