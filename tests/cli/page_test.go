@@ -4,14 +4,11 @@ package cli_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs/archive"
 	"deckhand/internal/host/runs/runstest"
 	"deckhand/internal/lab"
@@ -111,8 +108,7 @@ func (v visitor) launchWith(arguments string) {
 	v.Fill("#arguments", arguments)
 	v.Fill("#seconds", "1")
 	v.Fill("#warmup", "0")
-	v.Click("#accept")
-	v.Await(`!document.querySelector("dialog")`)
+	v.accept()
 	v.run("#launch-Bench")
 }
 
@@ -230,20 +226,9 @@ func (v visitor) watchAndMeasure() {
 	v.says("compare", "baseline", "latest")
 }
 
-// compareAndZoom saves runs as a command would, whose verdicts do not depend on this machine's load.
 func (v visitor) compareAndZoom() {
-	game, err := project.Find(v.Project, "")
-	lab.Must(v.t, err)
-	var deck string
-	v.Eval(`document.querySelector("#status h1").firstChild.data`, &deck)
-	for i, name := range []string{"baseline", ""} {
-		plan, err := archive.For(game, deck).Plan(archive.Choice{Save: name})
-		lab.Must(v.t, err)
-		run := runstest.Game{MainMS: float64(4 + 6*i), Seconds: 120}.Run(rand.New(rand.NewPCG(1, 2)), 1)
-		run.Created = time.Now().Add(time.Duration(i+1) * time.Second)
-		_, err = plan.Conclude(run)
-		lab.Must(v.t, err)
-	}
+	v.saveRun(runstest.Game{MainMS: 4, Seconds: 120}, archive.Baseline)
+	v.saveRun(runstest.Game{MainMS: 10, Seconds: 120})
 	v.See(".verdict", "FAIL")
 
 	// A band stands for frames that share a column. Zoomed in, each has a point of its own.

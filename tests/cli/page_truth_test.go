@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"deckhand/internal/api"
+	"deckhand/internal/durable"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/runs"
 	"deckhand/internal/host/runs/archive"
@@ -68,6 +69,13 @@ func (v visitor) doubleClick(selector, between string) {
 	}
 }
 
+// accept returns once the dialog has gone, which is when its answer counts.
+func (v visitor) accept() {
+	v.t.Helper()
+	v.Click("#accept")
+	v.Await(`!document.querySelector("dialog")`)
+}
+
 // holds is for what must be so at once.
 func (v visitor) holds(expression string) {
 	v.t.Helper()
@@ -115,32 +123,38 @@ func (v visitor) closeDespiteAnApostrophe() {
 	v.awaitLog("started with [O'Brien]")
 	v.Click("#options-Bench")
 	v.Fill("#arguments", "O'Brien")
-	v.Click("#accept")
+	v.accept()
 	v.Click("#launch-Bench")
 	v.See("dialog", "Cannot read the arguments")
-	v.Click("#accept")
+	v.accept()
 	v.run("#stop-Bench")
 	if v.running() {
 		v.t.Error("the game was not closed")
 	}
 }
 
+// runs is for reading those of the Deck on show.
 func (v visitor) runs() archive.Store {
-	game, err := project.Find(v.Project, "")
-	lab.Must(v.t, err)
-	return archive.For(game, "alpha")
+	var deck string
+	v.Eval(`document.querySelector("#status h1").firstChild.data`, &deck)
+	return archive.Store{Dir: filepath.Join(v.Project, project.RunsFolder, "runs/bench", deck)}
 }
 
-// saveRun saves a run of 20 s as a command would.
-func (v visitor) saveRun(name string, mainMS float64) *runs.Run {
-	plan, err := v.runs().Plan(archive.Choice{Save: name})
-	lab.Must(v.t, err)
-	run := runstest.Game{MainMS: mainMS, Seconds: 20}.Run(rand.New(rand.NewPCG(1, 2)), 1)
+// saveRun leaves the files of a measurement whose verdict does not depend on this machine's load.
+// It writes them itself, as only the user's own commands know which Deck has that name.
+func (v visitor) saveRun(game runstest.Game, names ...string) *runs.Run {
+	run, store := game.Run(rand.New(rand.NewPCG(1, 2)), 1), v.runs()
 	run.Created = time.Now()
-	_, err = plan.Conclude(run)
+	text, err := run.Encode()
 	lab.Must(v.t, err)
+	past := fmt.Sprintf("history/%s_%d", run.Created.UTC().Format("20060102-150405.000"), len(store.History())+1)
+	for _, name := range append(names, past, archive.Latest) {
+		lab.Must(v.t, durable.WriteFile(filepath.Join(store.Dir, name+".json"), text, 0o644))
+	}
 	return run
 }
+
+func costing(mainMS float64) runstest.Game { return runstest.Game{MainMS: mainMS, Seconds: 20} }
 
 func (v visitor) awaitBaseline(want *runs.Run) {
 	v.t.Helper()
@@ -151,20 +165,20 @@ func (v visitor) awaitBaseline(want *runs.Run) {
 }
 
 func (v visitor) promoteWhatIsNamed() {
-	v.saveRun(archive.Baseline, 4)
-	shown := v.saveRun("", 10)
+	v.saveRun(costing(4), archive.Baseline)
+	shown := v.saveRun(costing(10))
 	v.Click("#to-runs")
 	v.See(".verdict", "FAIL")
 	v.Click("#promote")
 	v.See("dialog", "on alpha")
-	v.saveRun("", 2)
+	v.saveRun(costing(2))
 	v.See(".verdict", "improvement")
 	v.Click("#accept")
 	v.awaitBaseline(shown)
 }
 
 func (v visitor) replaceADamagedBaseline() {
-	latest := v.saveRun("", 3)
+	latest := v.saveRun(costing(3))
 	lab.WriteFiles(v.t, v.runs().Dir, map[string]string{"baseline.json": `{"version": 1, "meas`})
 	v.See("main .notice", "baseline.json")
 	v.Point("#measure-baseline", 0.5)
@@ -311,7 +325,7 @@ func (v visitor) sendAndMeasure() {
 	lab.WriteFiles(v.t, v.Build, map[string]string{"level": "new"})
 	v.Click("#options-Bench")
 	v.Click("#send-first")
-	v.Click("#accept")
+	v.accept()
 	v.See("#measure-Bench", "Send and measure")
 	v.Click("#measure-Bench")
 	v.See(".badge", "Measuring")
@@ -322,7 +336,7 @@ func (v visitor) sendAndMeasure() {
 func (v visitor) loseTheDeck(switchOff func()) {
 	v.Click("#options-Bench")
 	v.Fill("#seconds", "600")
-	v.Click("#accept")
+	v.accept()
 	v.Click("#measure-Bench")
 	v.See(".news", "Measuring Bench")
 	v.Click("#to-doctor")

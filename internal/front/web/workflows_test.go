@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -149,6 +150,13 @@ func TestAnotherProjectsGameIsNotRemoved(t *testing.T) {
 
 func TestTheStatusIsFreshWhenAJobHasFailed(t *testing.T) {
 	withPage(t, func(p page) {
+		api.Status.Handle(p.deck.Server,
+			func(context.Context, api.None, api.Stream[api.None]) (status api.DeckStatus, _ error) {
+				if p.deck.Running() {
+					status.Running = []string{"Sky"}
+				}
+				return status, nil
+			})
 		running := func() bool { return len(p.server.state.deck(decks.LocalName).status.Running) > 0 }
 		if p.press("launch", `{}`); !running() {
 			p.Fatal("the launch went unnoticed")

@@ -29,9 +29,9 @@ type Listed struct {
 
 // Flows lists a game's flows, with their last results on the Deck of that name. It needs no Deck.
 func Flows(game project.Game, deck string) []Listed {
-	listed := []Listed{}
+	listed, folder := []Listed{}, archive.For(game, deck).Playtests()
 	for _, file := range flow.List(game) {
-		last := readLast(game, deck, file)
+		last := readLast(folder, file)
 		entry := Listed{File: file, Last: last.Flow}
 		current, err := flow.Load(file)
 		if err != nil {
@@ -46,9 +46,10 @@ func Flows(game project.Game, deck string) []Listed {
 // Revision is a text that changes whenever one of a game's flows is edited, or played on the Deck of that name.
 func Revision(game project.Game, deck string) string {
 	var paths []string
+	folder := archive.For(game, deck).Playtests()
 	for _, file := range flow.List(game) {
 		// The folder changes when a picture beside the flow comes or goes.
-		paths = append(paths, file.Path, filepath.Dir(file.Path), lastStem(game, deck, file)+".json")
+		paths = append(paths, file.Path, filepath.Dir(file.Path), lastStem(folder, file)+".json")
 	}
 	return disk.Revision(paths...)
 }
@@ -61,8 +62,8 @@ type lastResult struct {
 }
 
 // readLast gives a result without a Flow if none can be read.
-func readLast(game project.Game, deck string, file flow.File) (last lastResult) {
-	stem := lastStem(game, deck, file)
+func readLast(folder string, file flow.File) (last lastResult) {
+	stem := lastStem(folder, file)
 	text, err := os.ReadFile(stem + ".json")
 	if err != nil || json.Unmarshal(text, &last) != nil || last.Version != lastVersion || last.Flow == nil {
 		return lastResult{}
@@ -82,10 +83,11 @@ func (r lastResult) isOf(current *flow.Flow) bool {
 
 // saveLast writes a flow's own trace and its result, and notes where.
 func saveLast(game project.Game, all trace.Result, played *trace.Flow, digest string) error {
-	if err := archive.For(game, all.Deck.Name).Claim(); err != nil {
+	store := archive.For(game, all.Deck.Name)
+	if err := store.Claim(); err != nil {
 		return err
 	}
-	stem := lastStem(game, all.Deck.Name, played.File)
+	stem := lastStem(store.Playtests(), played.File)
 	alone := trace.Result{
 		Verdict: played.Status, Game: all.Game, Deck: all.Deck, Seconds: played.Seconds, Flows: []*trace.Flow{played},
 	}
@@ -100,8 +102,8 @@ func saveLast(game project.Game, all trace.Result, played *trace.Flow, digest st
 	return durable.WriteFile(stem+".json", text, 0o600) // a password in the flow could be guessed from the digest
 }
 
-func lastStem(game project.Game, deck string, file flow.File) string {
-	path := archive.For(game, deck).Playtests()
+func lastStem(folder string, file flow.File) string {
+	path := folder
 	for part := range strings.SplitSeq(file.Name, "/") {
 		path = filepath.Join(path, archive.FolderName(part))
 	}
