@@ -28,6 +28,9 @@ func (d Deck) ID() ID {
 	return id
 }
 
+// OnlyName reports whether the name is all that is known, as of this machine or of a Deck that is not paired.
+func (id ID) OnlyName() bool { return id.Address == "" }
+
 func (id ID) sameHostKey(other ID) bool {
 	return id.Login == other.Login &&
 		slices.ContainsFunc(id.HostKeys, func(key string) bool { return slices.Contains(other.HostKeys, key) })
@@ -62,7 +65,7 @@ func (k Known) Is(old ID) bool {
 		return true
 	case !strings.EqualFold(k.Name, old.Name):
 		return false
-	case k.Address == "": // there is only the name to go by
+	case k.OnlyName() || old.OnlyName():
 		return true
 	case slices.ContainsFunc(k.paired, old.sameHostKey): // that Deck has another name now
 		return false

@@ -95,8 +95,12 @@ func folderOf(game project.Game, deck decks.Known, folders []deckFolder) string 
 
 // Claim marks the Deck's folder as its own. It comes before anything is written there, or to Playtests.
 func (s Store) Claim() error {
+	path := filepath.Join(runsFolder(s.game), s.folder, ownerFile)
+	if s.deck.OnlyName() && disk.IsFile(path) { // which may know more
+		return nil
+	}
 	text, _ := json.MarshalIndent(owner{ownerVersion, s.deck.ID}, "", "  ") // strings only
-	return durable.WriteFile(filepath.Join(runsFolder(s.game), s.folder, ownerFile), append(text, '\n'), 0o644)
+	return durable.WriteFile(path, append(text, '\n'), 0o644)
 }
 
 // Playtests is the folder for the last results of the game's flows on the Deck.

@@ -139,6 +139,19 @@ func TestARunnerWithoutAPairingKeepsItsBaseline(t *testing.T) {
 	wantBaseline(t, game, "deck@127.0.0.1", 0)
 }
 
+func TestARunSavedWhileUnpairedStaysWithItsDeck(t *testing.T) {
+	game, deck := newGame(t), newDeck(t, 1)
+	saveBaseline(t, game, "steamdeck", 2)
+	pair(t, deck, "steamdeck")
+	wantBaseline(t, game, "steamdeck", 2)
+	saveBaseline(t, game, "steamdeck", 3)
+
+	must(t, decks.Forget("steamdeck"))
+	saveBaseline(t, game, "steamdeck", 4)
+	pair(t, deck, "oled")
+	wantBaseline(t, game, "oled", 4)
+}
+
 func TestRunsAreReviewedWithNothingPaired(t *testing.T) {
 	game, deck := newGame(t), newDeck(t, 1)
 	pair(t, deck, "steamdeck")
