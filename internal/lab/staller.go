@@ -29,7 +29,7 @@ func StallerProgram(tb testing.TB) string {
 // XServerPID asks the socket of a display that the test has started which process serves it.
 func XServerPID(tb testing.TB, display string) int {
 	tb.Helper()
-	conn, err := net.Dial("unix", "/tmp/.X11-unix/X"+strings.TrimPrefix(display, ":"))
+	conn, err := net.Dial("unix", "@/tmp/.X11-unix/X"+strings.TrimPrefix(display, ":")) // the file could be replaced
 	Must(tb, err)
 	defer conn.Close()
 	file, err := conn.(*net.UnixConn).File()
