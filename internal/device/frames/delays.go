@@ -4,7 +4,6 @@ package frames
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"runtime"
 	"slices"
@@ -88,16 +87,6 @@ func (w *delayWatch) watch() (periods []period) {
 		before = after
 	}
 	return periods
-}
-
-// sleepThread sleeps in the kernel. Go's timers fire on other threads, whose waits would look like pauses.
-func sleepThread(length time.Duration) {
-	left := unix.NsecToTimespec(length.Nanoseconds())
-	for {
-		if err := unix.Nanosleep(&left, &left); !errors.Is(err, unix.EINTR) {
-			return
-		}
-	}
 }
 
 // reading has counters of the time spent without a CPU, and of the main thread's time on one.

@@ -56,7 +56,10 @@ func (f *feed) stillDraws(ctx context.Context) bool {
 		return f.answers(ctx)
 	}
 	// The first report may be of frames that were already on their way.
-	return f.advances(ctx) && f.advances(ctx)
+	if !f.advances(ctx) {
+		return false
+	}
+	return f.advances(ctx)
 }
 
 // advances counts its looks rather than the time, so that a pause of the whole machine does not use up hangLimit.

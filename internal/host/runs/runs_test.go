@@ -170,10 +170,11 @@ const fromSDK = `{"seconds":5,"frames":298,"fps":59.6,"frame_ms":{"p50":16.78,"p
 	"errors":[{"kind":"script","message":"row 4","location":"a.gd:17","count":2}],"sdk":"glitchless-godot/0.6.4"}`
 
 func TestTheSDKsFieldsAreKept(t *testing.T) {
-	var want any
+	var want map[string]any
 	if err := json.Unmarshal([]byte(fromSDK), &want); err != nil {
 		t.Fatal(err)
 	}
+	want["stalls"], want["stalled_ms"] = map[string]any{"worst": 0.0}, map[string]any{"worst": 0.0} // from its hitches
 	old := `{"created":"2026-01-02T03:04:05.678Z","game":"Sky","deck":{"name":"d","address":"a"},"warmup":3,"args":["--glitchless-measure=2"],"git":null,"intake":null,"name":"x","measure":` + fromSDK + `}`
 	for _, text := range []string{old, `{"verdict":"none","run":` + old + `}`,
 		`{"glitchless_measure":` + fromSDK + `}`} {

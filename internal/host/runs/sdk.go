@@ -23,6 +23,7 @@ func fromSDK(text []byte) (Measure, error) {
 		return Measure{}, fault.New(fault.BadRun, "the SDK's measurement is cut or damaged: %w", err).
 			Fix("Measure again.")
 	}
+	m.addSDKStalls()
 	return m, m.usable()
 }
 

@@ -83,15 +83,31 @@ func (m Measure) addStalls(hitches []Hitch) {
 	m.set(metrics.StalledTime+".worst", longest)
 }
 
-// restoreStalls adds the figures to a run that was saved without them, if its hitches say when they came.
+// addSDKStalls takes the SDK's stalls to be evenly spread, as it does not say when they came.
+func (m Measure) addSDKStalls() {
+	seconds := m.Figures["seconds"]
+	if m.Hitches == nil || seconds == 0 {
+		return
+	}
+	stalls := slices.DeleteFunc(slices.Clone(m.Hitches), func(h Hitch) bool { return !h.isStall() })
+	for i := range stalls {
+		stalls[i].At, stalls[i].Repeat = new(seconds*float64(i)/float64(len(stalls))), 0
+	}
+	m.addStalls(stalls)
+}
+
+// restoreStalls adds the figures to a run that was saved without them.
 func (r *Run) restoreStalls() {
-	_, has := r.Measure.Figures[metrics.Stalls+".worst"]
-	untimed := slices.ContainsFunc(r.Measure.Hitches, func(h Hitch) bool { return h.At == nil })
-	if has || untimed || r.Measure.Hitches == nil || r.Conditions.Source == api.SourceSDK {
+	if _, has := r.Measure.Figures[metrics.Stalls+".worst"]; has || r.Measure.Hitches == nil {
+		return
+	}
+	if slices.ContainsFunc(r.Measure.Hitches, func(h Hitch) bool { return h.At == nil }) {
+		r.Measure.addSDKStalls()
 		return
 	}
 	r.Measure.addStalls(r.Measure.Hitches)
 	for i, repeat := range r.Repeats {
-		repeat.addStalls(slices.DeleteFunc(slices.Clone(r.Measure.Hitches), func(h Hitch) bool { return h.Repeat != i+1 }))
+		ofOthers := func(h Hitch) bool { return h.Repeat != i+1 }
+		repeat.addStalls(slices.DeleteFunc(slices.Clone(r.Measure.Hitches), ofOthers))
 	}
 }

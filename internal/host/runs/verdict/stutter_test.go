@@ -108,12 +108,19 @@ func TestStutterOfUnknownCauseFailsOnlyAgainstASmoothBaseline(t *testing.T) {
 	// A log's first frame may be MangoHud starting.
 	smoothLog, roughLog := log(func(i int) bool { return i == 0 }, 1100), log(func(i int) bool { return i%120 == 60 }, 120)
 	smoothRun, roughRun := load("testdata/smooth-unattributed.json"), load("testdata/stutter-unattributed.json")
+	sdk := func(hitches string) *runs.Run {
+		report := `{"glitchless_measure":{"frames":500,"seconds":10,"hitches":[` + hitches + `]}}`
+		summary, err := runs.Summarise(api.Recording{Report: []byte(report), Conditions: api.Conditions{Source: "sdk"}}, 0)
+		lab.Must(t, err)
+		return runs.New(runstest.Setup(), summary)
+	}
 	for i, c := range []struct {
 		baseline, run *runs.Run
 		want          verdict.Status
 	}{
 		{nil, smoothLog, ""}, {smoothLog, roughLog, verdict.Missed},
 		{nil, roughLog, verdict.Warning}, {roughLog, roughLog, verdict.Warning},
+		{sdk(""), sdk(`{"ms":2000}`), verdict.Missed}, {nil, sdk(`{"ms":120},{"ms":120},{"ms":120}`), verdict.Warning},
 		{nil, smoothRun, ""}, {smoothRun, roughRun, verdict.Missed},
 		{nil, roughRun, verdict.Warning}, {roughRun, roughRun, verdict.Warning},
 	} {
