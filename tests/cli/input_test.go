@@ -119,7 +119,7 @@ func TestWaitsOnTheLog(t *testing.T) {
 	if got := slices.Concat(lines("wait log score"), lines(`wait log /^score \d$/`)); !slices.Equal(got, []string{"score 1", "score 2"}) {
 		t.Errorf("two waits found %q", got)
 	}
-	wantText(t, u.unmet("input", "wait log score within 50"), "no such line within 50ms")
+	wantText(t, u.unmet("input", "wait log /score [12]/ within 50"), "no such line within 50ms")
 	_, wait := u.background("input", `wait log "score 34" within 1h`, "wait log never within 1h")
 	lab.WriteFiles(t, u.deckHome, map[string]string{"go": ""})
 	if out, status := wait(); status != 1 || !strings.Contains(out, "step 2") || !strings.Contains(out, "exited with status 7") {
@@ -128,6 +128,9 @@ func TestWaitsOnTheLog(t *testing.T) {
 	u.says("launch")
 	if got := lines("wait log score"); got[0] != "score 1" {
 		t.Errorf("after a launch the search began at %q", got)
+	}
+	if got := lines("wait log 3"); got[0] != "score 3" {
+		t.Errorf("the unfinished line is %q", got)
 	}
 }
 
