@@ -5,15 +5,10 @@ package lab
 import (
 	"bufio"
 	"context"
-	"crypto/sha256"
-	_ "embed"
 	"encoding/json"
-	"fmt"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
-	"testing"
 )
 
 // UI is a running `deckhand ui`.
@@ -45,17 +40,5 @@ func (c *Computer) StartUI(env []string, flags ...string) (ui UI) {
 	return ui
 }
 
-//go:embed guest/lantern.c
-var lanternSource string
-
-// LanternProgram builds a game whose colour shows whether a key is down: see guest/lantern.c.
-func LanternProgram(tb testing.TB) string {
-	tb.Helper()
-	return filepath.Join(Cached(tb, fmt.Sprintf("lantern-%.6x", sha256.Sum256([]byte(lanternSource))), func(dir string) {
-		WriteFiles(tb, dir, map[string]string{"lantern.c": lanternSource})
-		Run(tb, dir, "gcc", "-I/usr/include/SDL2", "-o", "lantern", "lantern.c", "-lSDL2")
-	}), "lantern")
-}
-
-// LanternColour is JavaScript for what the page's live view shows of that game: "red", "blue" or "".
+// LanternColour is JavaScript for what the page's live view shows of the lantern game: "red", "blue" or "".
 const LanternColour = `(([r, , b]) => r > 200 ? "red" : b > 200 ? "blue" : "")(document.getElementById("screen").getContext("2d").getImageData(640, 400, 1, 1).data)`

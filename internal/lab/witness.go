@@ -4,29 +4,13 @@ package lab
 
 import (
 	"bufio"
-	"crypto/sha256"
-	_ "embed"
-	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
-
-//go:embed guest/witness.c
-var witnessSource string
-
-// WitnessProgram builds an SDL program that prints the input that it gets: see guest/witness.c.
-func WitnessProgram(tb testing.TB) string {
-	tb.Helper()
-	return filepath.Join(Cached(tb, fmt.Sprintf("witness-%.6x", sha256.Sum256([]byte(witnessSource))), func(dir string) {
-		WriteFiles(tb, dir, map[string]string{"witness.c": witnessSource})
-		Run(tb, dir, "gcc", "-D_GNU_SOURCE", "-I/usr/include/SDL2", "-o", "witness", "witness.c", "-lSDL2", "-lwayland-client")
-	}), "witness")
-}
 
 // Witness is a running program that tells, a line at a time, what input it gets.
 type Witness struct {
