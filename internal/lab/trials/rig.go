@@ -56,7 +56,7 @@ type Outcome struct {
 	Text   string
 }
 
-var lostLink = regexp.MustCompile(`lost the connection|does not answer`)
+var lostLink = regexp.MustCompile(`lost the connection|does not answer|cannot reach`)
 
 // LostLink reports whether there was no verdict, because the Deck could not be reached.
 func (o Outcome) LostLink() bool { return !o.Passed && lostLink.MatchString(o.Text) }
