@@ -102,12 +102,12 @@ func (p Plan) randomFlow(random *rand.Rand, keys int) string {
 
 // signs are what a failure has to mention, so that one for another reason does not count as a catch.
 var signs = map[string]*regexp.Regexp{
-	"crash":         regexp.MustCompile(`SIGSEGV`),
+	"crash":         regexp.MustCompile(`SIGSEGV|\(segmentation fault\)`),
 	"hang":          regexp.MustCompile(`(?i)hung|no frames|stopped (showing|drawing)`),
 	"error-screen":  regexp.MustCompile(`attempt to index`),
 	"script-error":  regexp.MustCompile(`Invalid get index`),
 	"unwanted-line": regexp.MustCompile(`out of memory in`),
 	"stall":         regexp.MustCompile(`(?i)stall|stutter|freez|froze|regress`),
 	"stutter":       regexp.MustCompile(`(?i)stall|stutter|freez|froze`),
-	otherBuild:      regexp.MustCompile(`(?i)replaced|sent by`),
+	otherBuild:      regexp.MustCompile(`no longer the build`),
 }
