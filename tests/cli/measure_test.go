@@ -168,6 +168,10 @@ func TestAFailedMeasurementNamesItsCauseAndSavesNothing(t *testing.T) {
 	wantText(t, u.fails(fault.MeasureFailed, "measure", "--save=baseline", "--", "crash"), "Bench died with status 137 (SIGKILL)")
 	wantText(t, u.fails(fault.NoFrames, "measure", "--save=baseline", "--seconds=0.5", "--warmup=0", "--", "--load=1h"), "no frames")
 
+	lab.Run(t, u.Project, "git", "init")
+	lab.Run(t, u.Project, "git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "--allow-empty", "-m", "First")
+	lab.WriteFiles(t, u.Build, map[string]string{"news": "built from that commit"})
+	u.send()
 	// The Deck goes while git is asked for the repository, before the launch, or for the commit, at the last moment.
 	for _, asked := range []string{"--git-common-dir", "HEAD"} {
 		tools := t.TempDir()

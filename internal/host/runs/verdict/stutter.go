@@ -17,7 +17,16 @@ type Stutter struct {
 }
 
 // stutterLimits hold unless the project has a budget for the same metric.
-var stutterLimits = []Budget{{ID: metrics.Stalls, Max: new(2.0)}, {ID: metrics.StalledTime, Max: new(1000.0)}}
+func stutterLimits(run *runs.Run) []Budget {
+	stalls := 2.0
+	if run.Measure.Figures["seconds"]/float64(max(1, len(run.Repeats))) < shortRun {
+		stalls = 1
+	}
+	return []Budget{{ID: metrics.Stalls, Max: &stalls}, {ID: metrics.StalledTime, Max: new(1000.0)}}
+}
+
+// shortRun is the seconds below which a stall every 2 s may come only twice.
+const shortRun = 7
 
 // judgeStutter is nil for a run with nothing to say of. A baseline that stutters alike excuses nothing, or one
 // saved by mistake would let stutter through for good. It matters only where the stalls' cause is unknown.
@@ -48,7 +57,7 @@ func isSmooth(run *runs.Run, rules Rules) bool {
 // overLimits says in words which limits a run is over, if any.
 func overLimits(run *runs.Run, rules Rules) (excess string, measured bool) {
 	var parts []string
-	for _, limit := range stutterLimits {
+	for _, limit := range stutterLimits(run) {
 		check := limit.Check(run)
 		measured = check.Status != Unmeasured
 		replaced := slices.ContainsFunc(rules.Budgets, func(b Budget) bool { return b.ID == limit.ID })

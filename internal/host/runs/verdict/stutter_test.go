@@ -69,6 +69,16 @@ func TestOnlyTheGamesOwnStutterFailsWhateverTheBaseline(t *testing.T) {
 	}
 }
 
+func TestAShortRunMayStallOnlyOnce(t *testing.T) {
+	for count, want := range map[int]verdict.Status{1: "", 2: verdict.Missed} {
+		run := stalls{count, 113, 120, 0}.run(t)
+		run.Measure.Figures["seconds"] = 5
+		if got := stutterOf(verdict.Judge(nil, run, verdict.Rules{})); got != want {
+			t.Errorf("%d stalls: got %q", count, got)
+		}
+	}
+}
+
 func TestStutterInOneOfSeveralRunsFails(t *testing.T) {
 	smooth := stalls{}.summary(t)
 	if !verdict.Judge(nil, runs.New(runstest.Setup(), smooth, freeze.summary(t), smooth), verdict.Rules{}).Unmet() {
