@@ -58,12 +58,25 @@ func frameDowngradeReason(m metrics.Metric, before, after *runs.Run) string {
 		return fmt.Sprintf("The machine was busy: the game waited %.1f ms a frame for a CPU, so slow frames only warn.",
 			is[waiting])
 	}
+	if len(after.Each()) == 1 && after.Conditions.Source != api.SourceSDK && withinChance(m, was, is) {
+		return "So few more slow frames may be chance, so they only warn. A longer run would settle it."
+	}
 	const calmPath = metrics.SlowFrames + "_calm" // leaves out the worst burst
 	calm, known := is[calmPath]
 	if known && len(after.Each()) == 1 && (calm <= was[calmPath] || !m.Floor.ClearedBy(was[calmPath], calm)) {
 		return "The slow frames came in one short burst, so they only warn. Several runs would show whether it comes back."
 	}
 	return ""
+}
+
+// withinChance reports whether two runs' counts of slow frames differ by no more than they do one time in 200,
+// if such frames come at random.
+func withinChance(m metrics.Metric, was, is map[string]float64) bool {
+	const deviations = 2.58
+	frames := was["frames"] + is["frames"]
+	pooled := (was[m.ID]*was["frames"] + is[m.ID]*is["frames"]) / 100 / frames
+	spread := math.Sqrt(pooled * (1 - pooled) * (1/was["frames"] + 1/is["frames"]))
+	return (is[m.ID]-was[m.ID])/100 < deviations*spread
 }
 
 // machineStallsExplain reports whether a figure is within its margin once the machine's stalls are left out.

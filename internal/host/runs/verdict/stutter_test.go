@@ -140,3 +140,12 @@ func TestStutterOfUnknownCauseFailsOnlyAgainstASmoothBaseline(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewMoreSlowFramesMayBeChance(t *testing.T) {
+	before := stalls{4, 100, 25, 0}.run(t)
+	for after, fails := range map[stalls]bool{{14, 29, 25, 0}: false, {40, 9, 25, 0}: true} {
+		if result := verdict.Judge(before, after.run(t), verdict.Rules{}); result.Unmet() != fails {
+			t.Errorf("%+v: got %+v", after, result.Comparison)
+		}
+	}
+}
