@@ -20,6 +20,8 @@ type LaunchRecord struct {
 	Fatal   string       `json:"fatal,omitempty"` // the engine's error that the game did not survive
 	Errors  ScriptErrors `json:"errors"`
 	Ending  *Ending      `json:"ending,omitempty"`
+
+	WindowQuit bool `json:"-"` // the process that showed its window has exited with 0
 }
 
 // Failed reports whether the game has crashed or met a fatal error.

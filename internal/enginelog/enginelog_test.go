@@ -22,6 +22,7 @@ const (
 func TestFatalErrors(t *testing.T) {
 	for _, c := range []struct{ name, log, want string }{
 		{"LÖVE", "Error: main.lua:1: no Kite.png\n" + loveScreen, "main.lua:1: no Kite.png"},
+		{"LÖVE, in mid-line", "Loading... Error: main.lua:1: no\n" + loveScreen, "main.lua:1: no"},
 		{"LÖVE, on several lines", "Error: module 'a' not found:\n\tno field\n\tno file\n\n" + loveScreen, "module 'a' not found:"},
 		{"Ren'Py", "Full traceback:\n  File \"game/script.rpy\", line 4, in script\n    $ a\nNameError: no a\n", "NameError: no a (script.rpy:4)"},
 		{"Ren'Py's parser", "File \"game/a.rpy\", line 1: expected statement.\n", "File \"game/a.rpy\", line 1: expected statement."},

@@ -15,8 +15,8 @@ type luaError struct {
 // readLua knows LÖVE's error screen by the first frame of its traceback, which is LÖVE's own handler.
 // A traceback that the game has caught and printed begins in the game's code.
 func (s *Scanner) readLua(line string) {
-	const longestMessage = 50 // in lines: a missing module lists every place that was searched
-	if message, found := strings.CutPrefix(line, "Error: "); found {
+	const longestMessage = 50                                     // in lines: a missing module lists every place that was searched
+	if _, message, found := strings.Cut(line, "Error: "); found { // the game may have left a line unfinished
 		s.lua = luaError{message, s.lines}
 	}
 	if s.previous != "stack traceback:" || s.lua.at == 0 || s.lines-s.lua.at > longestMessage {

@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/session"
+	"deckhand/internal/fault"
 	"deckhand/internal/lab"
 )
 
@@ -200,4 +202,29 @@ func lastNumber(log, after string) (number int) {
 		number, _ = strconv.Atoi(match[1])
 	}
 	return number
+}
+
+func TestAFatalErrorThatShowsLateFailsAMeasurement(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.script(lab.QuitterProgram(t) + `; echo 'Exception in thread "main" java.io.IOException'`)
+	wantText(t, u.fails(fault.MeasureFailed, "measure", "--send", "--seconds=0.5", "--warmup=0"), "IOException")
+}
+
+func TestHowAGameEndsDecidesAFlow(t *testing.T) {
+	for name, c := range map[string]struct{ script, flow, want string }{
+		"a crash at the flow's end": {"exec QUITTER crashes", "launch", "crashed as it quit"},
+		"one that is allowed":       {"exec QUITTER crashes", "allow errors\nlaunch", `"verdict":"pass"`},
+		"a late fatal error":        {"QUITTER; echo 'Exception in thread \"main\" java.io.IOException'", "launch", "IOException"},
+		"any status, and a crash":   {"QUITTER; kill -SEGV $$", "key tap esc\nexpect exit any", "SIGSEGV"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := onVirtualDeck(t)
+			u.script(strings.ReplaceAll(c.script, "QUITTER", lab.QuitterProgram(t)))
+			lab.WriteFiles(t, u.Project, map[string]string{"flows/a.flow": c.flow})
+			out, err := u.Try("play", "--send")
+			if wantText(t, string(out), c.want); (err == nil) != strings.Contains(c.want, "pass") {
+				t.Errorf("%v: %s", err, out)
+			}
+		})
+	}
 }

@@ -162,3 +162,14 @@ func TestNoOtherInputEntersAPlaytest(t *testing.T) {
 	_ = play.Wait()
 	u.says("input", "key tap z")
 }
+
+func TestSaveFlowHasTheStepThatCrashedTheGame(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.script("exec " + lab.FaultyProgram(t) + " crash key 1")
+	agent := u.StartMCP()
+	agent.Must("send", `{"launch": true}`)
+	agent.Call("input", `{"steps": ["key tap s 3000", "key tap b"]}`)
+	saved := agent.Must("save_flow", `{"name": "crash"}`).Text
+	wantText(t, saved, "key tap s")
+	wantNone(t, saved, "key tap b")
+}

@@ -138,8 +138,9 @@ func (r *recorder) begin() error {
 	_, window, _ := r.screen.windowOf(r.tree)
 	r.conditions = r.conditionsIn(v)
 	r.focused = r.screen.compositor != nil || r.hasFocus(v)
-	r.tree.reset()
+	r.tree.readThreads()
 	r.main = r.tree.mainThread(window.PID)
+	r.tree.reset()
 	r.start = now()
 	r.sample()
 	return nil

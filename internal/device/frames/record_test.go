@@ -198,3 +198,13 @@ func TestTheQueueGivesFreshAppTimes(t *testing.T) {
 		t.Errorf("a command for mangoapp was taken: %v", command)
 	}
 }
+
+func TestTheBusiestPageIsTheOneAtWorkNow(t *testing.T) {
+	loaded, working := startShell(t, t.TempDir()), startShell(t, t.TempDir())
+	_, _ = io.WriteString(working.in, "while :; do :; done\n")
+	pages := []*thread{
+		{pid: loaded.Process.Pid, id: loaded.Process.Pid, total: time.Hour},
+		{pid: working.Process.Pid, id: working.Process.Pid},
+	}
+	want(t, busiestNow(pages).pid, working.Process.Pid)
+}

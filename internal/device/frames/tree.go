@@ -177,17 +177,37 @@ func (th *thread) times() (running, waiting time.Duration) {
 // mainThread is where the game's own code runs: the first thread of a browser's busiest page, or else
 // of the window's owner, or else of the busiest process. It is a blank one if the kernel keeps no times.
 func (t *tree) mainThread(owner int) *thread {
-	var page, first *thread
+	var pages []*thread
+	var first *thread
 	for pid, m := range t.members {
 		th := t.threads[pid]
-		if th != nil && m.renderer && (page == nil || th.total > page.total) {
-			page = th
+		if th != nil && m.renderer {
+			pages = append(pages, th)
 		}
 		if th != nil && (first == nil || th.total > first.total) {
 			first = th
 		}
 	}
-	return cmp.Or(page, t.threads[owner], first, &thread{})
+	return cmp.Or(busiestNow(pages), t.threads[owner], first, &thread{})
+}
+
+// busiestNow watches for a moment, as a browser's own pages may have taken longer to load than the game has run.
+func busiestNow(threads []*thread) *thread {
+	if len(threads) == 0 {
+		return nil
+	}
+	before, used := map[*thread]time.Duration{}, map[*thread]time.Duration{}
+	for _, th := range threads {
+		before[th], _ = th.times()
+	}
+	time.Sleep(300 * time.Millisecond)
+	for _, th := range threads {
+		after, _ := th.times()
+		used[th] = after - before[th]
+	}
+	return slices.MaxFunc(threads, func(a, b *thread) int {
+		return cmp.Or(cmp.Compare(used[a], used[b]), cmp.Compare(a.total, b.total))
+	})
 }
 
 func (t *tree) busiestThread() *thread {

@@ -130,6 +130,7 @@ func (t *tracker) read(r Run, processes []session.Process) api.LaunchRecord {
 		return record
 	}
 	t.checkOwner(r)
+	record.WindowQuit = t.note.Owner.Status != nil && *t.note.Owner.Status == 0
 	log := t.readLog(r, ended)
 	record.Fatal = log.Fatal
 	record.Errors = api.ScriptErrors{Count: log.Errors, First: log.FirstErrors(), Partial: t.log.Lost()}

@@ -13,9 +13,10 @@ import (
 
 // console turns a browser's output into the game's: what the page logs, without the browser's own chatter.
 type console struct {
-	to      io.Writer
-	pending []byte
-	inside  bool // a message of several lines
+	to       io.Writer
+	pending  []byte
+	inside   bool   // a message of several lines
+	uncaught string // the lines so far of an uncaught error, which is shown as one
 }
 
 var patterns = sync.OnceValues(func() (start, end *regexp.Regexp) {
@@ -46,7 +47,13 @@ func (c *console) line(line string) {
 			return
 		}
 	}
-	if match := end.FindStringSubmatch(line); c.inside && match != nil {
+	line, c.uncaught = c.uncaught+line, ""
+	match := end.FindStringSubmatch(line)
+	if c.inside && match == nil && strings.HasPrefix(line, "Uncaught") {
+		c.uncaught = fmt.Sprintf("%.2000s ", line)
+		return
+	}
+	if c.inside && match != nil {
 		c.inside, line = false, strings.TrimSuffix(line, match[0])
 		if strings.HasPrefix(line, "Uncaught") {
 			line += fmt.Sprintf(" (%s:%s)", match[1], match[2])

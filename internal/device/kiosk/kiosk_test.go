@@ -122,7 +122,8 @@ func TestAFlatpakIsPreferredAndKeepsItsSaves(t *testing.T) {
 const chromiumOutput = `[1:2:0102/050000.1:ERROR:dbus/bus.cc:408] Failed to connect to the bus
 [1:1:0102/050000.2:INFO:CONSOLE:3] "two
 "lines"", source: http://h/a.js (3)
-[1:1:0102/050000.3:INFO:CONSOLE(9)] "Uncaught Error: no", source: http://h/a.js (9)
+[1:1:0102/050000.3:INFO:CONSOLE(9)] "Uncaught Error:
+no", source: http://h/a.js (9)
 [1:1:0102/050000.4:FATAL:a.cc:1] gone
 `
 

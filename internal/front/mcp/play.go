@@ -86,8 +86,12 @@ func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result driv
 			return nil
 		},
 	}, c.report)
+	pressed := len(ends)
+	if result.Launch != nil && result.Launch.Failed() { // the step that was under way may be the cause
+		pressed = min(pressed+1, len(sequence))
+	}
 	d.Recording().AddSequence(session.Sequence{
-		Steps: c.viewport(d).inScreenPixels(sequence[:len(ends)]), Start: start, Ends: ends, Met: result.Launch,
+		Steps: c.viewport(d).inScreenPixels(sequence[:pressed]), Start: start, Ends: ends, Met: result.Launch,
 		Holding: result.Held > 0, Frozen: result.Frozen, Failed: err != nil,
 	})
 	for i, screenshot := range result.Screenshots {

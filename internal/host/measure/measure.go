@@ -138,20 +138,34 @@ func (r Request) check() error {
 
 func (m *Meter) measureAll(ctx context.Context, request Request) (summaries []runs.Summary, err error) {
 	m.WarnOfSleep(duration((request.Seconds + request.Warmup) * float64(request.Runs)))
-	if !request.Attach {
-		defer func() { m.deck.StopAfterJob(ctx, m.Game.ID, err, m.report) }()
-	}
 	for i := range request.Runs {
 		if request.Runs > 1 {
 			m.report.Stepf("Run %d of %d", i+1, request.Runs)
 		}
 		summary, err := m.measureOnce(ctx, request, i == 0)
+		if !request.Attach {
+			m.deck.StopAfterJob(ctx, m.Game.ID, err, m.report)
+		}
+		if err == nil && !request.Attach {
+			err = m.checkLastOutput(ctx)
+		}
 		if err != nil {
 			return nil, err
 		}
 		summaries = append(summaries, summary)
 	}
 	return summaries, nil
+}
+
+// checkLastOutput is for a game that prints into a pipe, whose error screen shows in the log only once it has quit.
+func (m *Meter) checkLastOutput(ctx context.Context) error {
+	record, err := session.Do(ctx, m.deck, api.ReadRecord, m.Game.ID, nil, m.report)
+	if record.Fatal == "" {
+		return err
+	}
+	return m.secrets().Error(
+		fault.New(fault.MeasureFailed, "%s met a fatal error, seen as it was closed: %s", m.Game.ID, record.Fatal).
+			Fix("`deckhand logs` shows what it printed."))
 }
 
 func (m *Meter) measureOnce(ctx context.Context, request Request, first bool) (runs.Summary, error) {

@@ -69,7 +69,7 @@ func TestAnUnchangedGamePassesAndEachRunHasItsOwnLaunch(t *testing.T) {
 		if err != nil || result.Verdict != verdict.Pass || summary.Unmet || summary.Error != nil {
 			r.Errorf("%+v, %v", summary, err)
 		}
-		if got := r.deck.History(); !slices.Equal(got, []string{"launch", "stop", "launch", "launch", "stop"}) {
+		if got := r.deck.History(); !slices.Equal(got, []string{"launch", "stop", "launch", "stop", "launch", "stop"}) {
 			r.Errorf("the Deck did %q", got)
 		}
 	})

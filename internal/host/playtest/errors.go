@@ -8,10 +8,12 @@ import (
 )
 
 // judgeRecord fails at an engine's fatal error, and at a script error that the flow does not allow.
-// Engines complain as they are torn down, so what follows the flow's own closing of the game is only counted.
+// Engines complain as they are torn down, so script errors after the flow has closed the game are only counted.
 func (m *monitor) judgeRecord(status api.GameStatus) error {
 	record, id := status.Record, m.run.Game.ID
 	switch {
+	case m.closing.Load() && record.Fatal != "" && !m.allowsAllErrors():
+		return unmet("%s met a fatal error, seen as it was closed: %s", id, record.Fatal).Fix(logRemedy)
 	case m.closing.Load():
 		return nil
 	case record.Fatal != "":
@@ -23,15 +25,20 @@ func (m *monitor) judgeRecord(status api.GameStatus) error {
 	}
 	const remedy = "Mend it, or put `allow errors \"TEXT\"` in the flow. The trace has the lines around it."
 	allows := func(line *flow.Line) bool { return line.Kind == flow.AllowErrors }
-	allowsAll := func(line *flow.Line) bool { return allows(line) && line.Pattern == nil }
 	switch {
 	case !slices.ContainsFunc(m.lines, allows):
 		return unmet("%s has printed %s", id, record.Errors).Fix(remedy)
-	case status.Log.Unallowed != "" && !slices.ContainsFunc(m.lines, allowsAll):
+	case status.Log.Unallowed != "" && !m.allowsAllErrors():
 		return unmet("%s has printed a script error that is not allowed: %.300s", id,
 			m.run.secrets.Text(status.Log.Unallowed)).Fix(remedy)
 	}
 	return nil
+}
+
+func (m *monitor) allowsAllErrors() bool {
+	return slices.ContainsFunc(m.lines, func(line *flow.Line) bool {
+		return line.Kind == flow.AllowErrors && line.Pattern == nil
+	})
 }
 
 // scriptErrors adds up those of a run that is over.

@@ -17,6 +17,9 @@ const logRemedy = "The trace has its last screen and its log, and `deckhand logs
 // A game that draws only on a change has this long to respond.
 const responseLimit = 10 * time.Second
 
+// One that draws steadily has to show this many more frames.
+const framesOfLife = 3
+
 // monitor follows one launch: it feeds the timeline, and aborts the run on a crash or a hang.
 type monitor struct {
 	run     *run
@@ -83,9 +86,23 @@ func (m *monitor) onStatus(status api.GameStatus) {
 		r.timeline.Frames(status.Frames, status.Total, status.Worst)
 	}
 	if limit := time.Duration(r.stall.Load()); status.Draws && status.Silence > limit && m.mustRun.Load() {
-		r.abort(m.hung(limit))
+		m.onSilence(limit, status.Record)
 	}
 	m.update(func() { m.status, m.frames = status, m.frames+status.Frames })
+}
+
+// onSilence tells a hang from a game that has quit and left a helper running, such as a local server.
+func (m *monitor) onSilence(limit time.Duration, record api.LaunchRecord) {
+	switch quit := (api.Ending{Known: true}); {
+	case !record.WindowQuit && m.run.awaitsExit(): // it may be saving, and that line has its own limit
+	case !record.WindowQuit:
+		m.run.abort(m.hung(limit))
+	case m.run.mayEnd(quit):
+		m.update(func() { m.ending = &quit })
+	default:
+		m.run.abort(unmet("%s has quit, although a program that it started still runs", m.run.Game.ID).
+			Fix("If it is meant to end here, say so with `expect exit 0`; if another window follows, `allow stall MS`."))
+	}
 }
 
 func (m *monitor) hung(limit time.Duration) error {
@@ -172,7 +189,7 @@ func (m *monitor) expectRunning(ctx context.Context) error {
 	return err
 }
 
-// awaitLife waits for a new frame or, from a game that draws only on a change, for a response to an event.
+// awaitLife waits for new frames or, from a game that draws only on a change, for a response to an event.
 func (m *monitor) awaitLife(ctx context.Context) (*api.Ending, error) {
 	before, alive := -1, false
 	draws := func() bool {
@@ -183,11 +200,18 @@ func (m *monitor) awaitLife(ctx context.Context) (*api.Ending, error) {
 		return alive
 	}
 	if stall := time.Duration(m.run.stall.Load()); stall < flow.StillScreen {
-		ended, err := m.await(ctx, stall+time.Second, draws)
-		if !alive && ended == nil && err == nil {
-			err = m.hung(stall)
+		// A browser may draw a stray frame of its own after its page has hung, so one is not enough.
+		for range framesOfLife {
+			ended, err := m.await(ctx, stall+time.Second, draws)
+			if ended != nil || err != nil {
+				return ended, err
+			}
+			if !alive {
+				return nil, m.hung(stall)
+			}
+			before++
 		}
-		return ended, err
+		return nil, nil
 	}
 	var unasked error
 	for start := time.Now(); time.Since(start) < responseLimit; {
@@ -216,11 +240,11 @@ func (m *monitor) expectExit(ctx context.Context, line *flow.Line) error {
 	case ended == nil:
 		return unmet("%s is still running after %s", id, line.Within).
 			Fix("See in the trace what it shows, or allow longer with `within MS`.")
-	case line.Status == flow.AnyStatus:
+	case endsAs(line, *ended):
 	case !ended.Known && !ended.Crashed():
 		return fault.New(fault.Unsupported, "%s has ended, but left no exit status, as is the case under Proton", id).
 			Fix("Write `expect exit any`.")
-	case !ended.Known || ended.Status != line.Status:
+	default:
 		return unmet("%s %s", id, ended).Fix(logRemedy)
 	}
 	m.mustRun.Store(false)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -47,7 +48,10 @@ func (r *run) captureUntil(
 
 func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, err error) {
 	var golden *image.RGBA
-	data, err := flow.ReadFile(line.Picture)
+	data, replaced := r.replacements[line.Picture]
+	if !replaced {
+		data, err = flow.ReadFile(line.Picture)
+	}
 	if err == nil {
 		golden, err = picture.Decode(data)
 	}
@@ -84,8 +88,11 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 			Fix("Make them smaller.")
 	case met && golden != nil:
 		return fmt.Sprintf("%.3g%% differs", difference.Percent()), nil
-	case r.updates && !slices.Contains(r.updated, line.Picture): // a second line or a repeat must match the first
-		if !met && golden == nil {
+	case r.updates && !replaced && !missing && !slices.Contains(r.updated, line.Picture): // a repeat must match the first
+		r.replacements[line.Picture] = picture.PNG(screen)
+		return "to be updated", nil
+	case r.updates && missing:
+		if !met {
 			r.report.Warnf("%s: the screen never came to rest, so it may not look like this again. Mask what moves.",
 				line.Place)
 		}
@@ -110,6 +117,18 @@ func (r *run) expectScreen(ctx context.Context, line *flow.Line) (note string, e
 		line.Within, line.Tolerance).
 		Fix("%s If that part changes from run to run, add `mask %d %d %d %d`.", remedy, area.Min.X, area.Min.Y,
 			area.Dx(), area.Dy())
+}
+
+// replacePictures comes after a run that passed, so that a broken game's screen never takes a good picture's place.
+func (p *player) replacePictures() error {
+	for _, path := range slices.Sorted(maps.Keys(p.replacements)) {
+		if err := savePicture(path, p.replacements[path]); err != nil {
+			return err
+		}
+		p.updated = append(p.updated, path)
+	}
+	clear(p.replacements)
+	return nil
 }
 
 // showClosest explains an image that did not appear, as far as it can.

@@ -108,7 +108,7 @@ func (p *Playtest) Play(
 	result = trace.Result{Verdict: trace.Pass, Game: p.Game.ID, Deck: deck.Name()}
 	players := make([]*player, len(p.flows))
 	for i, f := range p.flows {
-		players[i] = &player{Playtest: p, flow: f, deck: deck, report: report}
+		players[i] = &player{Playtest: p, flow: f, deck: deck, report: report, replacements: map[string][]byte{}}
 		if err := players[i].planSections(); err != nil { // before the wait for the Deck
 			return result, err
 		}
@@ -159,9 +159,10 @@ type player struct {
 	deck   *session.Session
 	report progress.Func
 
-	meter    *measure.Meter // if it has sections
-	sections []*section
-	updated  []string
+	meter        *measure.Meter // if it has sections
+	sections     []*section
+	updated      []string
+	replacements map[string][]byte // for golden pictures, by path
 }
 
 // play fills in the outcome, and also returns its failure.
@@ -182,7 +183,9 @@ func (p *player) play(ctx context.Context, out *trace.Flow) (err error) {
 			player: p, updates: p.Update && out.Runs == 1,
 			timeline: trace.NewTimeline(screenBudget / max(2, len(p.flows))),
 		}
-		err = last.play(ctx)
+		if err = last.play(ctx); err == nil {
+			err = p.replacePictures()
+		}
 	}
 	var verdicts error
 	out.Sections, verdicts = p.judgeSections(ctx, err == nil)

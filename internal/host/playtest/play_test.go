@@ -1,8 +1,11 @@
 package playtest_test
 
 import (
+	"bytes"
 	"context"
+	"image"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +17,7 @@ import (
 	"deckhand/internal/host/playtest/trace"
 	"deckhand/internal/host/session/sessiontest"
 	"deckhand/internal/lab"
+	"deckhand/internal/picture"
 	"deckhand/internal/steps"
 )
 
@@ -58,15 +62,19 @@ func TestWhatTheGameDoesDecidesAFlow(t *testing.T) {
 		"an exit that is meant":     {"expect exit 0", exits(0), ""},
 		"an exit with other status": {"expect exit 0", exits(3), "exited with status 3"},
 		"an exit that never comes":  {"expect exit 0", prints("staying"), "still running"},
-		"a hang during a wait":      {"wait 60000; key tap b", deck.Hang, "has hung"},
-		"a hang at the last step":   {"", deck.Hang, "has hung"},
-		"a stall that is allowed":   {"allow stall 1h; wait 60000", deck.Rest, ""},
-		"a hang with an allowance":  {"allow stall 1h; expect running", deck.Hang, "has hung"},
-		"a script error":            {"wait 60000; key tap b", prints("SCRIPT ERROR: no node"), "1 script error"},
-		"an error that is allowed":  {"wait 1000; allow errors", prints("SCRIPT ERROR: no node"), ""},
-		"a fatal error":             {"allow errors; wait 60000; key tap b", prints("Unhandled exception. System.Exception: x"), "fatal error"},
-		"a section within budget":   {section + "expect fps >= 55", prints("busy"), ""},
-		"a section that misses it":  {section + "expect fps >= 90", prints("busy"), "fps is 60.0"},
+		"a long save before an exit": {"expect exit 0 within 20s", func(d deck) {
+			d.Hang()
+			time.AfterFunc(8*time.Second, func() { d.Exit(0) })
+		}, ""},
+		"a hang during a wait":     {"wait 60000; key tap b", deck.Hang, "has hung"},
+		"a hang at the last step":  {"", deck.Hang, "has hung"},
+		"a stall that is allowed":  {"allow stall 1h; wait 60000", deck.Rest, ""},
+		"a hang with an allowance": {"allow stall 1h; expect running", deck.Hang, "has hung"},
+		"a script error":           {"wait 60000; key tap b", prints("SCRIPT ERROR: no node"), "1 script error"},
+		"an error that is allowed": {"wait 1000; allow errors", prints("SCRIPT ERROR: no node"), ""},
+		"a fatal error":            {"allow errors; wait 60000; key tap b", prints("Unhandled exception. System.Exception: x"), "fatal error"},
+		"a section within budget":  {section + "expect fps >= 55", prints("busy"), ""},
+		"a section that misses it": {section + "expect fps >= 90", prints("busy"), "fps is 60.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(r *rig) {
@@ -154,4 +162,21 @@ func TestAPlaytestHasTheDecksInputToItself(t *testing.T) {
 			r.Error("live input could have joined in")
 		}
 	})
+}
+
+func TestAGoldenPictureIsReplacedOnlyByAFlowThatPasses(t *testing.T) {
+	for last, replaced := range map[string]bool{"expect running": true, "expect log never": false} {
+		withRig(t, func(r *rig) {
+			r.writeFlow("one", "expect screen s.png; expect screen s.png; "+last)
+			path, old := filepath.Join(r.game.Root, "flows", "s.png"), picture.PNG(image.NewRGBA(image.Rect(0, 0, 2, 2)))
+			lab.Must(r, os.WriteFile(path, old, 0o644))
+			test := r.prepare()
+			test.Update = true
+			result, err := test.Play(r.Context(), r.session, r.reports.Add)
+			now, _ := os.ReadFile(path)
+			if err != nil || bytes.Equal(now, old) == replaced || (result.Verdict == trace.Pass) != replaced {
+				r.Errorf("%s: %v, %+v", last, err, result.Flows[0].Failure)
+			}
+		})
+	}
 }

@@ -70,20 +70,17 @@ func (r *run) play(outer context.Context) (err error) {
 	return err
 }
 
-// finish makes the checks that the end of a flow implies.
+// finish closes the game as `stop` does, unless the flow has.
 func (r *run) finish(ctx context.Context) error {
-	if err := r.game.survived(ctx); err != nil || r.game.ever == nil {
+	if !r.game.mustRun.Load() {
+		return r.game.awaitEnd(ctx)
+	}
+	if err := r.game.survived(ctx); err != nil {
 		return err
 	}
-	// What the game prints as it quits counts too.
-	if r.game.mustRun.Load() {
-		r.screens.pause()
-		r.captureLast(ctx)
-		if _, err := r.close(ctx); err != nil {
-			return err
-		}
-	}
-	return r.game.awaitEnd(ctx)
+	r.screens.pause()
+	r.captureLast(ctx)
+	return r.close(ctx)
 }
 
 func (r *run) position() int { return int(r.at.Load()) }
@@ -136,10 +133,6 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 		if err := r.stop(ctx); err != nil {
 			return err
 		}
-		// Its monitor must not go on into the next launch's log.
-		if err := r.game.awaitEnd(ctx); err != nil {
-			return err
-		}
 	}
 	r.args = args
 	if r.meter != nil {
@@ -173,20 +166,25 @@ func (r *run) stop(ctx context.Context) error {
 		return err
 	}
 	r.screens.pause()
-	stopped, err := r.close(ctx)
-	if stopped.Crash != "" {
-		return unmet("%s crashed as it quit (%s)", r.Game.ID, stopped.Crash).Fix(logRemedy)
-	}
-	return err
+	return r.close(ctx)
 }
 
-func (r *run) close(ctx context.Context) (api.StopResult, error) {
+// close returns once all that the game did as it quit has been judged.
+func (r *run) close(ctx context.Context) error {
 	r.game.mustRun.Store(false)
 	r.game.closing.Store(true)
 	if err := r.releaseInput(ctx); err != nil {
-		return api.StopResult{}, err
+		return err
 	}
-	return r.deck.Stop(ctx, r.Game.ID, r.report)
+	stopped, err := r.deck.Stop(ctx, r.Game.ID, r.report)
+	if err != nil {
+		return err
+	}
+	if stopped.Crash != "" && !r.game.allowsAllErrors() {
+		return unmet("%s crashed as it quit (%s)", r.Game.ID, stopped.Crash).
+			Fix("%s If its engine always does, put `allow errors` in the flow.", logRemedy)
+	}
+	return r.game.awaitEnd(ctx)
 }
 
 func (r *run) releaseInput(ctx context.Context) error {
@@ -249,11 +247,24 @@ func (r *run) mayEnd(ending api.Ending) bool {
 	for i, line := range ahead {
 		switch {
 		case line.Kind == flow.ExpectExit:
-			return !ending.Known && !ending.Crashed() || line.Status == flow.AnyStatus || ending.Status == line.Status
+			return !ending.Known && !ending.Crashed() || endsAs(line, ending)
 		case i > 0 && (line.Presses() || line.Kind == flow.Launch),
 			slices.Contains([]flow.Kind{flow.Stop, flow.ExpectRunning, flow.MeasureStart, flow.MeasureStop}, line.Kind):
 			return false
 		}
 	}
 	return false
+}
+
+// endsAs reports whether `expect exit` is met. Even `any` does not stand for a crash by a signal.
+func endsAs(line *flow.Line, ending api.Ending) bool {
+	if line.Status == flow.AnyStatus {
+		return ending.Signal == "" || !ending.Crashed()
+	}
+	return ending.Known && ending.Status == line.Status
+}
+
+func (r *run) awaitsExit() bool {
+	at := r.position()
+	return at < len(r.flow.Lines) && r.flow.Lines[at].Kind == flow.ExpectExit
 }
