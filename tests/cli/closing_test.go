@@ -204,6 +204,13 @@ func lastNumber(log, after string) (number int) {
 	return number
 }
 
+func TestAGameBehindASplashScreenIsMeasured(t *testing.T) {
+	u := onVirtualDeck(t)
+	game := lab.FaultyProgram(t) + " none after 0"
+	u.script("sh -c '" + game + " & sleep 1; kill $!'; sleep 0.5; exec " + game)
+	u.says("measure", "--send", "--seconds=1", "--warmup=4")
+}
+
 func TestAFatalErrorThatShowsLateFailsAMeasurement(t *testing.T) {
 	u := onVirtualDeck(t)
 	u.script(lab.QuitterProgram(t) + `; echo 'Exception in thread "main" java.io.IOException'`)
@@ -213,6 +220,7 @@ func TestAFatalErrorThatShowsLateFailsAMeasurement(t *testing.T) {
 func TestHowAGameEndsDecidesAFlow(t *testing.T) {
 	for name, c := range map[string]struct{ script, flow, want string }{
 		"a crash at the flow's end": {"exec QUITTER crashes", "launch", "crashed as it quit"},
+		"a hang behind a freeze":    {"exec " + lab.FaultyProgram(t) + " hang key 1", "key tap a\nwait 300\nfreeze\nwait 1000", "has hung"},
 		"one that is allowed":       {"exec QUITTER crashes", "allow errors\nlaunch", `"verdict":"pass"`},
 		"a late fatal error":        {"QUITTER; echo 'Exception in thread \"main\" java.io.IOException'", "launch", "IOException"},
 		"any status, and a crash":   {"QUITTER; kill -SEGV $$", "key tap esc\nexpect exit any", "SIGSEGV"},

@@ -7,6 +7,7 @@ import (
 	"image/png"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -74,6 +75,7 @@ func (u *user) building(command *exec.Cmd) (pid int) {
 }
 
 func TestAClosedTerminalOrPipeEndsTheBuild(t *testing.T) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // or under nohup, the command would inherit its deafness
 	for _, closed := range []string{"terminal", "pipe"} {
 		t.Run(closed, func(t *testing.T) {
 			u := overSSH(t)

@@ -52,6 +52,7 @@ func (m *Meter) Follow(
 			status.Record, checked = run.Record(), now()
 			frozen = request.Freezes && status.Record.State == api.GameFrozen
 		}
+		frozen = frozen && status.Record.State == api.GameFrozen
 		if frozen {
 			stats.resetSilence()
 			status.Draws, status.NoFrames = false, true

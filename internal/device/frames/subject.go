@@ -88,16 +88,13 @@ func (m *Meter) inFront(screen *screen) (*subject, error) {
 
 func (m *Meter) sentGame(run game.Run) (s *subject, err error) {
 	s = &subject{name: run.ID(), run: &run}
-	var pids []int
-	for _, process := range run.Processes() {
-		pids = append(pids, process.PID)
-	}
-	s.tree = newTree(pids...)
+	processes := run.Processes()
+	s.tree = treeOf(processes)
 	if len(s.tree.members) == 0 {
 		return nil, fault.New(fault.NotRunning, "%s is not running", s.name).
 			Fix("Start it with `deckhand launch`, or see in `deckhand logs` why it ended.")
 	}
-	_, s.appID = reaperAbove(pids[0])
+	_, s.appID = reaperAbove(processes[0].PID)
 	s.screen, err = openScreen(session.Find(m.Home))
 	return s, err
 }
@@ -151,4 +148,12 @@ func (s *subject) ended(when string) error {
 func failure(record api.LaunchRecord, when string) error {
 	return fault.New(fault.MeasureFailed, "%s, %s %s", when, record.Game, record.Describe()).
 		Fix("`deckhand logs` shows what it printed.")
+}
+
+func treeOf(processes []session.Process) *tree {
+	var pids []int
+	for _, process := range processes {
+		pids = append(pids, process.PID)
+	}
+	return newTree(pids...)
 }

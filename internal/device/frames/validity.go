@@ -31,6 +31,12 @@ func (r *recorder) check() error {
 	if r.tree.frozen {
 		return invalid("%s was frozen %s", r.name, r.when()).Fix("Run `deckhand input thaw`, and measure again.")
 	}
+	if len(r.tree.members) == 0 && r.run != nil && r.start == 0 { // that may have been a splash screen
+		r.tree = treeOf(r.run.Processes())
+		if record := r.run.Record(); record.Ending == nil && !record.Failed() {
+			return nil
+		}
+	}
 	if len(r.tree.members) == 0 && r.run != nil { // its status is written a moment later
 		time.Sleep(100 * time.Millisecond)
 	}

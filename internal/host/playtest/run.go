@@ -75,10 +75,9 @@ func (r *run) finish(ctx context.Context) error {
 	if !r.game.mustRun.Load() {
 		return r.game.awaitEnd(ctx)
 	}
-	if err := r.game.survived(ctx); err != nil {
+	if err := r.lastCheck(ctx); err != nil {
 		return err
 	}
-	r.screens.pause()
 	r.captureLast(ctx)
 	return r.close(ctx)
 }
@@ -162,20 +161,28 @@ func (r *run) launch(ctx context.Context, args []string) (err error) {
 
 // stop closes a game, which must have lived until now.
 func (r *run) stop(ctx context.Context) error {
+	if err := r.lastCheck(ctx); err != nil {
+		return err
+	}
+	return r.close(ctx)
+}
+
+// lastCheck thaws the game first, as a frozen one cannot show that it has not hung.
+func (r *run) lastCheck(ctx context.Context) error {
+	if err := r.releaseInput(ctx); err != nil {
+		return err
+	}
 	if err := r.game.survived(ctx); err != nil {
 		return err
 	}
 	r.screens.pause()
-	return r.close(ctx)
+	return nil
 }
 
 // close returns once all that the game did as it quit has been judged.
 func (r *run) close(ctx context.Context) error {
 	r.game.mustRun.Store(false)
 	r.game.closing.Store(true)
-	if err := r.releaseInput(ctx); err != nil {
-		return err
-	}
 	stopped, err := r.deck.Stop(ctx, r.Game.ID, r.report)
 	if err != nil {
 		return err
