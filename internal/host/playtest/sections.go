@@ -122,12 +122,13 @@ func (p *player) judgeSections(ctx context.Context, save bool) (judged []trace.S
 			continue
 		}
 		judged = append(judged, trace.Section{Name: s.name, Result: result})
-		if result.Error != nil {
+		switch {
+		case result.Error != nil:
 			failure = cmp.Or(failure, fmt.Errorf("the section %q is %w", s.name, result.Error))
-		} else if result.Stutters() && regression == nil {
+		case result.Stutters() && regression == nil:
 			regression = unmet("the game stutters in the section %q", s.name).
 				Fix("See its figures. If that is intended, as for loading, set a budget for stalls or stalled_ms.")
-		} else if result.Unmet() && regression == nil {
+		case result.Unmet() && regression == nil:
 			regression = unmet("the section %q has regressed, or missed one of the project's budgets", s.name).
 				Fix("See its figures. If they are as intended, keep them with --save baseline.")
 		}

@@ -59,6 +59,7 @@ func (r *Rig) byPage(job string) Outcome {
 		r.t.Fatalf("the page answered %s", response.Status)
 	}
 
+	//nolint:bodyclose // the socket takes the body over
 	socket, _, err := websocket.Dial(ctx, r.ui.Origin+"/api/state", &websocket.DialOptions{HTTPHeader: request.Header})
 	lab.Must(r.t, err)
 	defer func() { _ = socket.CloseNow() }()
