@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -207,8 +208,12 @@ func (r *run) releaseInput(ctx context.Context) error {
 // cause prefers what became of the game to the error that a step made of it.
 func (r *run) cause(ctx context.Context, err error) error {
 	if r.game != nil && ctx.Err() == nil {
-		_ = r.game.survived(ctx) // a crash or a hang aborts the run
-		_, _ = r.game.sync(ctx)  // for the end of its log
+		atStep := r.position() < len(r.flow.Lines) && r.flow.Lines[r.position()].Kind == flow.Input
+		hang := r.game.survived(ctx) // a crash aborts the run, as does a hang of a game that was seen to draw
+		ended, _ := r.game.sync(ctx) // for the end of its log
+		if atStep && ended == nil && fault.Is(hang, fault.ExpectationFailed) && fault.Is(err, fault.ExpectationFailed) {
+			err = fmt.Errorf("%w; %s", err, hang.Error())
+		}
 	}
 	return cmp.Or(context.Cause(ctx), err)
 }
