@@ -92,8 +92,14 @@ func desktopSuite(t *testing.T, desktop *lab.Desktop, source string, size image.
 
 // suite is what every way of capturing must do.
 func suite(t *testing.T, home, source string, size image.Point, show func(*image.RGBA) (stop func())) {
-	if foretold, err := screen.Probe(t.Context(), home); foretold != source || err != nil {
-		t.Errorf("the probe says %q, %v", foretold, err)
+	var foretold string
+	lab.Eventually(t, "the probe has an answer", func() bool { // an emulated desktop may still be starting
+		var err error
+		foretold, err = screen.Probe(t.Context(), home)
+		return err == nil
+	})
+	if foretold != source {
+		t.Errorf("the probe says %q", foretold)
 	}
 	s, want := open(t, home), pattern(size.X, size.Y)
 	stop := show(want)

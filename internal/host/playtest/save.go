@@ -74,7 +74,7 @@ func SaveFlow(
 			lines = append(lines, "expect running")
 		}
 	}
-	if !slices.ContainsFunc(launches, didSomething) {
+	if !didSomething(launches, !recording.Rolling()) {
 		return saved, fault.New(fault.Usage, "nothing has been played since the last launch, so no flow is saved").
 			Fix("Launch the game and play, then save.")
 	}
@@ -100,11 +100,16 @@ func SaveFlow(
 	return saved, saved.Save(saved.Text)
 }
 
-// didSomething does not count where the pointer points, as it has to cross the picture to end a recording.
-func didSomething(p session.Played) bool {
-	return slices.ContainsFunc(p.Steps, func(step steps.Step) bool {
-		return step.Is(steps.Acts|steps.Checks) && step.Verb != steps.MoveTo
-	})
+// didSomething does not count where a person points, as the pointer has to cross the picture to end a recording.
+func didSomething(launches []session.Played, byPerson bool) bool {
+	for _, played := range launches {
+		for _, step := range played.Steps {
+			if step.Is(steps.Acts|steps.Checks) && (step.Verb != steps.MoveTo || !byPerson) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func warnOfOthers(p session.Played, report progress.Func) {
