@@ -65,6 +65,9 @@ func anyEncoding(value string) *regexp.Regexp {
 	return regexp.MustCompile(pattern.String())
 }
 
+// WithQuoted adds the secrets that a text repeats, as a log may the arguments of another command's launch.
+func (s Secrets) WithQuoted(text string) Secrets { return s.WithArgs(strings.Fields(text)...) }
+
 // WithEnv adds the secrets of an environment.
 func (s Secrets) WithEnv(env map[string]string) Secrets {
 	for name, value := range env {

@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"deckhand/internal/api"
+	"deckhand/internal/device/relay"
 	"deckhand/internal/glitchless"
 )
 
@@ -40,10 +41,7 @@ func Run(game, page string, args []string) int {
 		err = g.show(page, args)
 	}
 	if exit, ended := errors.AsType[*exec.ExitError](err); ended {
-		if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
-			return 128 + int(status.Signal())
-		}
-		return exit.ExitCode()
+		return relay.ShellStatus(exit.Sys().(syscall.WaitStatus))
 	} else if err != nil {
 		fmt.Println("fatal:", err)
 		return 1

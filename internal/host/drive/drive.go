@@ -4,7 +4,6 @@ package drive
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"deckhand/internal/api"
@@ -87,8 +86,7 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 	result.Seconds, result.Route = seconds(played.Took), played.Route
 	result.Held, result.Frozen = played.Held, played.Frozen
 	for _, found := range played.Found {
-		// The launch may have been another command's, so its arguments are known only as the line repeats them.
-		found.Line = game.Secrets(strings.Fields(found.Line)...).Text(found.Line)
+		found.Line = game.Secrets().WithQuoted(found.Line).Text(found.Line)
 		result.Found = append(result.Found, Found{found, seconds(found.After)})
 	}
 	if played.Game != nil {
@@ -108,7 +106,7 @@ func Input(ctx context.Context, deck *session.Session, request Request, report p
 		err = failed
 	}
 	if err != nil {
-		err = game.Secrets(strings.Fields(err.Error())...).Error(err)
+		err = game.Secrets().WithQuoted(err.Error()).Error(err)
 	}
 	return result, err
 }

@@ -94,7 +94,7 @@ func (m *monitor) onStatus(status api.GameStatus) {
 // onSilence tells a hang from a game that has quit and left a helper running, such as a local server.
 func (m *monitor) onSilence(limit time.Duration, record api.LaunchRecord) {
 	switch quit := (api.Ending{Known: true}); {
-	case !record.WindowQuit && m.run.awaitsExit(): // it may be saving, and that line has its own limit
+	case !record.WindowQuit && m.run.isAt(flow.ExpectExit): // it may be saving, and that line has its own limit
 	case !record.WindowQuit:
 		m.run.abort(m.hung(limit))
 	case m.run.mayEnd(quit):

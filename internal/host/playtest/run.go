@@ -208,7 +208,7 @@ func (r *run) releaseInput(ctx context.Context) error {
 // cause prefers what became of the game to the error that a step made of it.
 func (r *run) cause(ctx context.Context, err error) error {
 	if r.game != nil && ctx.Err() == nil {
-		atStep := r.position() < len(r.flow.Lines) && r.flow.Lines[r.position()].Kind == flow.Input
+		atStep := r.isAt(flow.Input)
 		hang := r.game.survived(ctx) // a crash aborts the run, as does a hang of a game that was seen to draw
 		ended, _ := r.game.sync(ctx) // for the end of its log
 		if atStep && ended == nil && fault.Is(hang, fault.ExpectationFailed) && fault.Is(err, fault.ExpectationFailed) {
@@ -276,7 +276,8 @@ func endsAs(line *flow.Line, ending api.Ending) bool {
 	return ending.Known && ending.Status == line.Status
 }
 
-func (r *run) awaitsExit() bool {
+// isAt reports whether the line that is being played is of a kind.
+func (r *run) isAt(kind flow.Kind) bool {
 	at := r.position()
-	return at < len(r.flow.Lines) && r.flow.Lines[at].Kind == flow.ExpectExit
+	return at < len(r.flow.Lines) && r.flow.Lines[at].Kind == kind
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
@@ -75,8 +74,7 @@ func WithoutSecrets(record api.LaunchRecord, game project.Game, args ...string) 
 		if line == "" {
 			return ""
 		}
-		// The launch may have been another command's, so its arguments are known only as the line repeats them.
-		return game.Secrets(args...).WithArgs(strings.Fields(line)...).Text(line)
+		return game.Secrets(args...).WithQuoted(line).Text(line)
 	}
 	record.Fatal = hide(record.Fatal)
 	record.Errors.First = slices.Clone(record.Errors.First)
