@@ -67,21 +67,26 @@ func TestScale(t *testing.T) {
 func measureScale(t *testing.T, build buildSize) []usage {
 	r, random := newRig(t), rand.New(rand.NewPCG(3, 4))
 	writeProgram(t, r.Build)
-	path := func(i int64) string {
-		return filepath.Join(r.Build, fmt.Sprintf("assets/%04d/asset%06d.bin", i/100, i))
-	}
+	r.writeAssets(build, random)
+	first, unchanged := r.measureUsage(), r.measureUsage()
+	rewrite(t, r.asset(build.files/2), 1, random)
+	return []usage{first, unchanged, r.measureUsage()}
+}
+
+func (r *rig) asset(i int64) string {
+	return filepath.Join(r.Build, fmt.Sprintf("assets/%04d/asset%06d.bin", i/100, i))
+}
+
+func (r *rig) writeAssets(build buildSize, random *rand.Rand) {
 	content := noise(random)
 	for i := range build.files {
-		lab.Must(t, os.MkdirAll(filepath.Dir(path(i)), 0o755))
-		file, err := os.Create(path(i))
-		lab.Must(t, err)
+		lab.Must(r.t, os.MkdirAll(filepath.Dir(r.asset(i)), 0o755))
+		file, err := os.Create(r.asset(i))
+		lab.Must(r.t, err)
 		_, err = io.CopyN(file, content, build.bytesEach)
-		lab.Must(t, err)
-		lab.Must(t, file.Close())
+		lab.Must(r.t, err)
+		lab.Must(r.t, file.Close())
 	}
-	first, unchanged := r.measureUsage(), r.measureUsage()
-	rewrite(t, path(build.files/2), 1, random)
-	return []usage{first, unchanged, r.measureUsage()}
 }
 
 func (r *rig) measureUsage() usage {

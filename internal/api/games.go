@@ -123,6 +123,7 @@ type SendRequest struct {
 	Title
 	Intake        string // the Glitchless server that it reports to until the next send, if any
 	Verify, Clean bool
+	Watching      bool // more sends will follow
 	Origin        Origin
 	Sender        Sender
 	Replace       bool                     // whatever the origin of the game that has this id

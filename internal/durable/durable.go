@@ -12,8 +12,10 @@ import (
 // WriteFile is os.WriteFile made atomic and durable. It makes missing folders,
 // and does not touch a file that already holds data.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
-		return os.Chmod(path, perm)
+	if info, err := os.Stat(path); err == nil && info.Size() == int64(len(data)) {
+		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+			return os.Chmod(path, perm)
+		}
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

@@ -220,9 +220,7 @@ func namesOf(files []saves.File) map[string]bool {
 // clean deletes what the game has made in the build's folder, and lists the build's own entries that it has changed
 // or deleted, but for those that saves will replace.
 func (b *lentBuild) clean(ctx context.Context, replaced []saves.File) (changed []*manifest.Entry, err error) {
-	differing, unchanged, err := b.files.Since(ctx, b.shelf, nil, func(before, now *manifest.Entry) bool {
-		return before.Kind == now.Kind && before.Target == now.Target && before.Size == now.Size && before.Stamp == now.Stamp
-	})
+	differing, unchanged, err := manifest.Tree{Root: b.shelf}.Since(ctx, b.files, (*manifest.Entry).SameStamp)
 	if err != nil {
 		return nil, err
 	}

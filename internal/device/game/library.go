@@ -39,6 +39,7 @@ type Library struct {
 	lock  *lock.Lock
 
 	keptSizes  keptSizes
+	watched    atomic.Pointer[watchedGame]
 	lending    atomic.Pointer[loan]
 	recovery   recovery
 	latest     atomic.Pointer[startedRun]

@@ -36,6 +36,9 @@ func (l *Library) Receive(
 
 	to := g.destination()
 	to.Verify, to.Clean = request.Verify, request.Clean
+	if request.Watching {
+		to.Monitors = l.monitorsOf(g)
+	}
 	to.Label = func(folder string, build wire.Opening) error { return writeLabel(folder, request.Sender, build) }
 	to.Prepare = func(next string) error {
 		if err := g.writeWrapper(next, request.Title); err != nil {
@@ -64,6 +67,21 @@ func (l *Library) Receive(
 		result.MissingArt, err = g.missingArt(request.Art)
 	}
 	return result, err
+}
+
+// watchedGame is the one that `send --watch` last sent.
+type watchedGame struct {
+	folder   string
+	monitors receiver.Monitors
+}
+
+func (l *Library) monitorsOf(g game) *receiver.Monitors {
+	watched := l.watched.Load()
+	if watched == nil || watched.folder != g.real {
+		watched = &watchedGame{g.real, receiver.Monitors{Lasting: true}}
+		l.watched.Store(watched)
+	}
+	return &watched.monitors
 }
 
 // tidy follows a send, and then gives its memory back for the game, also while a host stays connected.

@@ -3,7 +3,6 @@ package ship
 import (
 	"context"
 	"fmt"
-	"path"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -32,6 +31,7 @@ type PreparedBuild struct {
 	launched map[*session.Session]bool // the Decks that need no launch unless their build changes
 
 	cache      string
+	monitor    *manifest.Monitor // of this send alone
 	scanned    func() (*sender.Build, error)
 	labelled   func() (*sender.Build, error) // scanned, and with its revision
 	sender     api.Sender
@@ -101,33 +101,8 @@ func (p *PreparedBuild) Close() {
 	_, _ = p.inspected() // whoever is running these may yet start a save
 	_, _ = p.labelled()
 	p.background.Wait()
+	p.monitor.Close()
 	time.AfterFunc(time.Second, debug.FreeOSMemory) // or a server that now idles would keep the compressor's 100 MB
-}
-
-// scan reads what has changed since this computer last looked at the folder.
-func (p *PreparedBuild) scan(ctx context.Context) (*sender.Build, error) {
-	game := p.Game
-	var previous manifest.Manifest
-	if !p.Verify {
-		previous, _ = manifest.Load(p.cache) // without it, everything is read
-	}
-	known := len(previous)
-	source := sender.Source{
-		Folder: game.Folder, Exclude: excludes(game), FollowLinks: game.FollowLinks,
-		Check: preflight.NewCredentials(game).Check,
-	}
-	build, err := source.Scan(ctx, previous)
-	if err != nil {
-		return nil, err
-	}
-	if build.Excludes(path.Clean(game.Argv[0])) {
-		return nil, fault.New(fault.BadBuild, `"exclude" leaves out %s, which starts the game`, game.Argv[0]).
-			Fix("Narrow the pattern in %s.", game.File)
-	}
-	if build.Read > 0 || known != len(build.Manifest) {
-		p.background.Go(func() { _ = build.Manifest.Save(p.cache) })
-	}
-	return build, nil
 }
 
 // inspect makes the checks that need the whole build but no Deck.

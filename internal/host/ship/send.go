@@ -37,6 +37,8 @@ type SendRequest struct {
 	Run     string       `json:"run,omitempty"`  // the start file of a build with no project
 	ID      string       `json:"-"`              // and its id
 	Intake
+
+	memory *scanMemory // of the last round, when watching
 }
 
 // Choice is what the request says of a build with no project.
@@ -128,7 +130,7 @@ func (p *PreparedBuild) transfer(
 ) (result api.SendResult, err error) {
 	call := api.SendRequest{
 		Title: session.TitleOf(p.Game), Intake: intake, Verify: p.Verify, Clean: p.Clean, Replace: p.Replace,
-		Sender: p.sender, Art: map[string]manifest.Hash{},
+		Sender: p.sender, Watching: p.memory != nil, Art: map[string]manifest.Hash{},
 	}
 	if call.Claim, err = deck.Claim(ctx, p.Game.ID, "a send"); err != nil {
 		return result, err

@@ -26,7 +26,7 @@ func Watch(
 	ctx context.Context, decks session.Fleet, request SendRequest, show func([]session.Outcome[SendResult], error),
 	report progress.Func,
 ) error {
-	request.Launch = true
+	request.Launch, request.memory = true, new(scanMemory)
 	w := watcher{decks: decks, request: request, show: show, report: report, launched: map[*session.Session]bool{}}
 	files := watch.New(request.Game, !request.Build, report)
 	for err := files.Settle(ctx); err == nil; {

@@ -18,7 +18,7 @@ const (
 
 // buildQuiet is how long the build must stay as it is.
 // A large export pauses for longer, as does one that has paused already.
-func (f *Files) buildQuiet(now listing, changed []string, maxGap time.Duration) (quiet time.Duration, why string) {
+func (f *Files) buildQuiet(now *listing, changed []string, maxGap time.Duration) (quiet time.Duration, why string) {
 	const bytesPerSecond = 500e6
 	const perFile = 200 * time.Microsecond
 	quiet = minQuiet
@@ -26,22 +26,24 @@ func (f *Files) buildQuiet(now listing, changed []string, maxGap time.Duration) 
 		return quiet, ""
 	}
 	for _, path := range changed {
-		quiet += perFile + time.Duration(float64(now[path].size)/bytesPerSecond*float64(time.Second))
+		file, _ := now.file(path)
+		quiet += perFile + time.Duration(float64(file.size)/bytesPerSecond*float64(time.Second))
 	}
 	quiet = min(max(quiet, 2*maxGap), maxQuiet)
 
 	start := filepath.Join(f.game.Folder, f.game.AsBuilt().Argv[0])
 	for _, pack := range project.Packs(start) {
-		old, packed := f.handled[pack]
-		if packed && slices.Contains(changed, start) && (now[pack] == old || now[pack].size == 0) {
+		old, packed := f.handled.file(pack)
+		file, _ := now.file(pack)
+		if packed && slices.Contains(changed, start) && (file == old || file.size == 0) {
 			return packQuiet, filepath.Base(pack) + " has not been written yet"
 		}
 	}
 	// A bundler replaces main-1a2b.js with main-3c4d.js, so it is the number of each type that must be back.
 	missing := map[string]int{}
 	for _, path := range changed {
-		_, was := f.handled[path]
-		_, is := now[path]
+		_, was := f.handled.file(path)
+		_, is := now.file(path)
 		kind := filepath.Ext(path)
 		switch {
 		case was && !is:

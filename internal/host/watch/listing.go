@@ -1,7 +1,8 @@
 package watch
 
 import (
-	"io/fs"
+	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +14,12 @@ import (
 	"deckhand/internal/transfer/manifest"
 )
 
-// listing is files by their full paths.
-type listing map[string]stamp
+// listing is the watched files at one moment.
+type listing struct {
+	root   string
+	tree   manifest.Manifest
+	others map[string]stamp // by their full paths: what links lead to, and files that may lie outside root
+}
 
 type stamp struct {
 	manifest.Stamp
@@ -51,47 +56,107 @@ func (f *Files) leftOut() manifest.Patterns {
 }
 
 // list passes over whatever it cannot read, as that may be just about to go.
-func (f *Files) list() listing {
+func (f *Files) list() *listing {
 	start := time.Now()
-	found := make(listing, len(f.handled))
-	leftOut := f.leftOut()
-	root := f.Folder()
-	if !slices.Equal(leftOut, f.patterns) {
+	if leftOut := f.leftOut(); !slices.Equal(leftOut, f.patterns) {
 		f.patterns = leftOut
-		f.skips = map[entryName]bool{}
+		f.skips.Clear()
+		f.monitor.Reset()
 	}
-	skips := func(e entryName) bool { // matching costs more than listing
-		skip, known := f.skips[e]
-		if !known {
-			skip = leftOut.Match(e.name, e.folder)
-			f.skips[e] = skip
-		}
-		return skip
-	}
-	add := func(full string) {
-		if entry := disk.Describe(full, os.Stat); entry != nil && entry.Kind == manifest.File {
-			found[full] = stamp{entry.Stamp, entry.Size}
-		}
-	}
+	root := f.Folder()
+	others := append(slices.Collect(maps.Values(f.game.Artwork)), f.game.File)
 	if f.packed {
-		add(root)
+		others = append(others, root)
 	}
-	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		full := filepath.Join(root, name)
-		switch {
-		case err != nil || name == ".":
-		case entry.IsDir() && (skips(entryName{name, true}) || f.sources && full == f.game.Folder):
-			return fs.SkipDir
-		case !entry.IsDir() && !skips(entryName{name, false}):
-			add(full)
+	if !f.monitor.Silent(root) {
+		tree := manifest.Tree{Root: root, Skip: f.skip, Lenient: true, Monitor: f.monitor}
+		if now, _ := tree.List(context.Background(), f.tree); !sameTree(now, f.tree) {
+			f.tree = now
 		}
-		return nil
-	})
-	add(f.game.File)
-	for _, picture := range f.game.Artwork {
-		add(picture)
+		for i := range f.tree { // a monitor is never silent about a tree with links
+			if e := &f.tree[i]; e.Kind == manifest.Link {
+				others = append(others, filepath.Join(root, e.Path))
+			}
+		}
+	}
+	found := &listing{root: root, tree: f.tree, others: map[string]stamp{}}
+	for _, full := range others {
+		if entry := disk.Describe(full, os.Stat); entry != nil && entry.Kind == manifest.File {
+			found.others[full] = stamp{entry.Stamp, entry.Size}
+		}
 	}
 	// This keeps the listing of a large folder to a small share of one core.
 	f.interval = min(max(10*time.Since(start), minInterval), 5*time.Second)
 	return found
+}
+
+func sameTree(a, b manifest.Manifest) bool {
+	if len(a) != len(b) || len(a) == 0 || &a[0] == &b[0] {
+		return len(a) == len(b)
+	}
+	for i := range a {
+		if a[i].Path != b[i].Path || !a[i].SameStamp(&b[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// skip remembers its answers where every folder is listed each time, as matching costs more than listing.
+func (f *Files) skip(name string, folder bool) bool {
+	if folder && f.sources && filepath.Join(f.game.Root, name) == f.game.Folder {
+		return true
+	}
+	if skip, known := f.skips.Load(entryName{name, folder}); known {
+		return skip.(bool)
+	}
+	skip := f.patterns.Match(name, folder)
+	if f.monitor == nil {
+		f.skips.Store(entryName{name, folder}, skip)
+	}
+	return skip
+}
+
+// file finds a file by its full path.
+func (l *listing) file(path string) (stamp, bool) {
+	if l == nil {
+		return stamp{}, false
+	}
+	if found, listed := l.others[path]; listed {
+		return found, true
+	}
+	name, _ := filepath.Rel(l.root, path)
+	if e := l.tree.Find(filepath.ToSlash(name)); e != nil && e.Kind == manifest.File {
+		return stamp{e.Stamp, e.Size}, true
+	}
+	return stamp{}, false
+}
+
+// since lists the full paths of the files that are new, changed or gone.
+func (l *listing) since(old *listing) (paths []string) {
+	if old == nil {
+		old = new(listing)
+	}
+	paths = append(l.notIn(old), old.notIn(l)...)
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (l *listing) notIn(other *listing) (paths []string) {
+	for path, stamp := range l.others {
+		if other.others[path] != stamp {
+			paths = append(paths, path)
+		}
+	}
+	if sameTree(l.tree, other.tree) {
+		return paths
+	}
+	entries := other.tree.Cursor()
+	for i := range l.tree {
+		e := &l.tree[i]
+		if there := entries.Find(e.Path); e.Kind == manifest.File && (there == nil || !there.SameStamp(e)) {
+			paths = append(paths, filepath.Join(l.root, e.Path))
+		}
+	}
+	return paths
 }

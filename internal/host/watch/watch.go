@@ -1,16 +1,15 @@
 // Package watch notices when a game's sources or its build have changed, and when whatever writes them has finished.
 //
-// It compares listings. Unlike the systems' notifications, that also works on network drives
-// and in containers, and needs no descriptor for each file.
+// It compares listings, which also works on network drives and in containers. Where the system
+// reports changes reliably, a listing reads only the folders in which something has happened.
 package watch
 
 import (
 	"cmp"
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -36,12 +35,14 @@ type Files struct {
 	packed  bool // the game is unpacked from its source, such as an archive
 	report  progress.Func
 
-	handled  listing // as the last round found them
+	handled  *listing // as the last round found them
 	changed  []string
 	interval time.Duration // between two listings
 
 	patterns manifest.Patterns
-	skips    map[entryName]bool // whether the patterns leave out each name
+	skips    sync.Map          // whether the patterns leave out each entryName
+	tree     manifest.Manifest // as last listed
+	monitor  *manifest.Monitor
 
 	edited  map[string]bool // changed while nothing was building
 	outputs map[string]output
@@ -57,7 +58,10 @@ type output struct {
 func New(game project.Game, noBuild bool, report progress.Func) *Files {
 	packed := game.Source != "" && game.Source != game.Root
 	sources := !noBuild && game.Builds() && !packed
-	return &Files{game: game, sources: sources, packed: packed, report: report, edited: map[string]bool{}}
+	return &Files{
+		game: game, sources: sources, packed: packed, report: report,
+		edited: map[string]bool{}, monitor: manifest.NewMonitor(),
+	}
 }
 
 // Folder is the one that is watched.
@@ -157,7 +161,7 @@ func (f *Files) Settle(ctx context.Context) error {
 			return err
 		}
 		looked := time.Now()
-		if now := f.list(); !maps.Equal(now, seen) {
+		if now := f.list(); len(now.since(seen)) > 0 {
 			seen = now
 			maxGap = max(maxGap, looked.Sub(lastChange))
 			lastChange = time.Now()
@@ -182,20 +186,4 @@ func (f *Files) Settle(ctx context.Context) error {
 			f.report.Stepf("Waiting for the build to be finished: %s", why)
 		}
 	}
-}
-
-// since lists the paths that are new, changed or gone.
-func (l listing) since(old listing) (paths []string) {
-	for path, stamp := range l {
-		if old[path] != stamp {
-			paths = append(paths, path)
-		}
-	}
-	for path := range old {
-		if _, still := l[path]; !still {
-			paths = append(paths, path)
-		}
-	}
-	slices.Sort(paths)
-	return paths
 }

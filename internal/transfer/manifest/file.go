@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -16,7 +15,7 @@ import (
 // A stored manifest is this line, the entries, and a hash of both.
 const (
 	header  = "deckhand manifest %d\n"
-	version = 1
+	version = 2
 )
 
 // Why a stored manifest cannot be used.
@@ -27,17 +26,8 @@ var (
 
 // Save stores the manifest durably.
 func (m Manifest) Save(path string) error {
-	var data bytes.Buffer
-	fmt.Fprintf(&data, header, version)
-	encoder := gob.NewEncoder(&data)
-	err := encoder.Encode(len(m))
-	for batch := range slices.Chunk(m, 1024) { // batches bound the memory that gob needs
-		err = errors.Join(err, encoder.Encode(batch))
-	}
-	if err != nil {
-		return err
-	}
-	return durable.WriteFile(path, appendHash(data.Bytes(), xxh3.Hash128(data.Bytes())), 0o644)
+	data := m.appendRecords(fmt.Appendf(nil, header, version))
+	return durable.WriteFile(path, appendHash(data, xxh3.Hash128(data)), 0o644)
 }
 
 // Load reads a stored manifest.
@@ -47,7 +37,7 @@ func Load(path string) (Manifest, error) {
 		return nil, err
 	}
 	body := data[:max(0, len(data)-16)]
-	reader := bytes.NewReader(body)
+	reader := bytes.NewBuffer(body)
 	var stored int
 	_, err = fmt.Fscanf(reader, header, &stored)
 	switch {
@@ -55,10 +45,16 @@ func Load(path string) (Manifest, error) {
 		return nil, ErrNewer
 	case err != nil || !bytes.Equal(data[len(body):], appendHash(nil, xxh3.Hash128(body))):
 		return nil, ErrDamaged
+	case stored == 1:
+		return decodeVersion1(gob.NewDecoder(reader))
 	}
-	decoder := gob.NewDecoder(reader)
+	return decodeRecords(reader.Bytes())
+}
+
+// decodeVersion1 reads a count, and then batches of entries.
+func decodeVersion1(decoder *gob.Decoder) (Manifest, error) {
 	var count int
-	err = decoder.Decode(&count)
+	err := decoder.Decode(&count)
 	m := make(Manifest, 0, count)
 	for err == nil && len(m) < count {
 		var batch Manifest

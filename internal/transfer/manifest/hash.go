@@ -23,17 +23,27 @@ import (
 func (m Manifest) Hash(ctx context.Context, root string, previous Manifest, include func(*Entry) bool) (int, error) {
 	type stale struct{ entry, old *Entry }
 	var files []stale
+	var byInode map[uint64]*Entry
+	before := previous.Cursor()
 	for i := range m {
 		e := &m[i]
 		if e.Kind != File || include != nil && !include(e) {
 			continue
 		}
-		if old := previous.Find(e.Path); old != nil && old.Settled && old.Stamp == e.Stamp && old.Size == e.Size {
+		old := before.Find(e.Path)
+		if old != nil && old.Settled && old.SameStamp(e) {
 			e.Sum, e.Chunks, e.Program = old.Sum, old.Chunks, old.Program
 			e.Hashed, e.Settled = true, true
-		} else {
-			files = append(files, stale{e, old})
+			continue
 		}
+		if old == nil && e.Size > MaxChunk { // it may have been moved, and is then quicker to read
+			if byInode == nil {
+				byInode = previous.largeByInode()
+			}
+			old = byInode[e.Stamp.Inode]
+		}
+		e.Sum, e.Chunks, e.Program, e.Hashed, e.Settled = Hash{}, nil, false, false, false
+		files = append(files, stale{e, old})
 	}
 	return len(files), Each(ctx, files, func(f stale) error {
 		err := f.entry.Read(ctx, filepath.Join(root, f.entry.Path), f.old)
@@ -42,6 +52,16 @@ func (m Manifest) Hash(ctx context.Context, root string, previous Manifest, incl
 		}
 		return err
 	})
+}
+
+func (m Manifest) largeByInode() map[uint64]*Entry {
+	large := map[uint64]*Entry{}
+	for i := range m {
+		if m[i].Size > MaxChunk {
+			large[m[i].Stamp.Inode] = &m[i]
+		}
+	}
+	return large
 }
 
 // Each does the work for every item, on all cores, until one fails.

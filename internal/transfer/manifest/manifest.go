@@ -55,6 +55,11 @@ func (e *Entry) SameContent(other *Entry) bool {
 	return e.Target == other.Target
 }
 
+// SameStamp reports whether two descriptions of a path say that nothing has happened to it.
+func (e *Entry) SameStamp(other *Entry) bool {
+	return e.Kind == other.Kind && e.Target == other.Target && e.Size == other.Size && e.Stamp == other.Stamp
+}
+
 // Manifest is a folder's entries in order of Path, so that a folder precedes what it holds.
 type Manifest []Entry
 
@@ -90,15 +95,20 @@ func (m Manifest) Size() (total int64) {
 // Digest identifies the whole folder by names and content, not times or modes.
 func (m Manifest) Digest() Hash {
 	digest := xxh3.New()
-	var record []byte
+	const batch = 8 << 10 // hashing a few bytes at a time is slow
+	record := make([]byte, 0, 2*batch)
 	for i := range m {
 		e := &m[i]
-		record = append(record[:0], byte(e.Kind))
+		record = append(record, byte(e.Kind))
 		record = append(append(record, e.Path...), 0)
 		record = append(append(record, e.Target...), 0)
 		record = binary.LittleEndian.AppendUint64(record, uint64(e.Size))
-		_, _ = digest.Write(appendHash(record, e.Sum))
+		if record = appendHash(record, e.Sum); len(record) > batch {
+			_, _ = digest.Write(record)
+			record = record[:0]
+		}
 	}
+	_, _ = digest.Write(record)
 	return digest.Sum128()
 }
 

@@ -110,7 +110,7 @@ func TestAFreshStampIsNotTrusted(t *testing.T) {
 	}
 }
 
-// stored is what testdata/version1 holds. Every later release must read that file, and cut the same chunks.
+// stored is what the files in testdata hold. Every later release must read them, and cut the same chunks.
 func stored() Manifest {
 	chunks := plainChunks(noise(3, 200<<10))
 	return Manifest{
@@ -121,10 +121,12 @@ func stored() Manifest {
 	}
 }
 
-func TestVersion1StillOpens(t *testing.T) {
-	got, err := Load("testdata/version1")
-	if diff := cmp.Diff(stored(), got); err != nil || diff != "" {
-		t.Errorf("%v\n%s", err, diff)
+func TestEveryVersionStillOpens(t *testing.T) {
+	for _, file := range []string{"testdata/version1", "testdata/version2"} {
+		got, err := Load(file)
+		if diff := cmp.Diff(stored(), got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", file, err, diff)
+		}
 	}
 }
 
@@ -138,13 +140,33 @@ func TestADamagedManifestIsRefused(t *testing.T) {
 	flipped[len(flipped)/2] ^= 1
 	for content, want := range map[string]error{
 		string(whole): nil, "": ErrDamaged, string(whole[:len(whole)-1]): ErrDamaged, string(flipped): ErrDamaged,
-		"deckhand manifest 2\nwhatever that will hold": ErrNewer,
+		"deckhand manifest 3\nwhatever that will hold": ErrNewer,
 	} {
 		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := Load(path); !errors.Is(err, want) {
 			t.Errorf("%d bytes: %v, want %v", len(content), err, want)
+		}
+	}
+}
+
+func TestAManifestIsStoredWhole(t *testing.T) {
+	path, small := filepath.Join(t.TempDir(), "manifest"), Chunk{Hash{Hi: 1, Lo: 2}, 7}
+	want := append(stored(),
+		Entry{Path: "small", Kind: File, Size: 7, Sum: small.Sum, Chunks: []Chunk{small}, Perm: 0o640, Hashed: true},
+		Entry{Path: "unread", Kind: File, Size: 1 << 40, Stamp: Stamp{-1, -1 << 62, 1 << 63}})
+	if err := want.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	got, err := Load(path)
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+	records := want.appendRecords(nil)
+	for length := range len(records) {
+		if _, err := decodeRecords(records[:length]); !errors.Is(err, ErrDamaged) {
+			t.Fatalf("%d of %d bytes: %v", length, len(records), err)
 		}
 	}
 }

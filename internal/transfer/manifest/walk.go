@@ -6,38 +6,85 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// Walk lists what lies below root/under, with paths relative to root. It
-// follows no link, reads no file, and leaves out whatever skip accepts.
-func Walk(ctx context.Context, root, under string, skip func(path string, folder bool) bool) (Manifest, error) {
-	return (&walker{root: root, skip: skip}).walk(ctx, under)
+// Tree is a folder to list. A listing follows no link and reads no file.
+type Tree struct {
+	Root    string
+	Skip    func(path string, folder bool) bool // what to leave out, if set
+	Lenient bool                                // pass over what cannot be read
+
+	// Monitor, if set, spares the folders in which nothing has happened since List.
+	// List and Since must then be given what List last returned.
+	Monitor *Monitor
 }
 
-// Since walks root again, in a fraction of the memory. It lists only what same does not
-// accept as its entry in m, and says which of m's entries it did accept.
-func (m Manifest) Since(
-	ctx context.Context, root string, skip func(path string, folder bool) bool, same func(before, now *Entry) bool,
-) (differing Manifest, unchanged []bool, err error) {
-	unchanged = make([]bool, len(m))
-	w := walker{root: root, skip: skip, known: func(e *Entry) bool {
-		i, found := m.Index(e.Path)
-		if !found || !same(&m[i], e) {
-			return false
+// Walk lists what lies below root/under, with paths relative to root.
+func Walk(ctx context.Context, root, under string, skip func(path string, folder bool) bool) (Manifest, error) {
+	return (&walker{Tree: Tree{Root: root, Skip: skip}}).walk(ctx, under)
+}
+
+// List lists the tree. An entry that is just as in an earlier listing comes from there, with its content.
+func (t Tree) List(ctx context.Context, earlier Manifest) (Manifest, error) {
+	w := t.compare(earlier, (*Entry).SameStamp)
+	w.vouch = true
+	t.Monitor.Reset()
+	differing, err := w.walk(ctx, "")
+	if err != nil {
+		t.Monitor.Reset()
+		return nil, err
+	}
+	if !slices.Contains(w.unchanged, true) {
+		return differing, nil
+	}
+	now := make(Manifest, 0, len(earlier)+len(differing))
+	for i := range earlier {
+		for ; len(differing) > 0 && differing[0].Path < earlier[i].Path; differing = differing[1:] {
+			now = append(now, differing[0])
 		}
-		unchanged[i] = true
-		return true
-	}}
+		if w.unchanged[i] {
+			now = append(now, earlier[i])
+		}
+	}
+	return append(now, differing...), nil
+}
+
+// Since lists only what same does not accept as its earlier entry, and says which of the earlier entries it did accept.
+func (t Tree) Since(
+	ctx context.Context, earlier Manifest, same func(before, now *Entry) bool,
+) (differing Manifest, unchanged []bool, err error) {
+	w := t.compare(earlier, same)
 	differing, err = w.walk(ctx, "")
-	return differing, unchanged, err
+	return differing, w.unchanged, err
+}
+
+func (t Tree) compare(earlier Manifest, same func(before, now *Entry) bool) *walker {
+	w := &walker{Tree: t, earlier: earlier, same: same, unchanged: make([]bool, len(earlier))}
+	if len(earlier) > 0 {
+		w.quiet = t.Monitor.quietFolders()
+	}
+	return w
+}
+
+type walker struct {
+	Tree
+	earlier   Manifest
+	same      func(before, now *Entry) bool
+	unchanged []bool           // for each of earlier
+	quiet     map[string]watch // the folders that are as in earlier, if they are still the same folders
+	vouch     bool             // the monitor is to go by this listing from now on
+
+	group   *errgroup.Group
+	mutex   sync.Mutex
+	batches []Manifest
 }
 
 func (w *walker) walk(ctx context.Context, under string) (Manifest, error) {
@@ -54,57 +101,87 @@ func (w *walker) walk(ctx context.Context, under string) (Manifest, error) {
 	return found, nil
 }
 
-type walker struct {
-	root    string
-	skip    func(path string, folder bool) bool
-	known   func(*Entry) bool
-	group   *errgroup.Group
-	mutex   sync.Mutex
-	batches []Manifest
+func (w *walker) folder(ctx context.Context, name string) error {
+	full := filepath.Join(w.Root, name)
+	watch := w.Monitor.watch(full)
+	var err error
+	reliable := true
+	if watch != unwatched && w.quiet[name] == watch {
+		err = w.recall(ctx, name)
+	} else {
+		reliable, err = w.read(ctx, name, full)
+		reliable = reliable && watch != unwatched && reportsChanges(full)
+	}
+	if w.vouch {
+		w.Monitor.note(name, watch, reliable && err == nil)
+	}
+	return err
 }
 
-func (w *walker) folder(ctx context.Context, name string) error {
-	dir, err := os.Open(filepath.Join(w.root, name))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	for ctx.Err() == nil {
-		infos, err := dir.Readdir(1024)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = w.add(ctx, name, infos)
-		}
-		if err != nil {
-			return err
+// recall takes a folder's entries from the earlier listing.
+func (w *walker) recall(ctx context.Context, name string) error {
+	for i := range w.earlier.Children(name) {
+		w.unchanged[i] = true
+		if e := &w.earlier[i]; e.Kind == Folder {
+			if err := w.descend(ctx, e.Path); err != nil {
+				return err
+			}
 		}
 	}
 	return ctx.Err()
 }
 
+// read lists a folder, and reports whether a monitor would hear of any change to its entries.
+func (w *walker) read(ctx context.Context, name, full string) (reliable bool, err error) {
+	dir, err := os.Open(full)
+	if err != nil {
+		return false, err
+	}
+	defer dir.Close()
+	for reliable = true; ctx.Err() == nil; {
+		infos, err := dir.Readdir(1024)
+		if errors.Is(err, io.EOF) {
+			return reliable, nil
+		}
+		if err == nil {
+			reliable = reliable && w.Monitor.hearsOfAll(infos, time.Now())
+			err = w.add(ctx, name, infos)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return false, ctx.Err()
+}
+
 func (w *walker) add(ctx context.Context, parent string, infos []fs.FileInfo) error {
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	var batch Manifest
-	if w.known == nil {
+	if len(w.earlier) == 0 {
 		batch = make(Manifest, 0, len(infos))
 	}
 	var entry Entry
 	var err error
+	earlier, prefix := w.earlier.Cursor(), w.Root+"/"+inside(parent)
 	for _, info := range infos {
-		name := path.Join(parent, info.Name())
-		if name == OwnFolder || w.skip != nil && w.skip(name, info.IsDir()) {
+		full := prefix + info.Name()
+		name := full[len(w.Root)+1:]
+		if name == OwnFolder || w.Skip != nil && w.Skip(name, info.IsDir()) {
 			continue
 		}
-		entry, err = Describe(name, w.root+"/"+name, info)
-		if err == nil && entry.Kind == Folder && !w.group.TryGo(func() error { return w.subfolder(ctx, name) }) {
-			err = w.subfolder(ctx, name)
+		if entry, err = Describe(name, full, info); err != nil && w.Lenient {
+			continue
+		}
+		if err == nil && entry.Kind == Folder {
+			err = w.descend(ctx, name)
 		}
 		if err != nil {
 			return err
 		}
-		if w.known == nil || !w.known(&entry) {
+		if i, found := earlier.Index(name); found && w.same(&w.earlier[i], &entry) {
+			w.unchanged[i] = true
+		} else {
+			entry.Path = strings.Clone(name) // or it would keep the root's name in memory too
 			batch = append(batch, entry)
 		}
 	}
@@ -117,10 +194,16 @@ func (w *walker) add(ctx context.Context, parent string, infos []fs.FileInfo) er
 	return nil
 }
 
-// subfolder tolerates a folder that a running game has just deleted.
-func (w *walker) subfolder(ctx context.Context, name string) error {
-	if err := w.folder(ctx, name); !errors.Is(err, fs.ErrNotExist) {
-		return err
+// descend lists a subfolder, on another core if one is free. A running game may just have deleted it.
+func (w *walker) descend(ctx context.Context, name string) error {
+	list := func() error {
+		if err := w.folder(ctx, name); !errors.Is(err, fs.ErrNotExist) && !w.Lenient {
+			return err
+		}
+		return ctx.Err()
 	}
-	return nil
+	if w.group.TryGo(list) {
+		return nil
+	}
+	return list()
 }

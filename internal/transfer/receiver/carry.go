@@ -3,6 +3,7 @@
 package receiver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -23,7 +24,7 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 	if err := t.refuseWrongLinks(p); err != nil {
 		return err
 	}
-	differing, unchanged, err := t.live.Since(ctx, t.Live, nil, untouched)
+	differing, unchanged, err := t.liveTree().Since(ctx, t.live, untouched)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	} else if err != nil {
@@ -31,26 +32,30 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 	}
 	now := make([]*manifest.Entry, 0, len(t.live)+len(differing))
 	for i := range t.live {
-		if before := &t.live[i]; unchanged[i] {
-			now = append(now, before) // whose content may be known
-		} else if p.used[before] {
+		switch before := &t.live[i]; {
+		case !unchanged[i] && p.linked[i]:
 			return changedOnDeck(before.Path)
+		case p.linked[i] && t.inherited: // it is in the new build, if under another name
+		case unchanged[i]:
+			now = append(now, before) // whose content may be known
 		}
 	}
 	for i := range differing {
 		now = append(now, &differing[i])
 	}
 	var kept linker
+	arriving := t.wanted.Cursor()
 	for _, e := range now {
-		sent, wanted := t.ours(e), t.wanted.Find(e.Path)
+		wanted := arriving.Find(e.Path)
+		if e.SameContent(wanted) {
+			continue
+		}
 		switch {
-		case e.SameContent(wanted):
-		case t.inherited && p.used[e]: // it has another name in the new build
 		case t.asSent(e) || t.Clean:
 			if wanted == nil && e.Kind != manifest.Folder {
 				t.summary.Removed++
 			}
-		case sent == nil && wanted == nil && !t.blocked(e.Path):
+		case t.ours(e) == nil && wanted == nil && !t.blocked(e.Path):
 			err = kept.link(t.Live, t.next(), e)
 			if e.Kind != manifest.Folder {
 				t.summary.Carried++
@@ -95,7 +100,7 @@ type linker struct{ folders []string }
 func (k *linker) link(from, to string, e *manifest.Entry) error {
 	target := filepath.Join(to, e.Path)
 	if e.Kind == manifest.Folder {
-		return k.makeFolder(target, e.Perm|0o700)
+		return k.makeFolder(target, cmp.Or(e.Perm, 0o755)|0o700)
 	}
 	if err := k.makeFolder(filepath.Dir(target), 0o755); err != nil {
 		return err

@@ -58,6 +58,7 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 		return err
 	}
 	t.summary.Replaced = true
+	t.Monitors.exchange(p.fromCache)
 	return t.clearStage(context.WithoutCancel(ctx), p)
 }
 
@@ -134,7 +135,7 @@ func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 func restamp(root string, e *manifest.Entry) error {
 	now, err := describe(root, e.Path)
 	if err == nil && (e.Stamp == manifest.Stamp{} || untouched(e, &now)) {
-		e.Stamp, e.Settled = now.Stamp, true
+		e.Stamp, e.Perm, e.Settled = now.Stamp, now.Perm, true
 	}
 	return err
 }

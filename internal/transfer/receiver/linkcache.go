@@ -55,7 +55,7 @@ func lockFile(ctx context.Context, path string) (unlock func(), err error) {
 func (t *transfer) adoptLinkCache(ctx context.Context, p *plan) (has []bool, err error) {
 	for _, l := range p.links {
 		if l.from.root == t.Live && l.from.Path == l.to.Path && cacheable(l.to) {
-			l.to.Stamp, l.to.Settled = l.from.Stamp, l.from.Settled
+			l.to.Stamp, l.to.Perm, l.to.Settled = l.from.Stamp, l.from.Perm, l.from.Settled
 		}
 	}
 	has, err = t.pruneLinkCache(ctx, t.wanted)
@@ -77,7 +77,7 @@ func (t *transfer) pruneLinkCache(ctx context.Context, want manifest.Manifest) (
 		return nil, nil
 	}
 	var kept linker
-	has, unusable := prune(t.LinkCache, want, func(name string) error {
+	has, unusable := prune(ctx, t.LinkCache, want, func(name string) error {
 		found, _ := manifest.Walk(ctx, t.LinkCache, name, nil) // if it is a folder
 		if top, err := describe(t.LinkCache, name); err == nil && top.Kind != manifest.Folder {
 			found = manifest.Manifest{top}
@@ -110,6 +110,7 @@ const strays = manifest.OwnFolder
 func (d Destination) Tidy(ctx context.Context) {
 	if unlock, err := lockWork(ctx, d.work()); err == nil {
 		d.buildLinkCache(ctx)
+		d.primeMonitors(ctx)
 		unlock()
 	}
 	CheckOutgoing(ctx, d.work())
@@ -138,7 +139,7 @@ func (d Destination) linkAll(ctx context.Context, sent manifest.Manifest) error 
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return err
 	}
-	has, err := prune(cache, sent, func(string) error { return nil })
+	has, err := prune(ctx, cache, sent, func(string) error { return nil })
 	var lacking []*manifest.Entry
 	for i := 0; i < len(sent) && err == nil; i++ {
 		if e := &sent[i]; !has[i] && e.Kind == manifest.Folder {

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"deckhand/internal/transfer/manifest"
@@ -21,7 +21,8 @@ type plan struct {
 	links  []link                   // files that the Deck has whole
 	writes []*manifest.Entry        // files to put together from chunks
 	places map[manifest.Hash]place  // where each of those chunks is, or will first be
-	used   map[*manifest.Entry]bool // the live files that are linked, and the leftovers that are of any use
+	linked []bool                   // for each live entry
+	useful map[*manifest.Entry]bool // the leftovers that are of any use
 
 	fromCache          bool
 	readNow, readLater []*manifest.Entry // live files whose stamps are not evidence enough
@@ -58,7 +59,7 @@ func (t *transfer) negotiate(ctx context.Context, held manifest.Manifest) (*plan
 	if err := validate(t.wanted); err != nil {
 		return nil, err
 	}
-	p := &plan{places: map[manifest.Hash]place{}, used: map[*manifest.Entry]bool{}}
+	p := &plan{places: map[manifest.Hash]place{}, linked: make([]bool, len(t.live)), useful: map[*manifest.Entry]bool{}}
 	written := t.planLinks(p)
 	if err := t.askForChunks(written); err != nil {
 		return nil, err
@@ -75,21 +76,29 @@ func (t *transfer) negotiate(ctx context.Context, held manifest.Manifest) (*plan
 
 // validate makes sure that every entry lies in a real folder of the build.
 func validate(wanted manifest.Manifest) error {
+	var sound string // the last folder that was found
 	for i := range wanted {
 		name := wanted[i].Path
-		parent := wanted.Find(path.Dir(name))
-		if !filepath.IsLocal(name) || path.Dir(name) != "." && (parent == nil || parent.Kind != manifest.Folder) {
+		parent := manifest.Parent(name)
+		if parent != sound && parent != "" {
+			if folder := wanted.Find(parent); folder != nil && folder.Kind == manifest.Folder {
+				sound = parent
+			}
+		}
+		base := name[strings.LastIndexByte(name, '/')+1:]
+		if base == "" || base == "." || base == ".." || base != name && (parent == "" || parent != sound) {
 			return fmt.Errorf("%q lies outside the build", name)
 		}
 	}
 	return nil
 }
 
-// sources yields every file whose content is known: the live ones, then the latest leftovers first.
-func (t *transfer) sources() iter.Seq[source] {
+// sources yields every file whose content is known: the live ones but those marked in
+// except, which may be nil, and then the latest leftovers first.
+func (t *transfer) sources(except []bool) iter.Seq[source] {
 	return func(yield func(source) bool) {
 		for i := range t.live {
-			if t.live[i].Hashed && !yield(source{t.Live, &t.live[i]}) {
+			if t.live[i].Hashed && (except == nil || !except[i]) && !yield(source{t.Live, &t.live[i]}) {
 				return
 			}
 		}
@@ -107,16 +116,19 @@ func (t *transfer) planLinks(p *plan) (written []int) {
 		to := &t.wanted[i]
 		to.Chunks = from.Chunks
 		p.links = append(p.links, link{from, to, i})
-		p.used[from.Entry] = true
 	}
+	live := t.live.Cursor()
+	p.links = make([]link, 0, min(len(t.live), len(t.wanted)))
 	for i := range t.wanted {
 		want := &t.wanted[i]
+		have, found := live.Index(want.Path)
 		if want.Kind != manifest.File {
 			continue
 		}
 		t.summary.Total += want.Size
-		if have := t.live.Find(want.Path); have.SameContent(want) {
-			addLink(source{t.Live, have}, i)
+		if found && t.live[have].SameContent(want) {
+			addLink(source{t.Live, &t.live[have]}, i)
+			p.linked[have] = true
 		} else {
 			written = append(written, i)
 		}
@@ -125,21 +137,25 @@ func (t *transfer) planLinks(p *plan) (written []int) {
 
 	// A file is linked under one name only, or the game would change both by writing to one.
 	spare := map[manifest.Hash]source{}
-	for from := range t.sources() {
-		if _, taken := spare[from.Sum]; taken || p.used[from.Entry] {
-			continue
-		}
-		if from.root == t.Stage || from.SameContent(t.ours(from.Entry)) {
+	for from := range t.sources(p.linked) {
+		if _, taken := spare[from.Sum]; !taken && (from.root == t.Stage || from.SameContent(t.ours(from.Entry))) {
 			spare[from.Sum] = from
 		}
 	}
 	return slices.DeleteFunc(written, func(i int) bool {
 		from, found := spare[t.wanted[i].Sum]
-		if found {
-			addLink(from, i)
-			delete(spare, from.Sum)
+		if !found {
+			return false
 		}
-		return found
+		addLink(from, i)
+		delete(spare, from.Sum)
+		if from.root == t.Stage {
+			p.useful[from.Entry] = true
+		} else {
+			have, _ := t.live.Index(from.Path)
+			p.linked[have] = true
+		}
+		return true
 	})
 }
 
@@ -182,10 +198,10 @@ func (t *transfer) planChunks(p *plan, written []int) (runs []wire.Run) {
 			offset += int64(chunk.Size)
 		}
 	}
-	for from := range t.sources() {
+	for from := range t.sources(nil) {
 		locate(from, func(int) {
 			if from.root == t.Stage {
-				p.used[from.Entry] = true
+				p.useful[from.Entry] = true
 			}
 		})
 	}
@@ -214,7 +230,7 @@ func (t *transfer) planChunks(p *plan, written []int) (runs []wire.Run) {
 // dropUnusedLeftovers keeps repeated cuts from filling the disk.
 func (t *transfer) dropUnusedLeftovers(p *plan) error {
 	for i := range t.leftovers {
-		if e := &t.leftovers[i]; e.Kind == manifest.File && !p.used[e] {
+		if e := &t.leftovers[i]; e.Kind == manifest.File && !p.useful[e] {
 			if err := os.Remove(filepath.Join(t.Stage, e.Path)); err != nil {
 				return err
 			}

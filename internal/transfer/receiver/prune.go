@@ -4,11 +4,15 @@ package receiver
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -19,38 +23,60 @@ import (
 // prune deletes all from a link cache but the folders of want, and its small files that have the
 // inodes in their stamps.
 // It returns which entries are left. It calls rescue with each name before deleting it.
-func prune(cache string, want manifest.Manifest, rescue func(name string) error) (has []bool, err error) {
+func prune(
+	ctx context.Context, cache string, want manifest.Manifest, rescue func(name string) error,
+) (has []bool, err error) {
 	has = make([]bool, len(want))
-	buffer := make([]byte, 64<<10)
-	for folders := []string{""}; len(folders) > 0 && err == nil; folders = folders[1:] {
-		var unwanted []string
-		err = list(filepath.Join(cache, folders[0]), buffer, func(name string, kind uint8, inode uint64) {
-			name = path.Join(folders[0], name)
-			switch i, found := want.Index(name); {
-			case found && kind == unix.DT_DIR && want[i].Kind == manifest.Folder:
-				has[i] = true
-				folders = append(folders, name)
-			case found && kind == unix.DT_REG && cacheable(&want[i]) && want[i].Stamp.Inode == inode:
-				has[i] = true
-			default:
-				unwanted = append(unwanted, name)
-			}
+	var mutex sync.Mutex
+	var unwanted []string
+	for level := []string{""}; len(level) > 0 && err == nil; {
+		var below []string
+		err = manifest.Each(ctx, level, func(folder string) error {
+			subfolders, others, err := match(cache, folder, want, has)
+			mutex.Lock()
+			defer mutex.Unlock()
+			below, unwanted = append(below, subfolders...), append(unwanted, others...)
+			return err
 		})
-		for _, name := range unwanted {
-			if err == nil {
-				err = rescue(name)
-			}
-			if err == nil {
-				err = RemoveAll(filepath.Join(cache, name))
-			}
+		level = below
+	}
+	for _, name := range unwanted {
+		if err == nil {
+			err = rescue(name)
+		}
+		if err == nil {
+			err = RemoveAll(filepath.Join(cache, name))
 		}
 	}
 	return has, err
 }
 
+// match marks in has what one folder of a link cache holds of want, and names its subfolders and all else in it.
+func match(cache, folder string, want manifest.Manifest, has []bool) (subfolders, unwanted []string, err error) {
+	children := slices.Collect(want.Children(folder))
+	byName := make(map[string]int, len(children))
+	for _, i := range children {
+		byName[want[i].Path[strings.LastIndexByte(want[i].Path, '/')+1:]] = i
+	}
+	err = list(filepath.Join(cache, folder), func(name []byte, kind uint8, inode uint64) {
+		switch i, found := byName[string(name)]; {
+		case found && kind == unix.DT_DIR && want[i].Kind == manifest.Folder:
+			has[i] = true
+			subfolders = append(subfolders, want[i].Path)
+		case found && kind == unix.DT_REG && cacheable(&want[i]) && want[i].Stamp.Inode == inode:
+			has[i] = true
+		default:
+			unwanted = append(unwanted, path.Join(folder, string(name)))
+		}
+	})
+	return subfolders, unwanted, err
+}
+
+var listBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
 // list gives each name in a folder with its inode, which os.ReadDir would need a stat for.
 // It also makes the folder writable, as it was once the game's.
-func list(folder string, buffer []byte, each func(name string, kind uint8, inode uint64)) error {
+func list(folder string, each func(name []byte, kind uint8, inode uint64)) error {
 	dir, err := os.Open(folder)
 	if err != nil {
 		return err
@@ -59,8 +85,10 @@ func list(folder string, buffer []byte, each func(name string, kind uint8, inode
 	if info, err := dir.Stat(); err == nil && info.Mode().Perm()&0o700 != 0o700 {
 		_ = dir.Chmod(0o755)
 	}
+	buffer := listBuffers.Get().(*[64 << 10]byte)
+	defer listBuffers.Put(buffer)
 	for {
-		n, err := unix.Getdents(int(dir.Fd()), buffer)
+		n, err := unix.Getdents(int(dir.Fd()), buffer[:])
 		if err != nil {
 			return &fs.PathError{Op: "list", Path: folder, Err: err}
 		} else if n == 0 {
@@ -70,7 +98,7 @@ func list(folder string, buffer []byte, each func(name string, kind uint8, inode
 			length := binary.NativeEndian.Uint16(rest[unsafe.Offsetof(unix.Dirent{}.Reclen):])
 			name, _, _ := bytes.Cut(rest[unsafe.Offsetof(unix.Dirent{}.Name):length], []byte{0})
 			if string(name) != "." && string(name) != ".." {
-				each(string(name), rest[unsafe.Offsetof(unix.Dirent{}.Type)], binary.NativeEndian.Uint64(rest))
+				each(name, rest[unsafe.Offsetof(unix.Dirent{}.Type)], binary.NativeEndian.Uint64(rest))
 			}
 			rest = rest[length:]
 		}

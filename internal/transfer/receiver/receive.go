@@ -33,6 +33,9 @@ type Destination struct {
 	// Similar lists other folders that transfers made. Chunks are copied from them, but no file is shared with them.
 	Similar []string
 
+	// Monitors, if set, come from the last transfer and go to the next, which lists only the folders that have changed.
+	Monitors *Monitors
+
 	Verify bool // trust no stamp: read every file again
 	Clean  bool // drop the files that we did not send
 
@@ -85,6 +88,10 @@ func (t *transfer) run(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
+	if t.Monitors == nil { // this spares only the second listing
+		t.Monitors = new(Monitors)
+		defer t.Monitors.Close()
+	}
 	if _, err := os.Lstat(t.unfinishedCache()); err == nil {
 		t.buildLinkCache(ctx)
 	}

@@ -28,7 +28,7 @@ func (t *transfer) leaving(p *plan) (files []*manifest.Entry) {
 		return nil
 	}
 	for i := range t.live {
-		if e := &t.live[i]; e.Kind == manifest.File && !p.used[e] && t.asSent(e) {
+		if e := &t.live[i]; e.Kind == manifest.File && !p.linked[i] && t.asSent(e) {
 			files = append(files, e)
 		}
 	}
@@ -72,7 +72,7 @@ func (t *transfer) recheck(ctx context.Context, files []*manifest.Entry) error {
 func (t *transfer) refuseWrongLinks(p *plan) error {
 	var refusal error
 	for i := range t.live {
-		if e := &t.live[i]; p.used[e] && !e.Hashed {
+		if e := &t.live[i]; p.linked[i] && !e.Hashed {
 			refusal = changedOnDeck(e.Path)
 			if sent := t.sent.Find(e.Path); sent != nil {
 				sent.Settled = false

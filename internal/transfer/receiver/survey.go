@@ -23,11 +23,12 @@ func (t *transfer) survey(ctx context.Context) (int, error) {
 	if t.sent, err = Sent(t.Live); err != nil {
 		return 0, err
 	}
-	if t.live, err = walk(ctx, t.Live); err != nil {
+	if t.live, err = t.listLive(ctx, t.sent); err != nil {
 		return 0, err
 	}
 	known := t.sent
-	include := func(e *manifest.Entry) bool { return t.sent.Find(e.Path) != nil }
+	sent := t.sent.Cursor()
+	include := func(e *manifest.Entry) bool { return sent.Find(e.Path) != nil }
 	if t.Verify {
 		known = distrusted(t.sent)
 	}
@@ -44,7 +45,7 @@ func (t *transfer) survey(ctx context.Context) (int, error) {
 	}
 	for i := range t.live {
 		if e := &t.live[i]; e.Program && e.Perm&0o100 == 0 {
-			if err := os.Chmod(filepath.Join(t.Live, e.Path), e.Perm|0o111); err != nil {
+			if err := makeExecutable(filepath.Join(t.Live, e.Path)); err != nil {
 				return 0, err
 			}
 		}
@@ -52,9 +53,19 @@ func (t *transfer) survey(ctx context.Context) (int, error) {
 	return reread, nil
 }
 
+// makeExecutable looks at the file itself, as a manifest need not have its mode.
+func makeExecutable(path string) error {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode()&0o100 != 0 {
+		return err
+	}
+	return os.Chmod(path, info.Mode().Perm()|0o111)
+}
+
 // held is what Live has at the paths that we sent.
 func (t *transfer) held() manifest.Manifest {
-	foreign := func(e manifest.Entry) bool { return t.sent.Find(e.Path) == nil }
+	sent := t.sent.Cursor()
+	foreign := func(e manifest.Entry) bool { return sent.Find(e.Path) == nil }
 	if !slices.ContainsFunc(t.live, foreign) {
 		return t.live
 	}

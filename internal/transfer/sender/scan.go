@@ -22,6 +22,15 @@ type Source struct {
 	// Check, if set, may refuse an entry before any file is read. A link that is to be
 	// followed comes with the place that it leads to, before what lies there is listed.
 	Check func(entry *manifest.Entry, target string) error
+
+	// Monitor, if set, spares listing the folders in which nothing has happened. If an earlier
+	// Scan had it, previous must be what that found, and unchanged files are not checked again.
+	Monitor *manifest.Monitor
+	Again   bool
+}
+
+func (s Source) tree() manifest.Tree {
+	return manifest.Tree{Root: s.Folder, Skip: s.Skips, Monitor: s.Monitor}
 }
 
 func (s Source) check(entry *manifest.Entry, target string) error {
@@ -43,7 +52,7 @@ type Build struct {
 
 // Scan reads the files that have changed since previous was made.
 func (s Source) Scan(ctx context.Context, previous manifest.Manifest) (*Build, error) {
-	entries, err := s.list(ctx)
+	entries, err := s.list(ctx, previous)
 	if err != nil {
 		return nil, err
 	}
@@ -62,20 +71,19 @@ func (s Source) Scan(ctx context.Context, previous manifest.Manifest) (*Build, e
 
 // unchanged fails if anything was written since the scan: half of one build and half of the next is no build.
 func (b *Build) unchanged(ctx context.Context) error {
-	same := func(old, e *manifest.Entry) bool {
-		return old.Kind == e.Kind && old.Target == e.Target && old.Size == e.Size && old.Stamp == e.Stamp
-	}
-	differing, unchanged, err := b.Manifest.Since(ctx, b.Folder, b.Skips, same)
+	differing, unchanged, err := b.tree().Since(ctx, b.Manifest, (*manifest.Entry).SameStamp)
 	if err == nil && len(differing) == 0 && !slices.Contains(unchanged, false) {
 		return nil
 	}
-	now, err := b.list(ctx) // what differs may be a link that is sent as something else
+	unmonitored := b.Source
+	unmonitored.Monitor = nil
+	now, err := unmonitored.list(ctx, b.Manifest) // what differs may be a link that is sent as something else
 	if err != nil {
 		return err
 	}
 	for i := range now {
 		e := &now[i]
-		if old := b.Manifest.Find(e.Path); old == nil || !same(old, e) {
+		if old := b.Manifest.Find(e.Path); old == nil || !old.SameStamp(e) {
 			return changed(e.Path)
 		}
 	}
@@ -85,17 +93,20 @@ func (b *Build) unchanged(ctx context.Context) error {
 	return nil
 }
 
-func (s Source) list(ctx context.Context) (manifest.Manifest, error) {
+func (s Source) list(ctx context.Context, previous manifest.Manifest) (manifest.Manifest, error) {
 	root, err := realPath(s.Folder)
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	entries, err := manifest.Walk(ctx, s.Folder, "", s.Skips)
+	entries, err := s.tree().List(ctx, previous)
 	if err != nil {
 		return nil, unreadable(err)
 	}
 	listed := len(entries)
 	for i := 0; i < len(entries); i++ { // a followed folder adds to the list
+		if s.Again && entries[i].Hashed {
+			continue
+		}
 		if err := s.check(&entries[i], ""); err != nil {
 			return nil, err
 		}
