@@ -33,8 +33,9 @@ const stage = "local|dev|development|prod|production|staging"
 
 // Reading every file would slow a send down. These hints pick the ones whose content decides.
 var (
-	keyName = regexp.MustCompile(`\.(pem|p8|ppk|asc|p12|pfx|npmrc)\b|^id_|key|rsa|ed25519|secret|private|cred|account|adminsdk`)
-	envName = regexp.MustCompile(`^(` + stage + `|secrets?)?\.env(\.(` + stage + `))*$`)
+	keyWords  = []string{"key", "rsa", "ed25519", "secret", "private", "cred", "account", "adminsdk"}
+	keyEnding = regexp.MustCompile(`^(pem|p8|ppk|asc|p12|pfx|npmrc)\b`)
+	envName   = regexp.MustCompile(`^(` + stage + `|secrets?)?\.env(\.(` + stage + `))*$`)
 )
 
 // maxKeySize is above that of any key. At the top of a build, every file so small is read.
@@ -109,7 +110,18 @@ func (c *Credentials) mayBeKey(e *manifest.Entry) bool {
 	name := strings.ToLower(path.Base(e.Path))
 	inSources := strings.TrimPrefix(e.Path, "game/"+c.game.ID+"/") // where a LÖVE build has its project's top
 	smallAtTop := e.Size <= maxKeySize && !strings.Contains(inSources, "/")
-	return smallAtTop || keyName.MatchString(name) || envName.MatchString(name)
+	return smallAtTop || hintsAtKey(name) || strings.Contains(name, ".env") && envName.MatchString(name)
+}
+
+// hintsAtKey is asked about every file of a build, for which one regular expression takes longer than listing it.
+func hintsAtKey(name string) bool {
+	for _, ending, more := strings.Cut(name, "."); more; _, ending, more = strings.Cut(ending, ".") {
+		if keyEnding.MatchString(ending) {
+			return true
+		}
+	}
+	return strings.HasPrefix(name, "id_") ||
+		slices.ContainsFunc(keyWords, func(word string) bool { return strings.Contains(name, word) })
 }
 
 func holdsSecret(file string) bool {

@@ -23,13 +23,14 @@ func (p Patterns) Cover(name string, folder bool) bool {
 
 // Match is Cover for a walk, which has already checked the folders above the name.
 func (p Patterns) Match(name string, folder bool) bool {
+	base := path.Base(name)
 	return slices.ContainsFunc(p, func(pattern string) bool {
 		pattern, onlyFolders := strings.CutSuffix(pattern, "/")
 		if onlyFolders && !folder {
 			return false
 		}
 		if !strings.Contains(pattern, "/") {
-			return doublestar.MatchUnvalidated(pattern, path.Base(name))
+			return doublestar.MatchUnvalidated(pattern, base)
 		}
 		return doublestar.MatchUnvalidated(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), name)
 	})

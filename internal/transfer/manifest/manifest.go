@@ -94,9 +94,9 @@ func (m Manifest) Size() (total int64) {
 
 // Digest identifies the whole folder by names and content, not times or modes.
 func (m Manifest) Digest() Hash {
-	digest := xxh3.New()
-	const batch = 8 << 10 // hashing a few bytes at a time is slow
-	record := make([]byte, 0, 2*batch)
+	var digest xxh3.Hasher
+	const batch = 4 << 10 // hashing a few bytes at a time is slow
+	record := make([]byte, 0, batch+512)
 	for i := range m {
 		e := &m[i]
 		record = append(record, byte(e.Kind))
