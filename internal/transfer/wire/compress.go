@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -19,8 +20,12 @@ const (
 	maxBlock   = 4 << 20
 )
 
-// Compressor writes a stream as zstd blocks, made on several cores. While the
-// link is the limit it spends the spare time on compressing harder.
+// Compressing harder doubles the work and saves under 1%. On a link faster than this, in
+// bytes a second, it takes the processor from the link and so loses more than it saves.
+const slowLink = 50e6
+
+// Compressor writes a stream as zstd blocks, made on several cores. While a
+// slow link is the limit it spends the spare time on compressing harder.
 type Compressor struct {
 	shared      *Shared
 	filling     *block
@@ -28,6 +33,7 @@ type Compressor struct {
 	free, queue chan *block
 	quick, hard func() *zstd.Encoder
 	waiting     atomic.Int32 // blocks that are ready before the link is
+	slow        atomic.Bool
 	failed      chan struct{}
 	err         error
 }
@@ -63,13 +69,18 @@ func NewCompressor(link io.Writer, shared *Shared) *Compressor {
 }
 
 func (c *Compressor) drain(link io.Writer) {
+	var written float64
+	var writing time.Duration
 	for b := range c.queue {
 		<-b.ready
 		c.waiting.Add(-1)
+		start := time.Now()
 		if _, c.err = link.Write(b.packed); c.err != nil {
 			close(c.failed)
 			return
 		}
+		written, writing = written+float64(len(b.packed)), writing+time.Since(start)
+		c.slow.Store(written < slowLink*writing.Seconds())
 		b.plain = b.plain[:0]
 		c.free <- b
 	}
@@ -97,7 +108,7 @@ func (c *Compressor) Flush() error {
 	}
 	b.ready = make(chan struct{})
 	encoder := c.quick
-	if c.waiting.Load() > 0 {
+	if c.waiting.Load() > 0 && c.slow.Load() {
 		encoder = c.hard
 	}
 	go func() {
