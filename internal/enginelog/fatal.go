@@ -2,8 +2,9 @@ package enginelog
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"deckhand/internal/lazy"
 )
 
 // luaError is the latest line that begins as LÖVE's error does.
@@ -47,8 +48,8 @@ const (
 )
 
 var (
-	pythonFrame = regexp.MustCompile(`^\s+File "(?:.*[/\\])?([^"]+)", line (\d+)(?:, in (\S+))?`)
-	renpySyntax = regexp.MustCompile(`^File "[^"]+\.rpy", line \d+: `)
+	pythonFrame = lazy.Regexp(`^\s+File "(?:.*[/\\])?([^"]+)", line (\d+)(?:, in (\S+))?`)
+	renpySyntax = lazy.Regexp(`^File "[^"]+\.rpy", line \d+: `)
 )
 
 func (s *Scanner) readPython(line string) {
@@ -63,7 +64,7 @@ func (s *Scanner) readPython(line string) {
 		if s.previous == "The above exception was the direct cause of the following exception:" {
 			s.python.cause, _, _ = strings.Cut(s.traceback.Error, "\n")
 		}
-	case strings.HasPrefix(line, `File "`) && renpySyntax.MatchString(line):
+	case strings.HasPrefix(line, `File "`) && renpySyntax().MatchString(line):
 		s.fatal(line)
 	case s.python.kind == noTraceback:
 	case isIndented(line):
@@ -74,7 +75,7 @@ func (s *Scanner) readPython(line string) {
 }
 
 func (p *pythonError) readFrame(line string) {
-	frame := pythonFrame.FindStringSubmatch(line)
+	frame := pythonFrame().FindStringSubmatch(line)
 	if frame == nil {
 		return
 	}
@@ -105,12 +106,12 @@ func (s *Scanner) endTraceback(line string) {
 }
 
 var (
-	nodeVersion = regexp.MustCompile(`^Node\.js v\d+\.\d+\.\d+$`)
-	thrownError = regexp.MustCompile(`^\w*Error( \[\w+\])?: `)
-	unrealFatal = regexp.MustCompile(
+	nodeVersion = lazy.Regexp(`^Node\.js v\d+\.\d+\.\d+$`)
+	thrownError = lazy.Regexp(`^\w*Error( \[\w+\])?: `)
+	unrealFatal = lazy.Regexp(
 		`^(?:\[[^\]]*\]\[[ \d]*\])?(?:Log\w+: (?:Error: )?)?(?:appError called: )?` +
 			`((?:LowLevelFatalError|Fatal error:|Assertion failed: .*) \[File:.*|Fatal error!)$`)
-	unrealCrash = regexp.MustCompile(`^(?:\[[^\]]*\]\[[ \d]*\])?Log\w+: (?:Error: )?=== Critical error: ===$`)
+	unrealCrash = lazy.Regexp(`^(?:\[[^\]]*\]\[[ \d]*\])?Log\w+: (?:Error: )?=== Critical error: ===$`)
 )
 
 // RPGMakerScreen begins the line that our web server has RPG Maker log when it shows its error screen.
@@ -124,7 +125,7 @@ const PageGone = "The page's process has ended: "
 
 // readUnhandled knows what runtimes print as an exception ends the program.
 func (s *Scanner) readUnhandled(line string) {
-	if strings.Contains(line, "Error") && thrownError.MatchString(line) {
+	if strings.Contains(line, "Error") && thrownError().MatchString(line) {
 		s.thrown = line
 	}
 	for _, prefix := range []string{
@@ -148,19 +149,19 @@ func (s *Scanner) readUnhandled(line string) {
 		s.fatal(line)
 	case strings.HasPrefix(line, WineCrash):
 		s.fatal(strings.TrimSuffix(line, ", starting debugger..."))
-	case strings.HasPrefix(line, "Node.js v") && nodeVersion.MatchString(line):
+	case strings.HasPrefix(line, "Node.js v") && nodeVersion().MatchString(line):
 		s.fatal(cmp.Or(s.thrown, "an uncaught exception"))
 	case line == "Uncaught Exception:" && s.previous == "A JavaScript error occurred in the main process": // Electron
 		s.fatal(s.previous)
 	case strings.Contains(line, "[File:"), strings.HasSuffix(line, "Fatal error!"):
-		if match := unrealFatal.FindStringSubmatch(line); match != nil {
+		if match := unrealFatal().FindStringSubmatch(line); match != nil {
 			s.fatal(match[1])
 		}
-	case strings.HasSuffix(line, "===") && unrealCrash.MatchString(line):
+	case strings.HasSuffix(line, "===") && unrealCrash().MatchString(line):
 		s.fatal("Critical error")
 	}
 }
 
-var exceptionName = regexp.MustCompile(`^[\w.+]*(Exception|Error)( \(\w+\))?(:|$)`)
+var exceptionName = lazy.Regexp(`^[\w.+]*(Exception|Error)( \(\w+\))?(:|$)`)
 
-func namesException(text string) bool { return exceptionName.MatchString(text) }
+func namesException(text string) bool { return exceptionName().MatchString(text) }

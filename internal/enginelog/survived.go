@@ -1,16 +1,17 @@
 package enginelog
 
 import (
-	"regexp"
 	"strings"
+
+	"deckhand/internal/lazy"
 )
 
 var (
-	godotPlace = regexp.MustCompile(`^\s+[Aa]t: (?:.*\()?(res://[^()]+)`)
+	godotPlace = lazy.Regexp(`^\s+[Aa]t: (?:.*\()?(res://[^()]+)`)
 	// Unity leaves out the namespace, which the runtime prints for an exception that a game has caught.
-	unityException = regexp.MustCompile(`^\w*Exception: `)
-	unityFrame     = regexp.MustCompile(`^  at \S.* \(.*\)|^[\w.+<>]+ \(.*\) \(at .*\)$`)
-	pageError      = regexp.MustCompile(
+	unityException = lazy.Regexp(`^\w*Exception: `)
+	unityFrame     = lazy.Regexp(`^  at \S.* \(.*\)|^[\w.+<>]+ \(.*\) \(at .*\)$`)
+	pageError      = lazy.Regexp(
 		`^Uncaught .* \(\w+://.*:\d+\)$|^Uncaught (\(in promise\)|\w*Error\b|DOMException)`)
 )
 
@@ -24,10 +25,10 @@ func (s *Scanner) readSurvived(line string) {
 		_, s.godot, _ = strings.Cut(line, ": ")
 	case strings.HasPrefix(line, "ERROR: System.") && namesException(strings.TrimPrefix(line, "ERROR: ")): // Godot's C#
 		s.survived(strings.TrimPrefix(line, "ERROR: "))
-	case strings.Contains(s.previous, "Exception: ") && unityException.MatchString(s.previous) &&
-		unityFrame.MatchString(line):
+	case strings.Contains(s.previous, "Exception: ") && unityException().MatchString(s.previous) &&
+		unityFrame().MatchString(line):
 		s.survived(s.previous)
-	case strings.HasPrefix(line, "Uncaught ") && pageError.MatchString(line), // Chromium
+	case strings.HasPrefix(line, "Uncaught ") && pageError().MatchString(line), // Chromium
 		strings.HasPrefix(line, "JavaScript error: http"): // Firefox
 		s.survived(line)
 	case strings.HasPrefix(line, `Exception in thread "`) && !strings.HasPrefix(line, `Exception in thread "main" `):
@@ -37,7 +38,7 @@ func (s *Scanner) readSurvived(line string) {
 
 func (s *Scanner) placeGodotError(line string) {
 	if s.godot != "" && len(s.first) < firstErrors {
-		if place := godotPlace.FindStringSubmatch(line); place != nil {
+		if place := godotPlace().FindStringSubmatch(line); place != nil {
 			s.godot += " (" + place[1] + ")"
 		}
 		s.first = withError(s.first, s.godot)

@@ -1,18 +1,19 @@
 package ocr
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"deckhand/internal/lazy"
 )
 
 var (
-	digits       = regexp.MustCompile(`\d+`)
-	markedNumber = regexp.MustCompile(`(?:^|[^\pL\d])(-\p{Sc}?\.?\d+|\.\d+)|(\d+(?: ?[.,:/-] ?\d+)+)`)
-	separated    = regexp.MustCompile(`\d+(?: ?[.,:/-] ?\d+)+`)
+	digits       = lazy.Regexp(`\d+`)
+	markedNumber = lazy.Regexp(`(?:^|[^\pL\d])(-\p{Sc}?\.?\d+|\.\d+)|(\d+(?: ?[.,:/-] ?\d+)+)`)
+	separated    = lazy.Regexp(`\d+(?: ?[.,:/-] ?\d+)+`)
 	sameMark     = strings.NewReplacer(",", ".", " ", "", "$", "", "€", "", "£", "", "¥", "")
-	lastRoman    = regexp.MustCompile(`\pL\W+[ivx]+\W*$`)
-	likeRoman    = regexp.MustCompile(`[ivxl1]*$`)
+	lastRoman    = lazy.Regexp(`\pL\W+[ivx]+\W*$`)
+	likeRoman    = lazy.Regexp(`[ivxl1]*$`)
 	strokes      = strings.NewReplacer("l", "i", "1", "i")
 )
 
@@ -26,10 +27,10 @@ func (l Line) hasNumbersOf(wanted string, s span) bool {
 			count++
 		}
 	}
-	if inWanted := len(digits.FindAllString(wanted, -1)); inWanted > 0 && count > inWanted {
+	if inWanted := len(digits().FindAllString(wanted, -1)); inWanted > 0 && count > inWanted {
 		return false
 	}
-	if lastRoman.MatchString(wanted) && strokesOf(read) != strokesOf(wanted) {
+	if lastRoman().MatchString(wanted) && strokesOf(read) != strokesOf(wanted) {
 		return false
 	}
 	if sign := rune(wanted[len(wanted)-1]); (sign == '+' || sign == '-') && l.at(s.end-1) != sign {
@@ -39,16 +40,16 @@ func (l Line) hasNumbersOf(wanted string, s span) bool {
 }
 
 // strokesOf gives the end of a text that may be a Roman numeral. The word before may add to it, as Level does.
-func strokesOf(text string) string { return strokes.Replace(likeRoman.FindString(fold(text))) }
+func strokesOf(text string) string { return strokes.Replace(likeRoman().FindString(fold(text))) }
 
 // marksOf lists the numbers that have a sign, and then those that have a separator.
 func marksOf(text string) (marked []string) {
-	for _, match := range markedNumber.FindAllStringSubmatch(text, -1) {
+	for _, match := range markedNumber().FindAllStringSubmatch(text, -1) {
 		if match[1] != "" {
 			marked = append(marked, sameMark.Replace(match[1]))
 		}
 	}
-	for _, number := range separated.FindAllString(text, -1) {
+	for _, number := range separated().FindAllString(text, -1) {
 		marked = append(marked, sameMark.Replace(number))
 	}
 	return marked
@@ -60,10 +61,10 @@ func (l Line) disputes(first Line) bool {
 	const sure = 0.8
 	numbers := func(text string) string {
 		text = plain(text)
-		if last := text[strings.LastIndexByte(text, ' ')+1:]; lastRoman.MatchString(strokes.Replace(text)) && !digits.MatchString(last) {
+		if last := text[strings.LastIndexByte(text, ' ')+1:]; lastRoman().MatchString(strokes.Replace(text)) && !digits().MatchString(last) {
 			return strokesOf(last)
 		}
-		return strings.Join(append(digits.FindAllString(text, -1), marksOf(text)...), " ")
+		return strings.Join(append(digits().FindAllString(text, -1), marksOf(text)...), " ")
 	}
 	if first.Confidence < sure || !Middle(l.Box).In(first.Box) || !Middle(first.Box).In(l.Box) {
 		return false

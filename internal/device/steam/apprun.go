@@ -5,10 +5,11 @@ package steam
 import (
 	"context"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"deckhand/internal/lazy"
 )
 
 // AppRun is what Steam's log of processes says of one run of an app. Its times are to the second.
@@ -20,8 +21,8 @@ type AppRun struct {
 }
 
 var (
-	startLine = regexp.MustCompile(`(\[[-\d :]+\] )AppID (\d+) adding PID (\d+) as a tracked process (".*)`)
-	endLine   = regexp.MustCompile(`(\[[-\d :]+\] )AppID \d+ no longer tracking PID (\d+), exit code (-?\d+)`)
+	startLine = lazy.Regexp(`(\[[-\d :]+\] )AppID (\d+) adding PID (\d+) as a tracked process (".*)`)
+	endLine   = lazy.Regexp(`(\[[-\d :]+\] )AppID \d+ no longer tracking PID (\d+), exit code (-?\d+)`)
 )
 
 // ProcessLogSize is a place from which AppRuns can read later.
@@ -35,13 +36,13 @@ func (c Client) AppRuns(id uint32, from int64) (runs []AppRun) {
 		if !strings.Contains(line, name) {
 			continue
 		}
-		if start := startLine.FindStringSubmatch(line); start != nil && !strings.Contains(start[4], " Install=1 ") {
+		if start := startLine().FindStringSubmatch(line); start != nil && !strings.Contains(start[4], " Install=1 ") {
 			run := AppRun{Proton: strings.Contains(start[4], "/proton "), Code: -1}
 			run.Began, _ = CutStamp(start[1])
 			run.Reaper, _ = strconv.Atoi(start[3])
 			runs = append(runs, run)
 		}
-		if end := endLine.FindStringSubmatch(line); end != nil && len(runs) > 0 {
+		if end := endLine().FindStringSubmatch(line); end != nil && len(runs) > 0 {
 			if last := &runs[len(runs)-1]; end[2] == strconv.Itoa(last.Reaper) {
 				last.Ended, _ = CutStamp(end[1])
 				last.Code, _ = strconv.Atoi(end[3])

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"deckhand/internal/device/steam/vdf"
 	"deckhand/internal/fault"
+	"deckhand/internal/lazy"
 )
 
 const (
@@ -169,12 +169,12 @@ func (c Client) installFolder(appID uint32) (folder string, installed bool) {
 	return "", false
 }
 
-var numberedProton = regexp.MustCompile(`^Proton \d`)
+var numberedProton = lazy.Regexp(`^Proton \d`)
 
 func (c Client) hasNumberedProton() bool {
 	return slices.ContainsFunc(c.inLibraries("appmanifest_*.acf"), func(manifest string) bool {
 		app, installed := installedApp(manifest)
-		return installed && numberedProton.MatchString(app.Get("name").Value)
+		return installed && numberedProton().MatchString(app.Get("name").Value)
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"deckhand/internal/api"
+	"deckhand/internal/lazy"
 )
 
 // Launch follows one request to start a title through Steam's logs, which are all that Steam says of it.
@@ -37,10 +37,10 @@ type LaunchState struct {
 }
 
 var (
-	actionLine   = regexp.MustCompile(`GameAction \[AppID (\d+), ActionID (\d+)\] : LaunchApp (.*)`)
-	actionFailed = regexp.MustCompile(`^(failed|changed task to (Failed|Cancelled))\b`)
-	actionAsks   = regexp.MustCompile(`^waiting for user response to (\w+)`)
-	troubleWords = regexp.MustCompile(`(?i)\b(fail|error|not installed|not found|missing|unable|cannot|could not)`)
+	actionLine   = lazy.Regexp(`GameAction \[AppID (\d+), ActionID (\d+)\] : LaunchApp (.*)`)
+	actionFailed = lazy.Regexp(`^(failed|changed task to (Failed|Cancelled))\b`)
+	actionAsks   = lazy.Regexp(`^waiting for user response to (\w+)`)
+	troubleWords = lazy.Regexp(`(?i)\b(fail|error|not installed|not found|missing|unable|cannot|could not)`)
 )
 
 // FollowLaunch comes before RunGame.
@@ -49,7 +49,7 @@ func (c Client) FollowLaunch(id string) *Launch {
 	for line := range strings.Lines(c.consoleLog().read()) {
 		if match := findAction(line); match != nil {
 			action, event := match[1]+"/"+match[2], match[3]
-			l.earlier[action] = !actionFailed.MatchString(event) && !strings.Contains(event, "task to Completed")
+			l.earlier[action] = !actionFailed().MatchString(event) && !strings.Contains(event, "task to Completed")
 		}
 	}
 	l.console, l.compat = c.consoleLog().fromNow(), c.compatLog().fromNow()
@@ -60,7 +60,7 @@ func findAction(line string) []string {
 	if !strings.Contains(line, "GameAction") { // far quicker than the pattern
 		return nil
 	}
-	return actionLine.FindStringSubmatch(line)
+	return actionLine().FindStringSubmatch(line)
 }
 
 // State reads the logs again.
@@ -81,12 +81,12 @@ func (l *Launch) State() (state LaunchState) {
 		event := match[3]
 		state = LaunchState{
 			Queued: strings.Contains(event, "WaitingPrevProcess"),
-			Failed: actionFailed.MatchString(event),
+			Failed: actionFailed().MatchString(event),
 			Busy:   strings.Contains(event, "AppError_16"),
 			Line:   l.client.quotable(line),
 		}
 		// These two show progress, and end by themselves.
-		if asks := actionAsks.FindStringSubmatch(event); asks != nil && asks[1] != "CreatingProcess" &&
+		if asks := actionAsks().FindStringSubmatch(event); asks != nil && asks[1] != "CreatingProcess" &&
 			asks[1] != "ProcessingShaderCache" {
 			state.Question = asks[1]
 		}
@@ -116,7 +116,7 @@ func (l *Launch) Explanation() string {
 	}
 	for line := range strings.Lines(l.console.read()) {
 		rest := strings.ReplaceAll(line, l.id, "") // the id may itself hold a word such as "error"
-		if (rest != line || mentions(line, l.names)) && troubleWords.MatchString(rest) {
+		if (rest != line || mentions(line, l.names)) && troubleWords().MatchString(rest) {
 			return l.client.quotable(line)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,12 @@ func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(150 << 20)
 	}
+}
+
+// postponeCollection spares the many commands that are over in a few milliseconds the garbage collector's first runs.
+func postponeCollection() {
+	usual := debug.SetGCPercent(-1)
+	time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(usual) })
 }
 
 // The exit statuses besides 0.
@@ -58,6 +65,7 @@ func Main(args []string) int {
 		_ = link.RunSharer(os.Stdin) // nobody waits for it, and a command that needs to will meet the same fault
 		return 0
 	}
+	postponeCollection()
 	a := &app{printer: newPrinter(os.Stdout, os.Stderr)}
 	if dash := slices.Index(args, "--"); dash >= 0 { // the rest are the game's
 		a.secrets = a.secrets.WithArgs(args[dash+1:]...)

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"deckhand/internal/host/disk"
 	"deckhand/internal/host/engine"
 	"deckhand/internal/host/project"
+	"deckhand/internal/lazy"
 	"deckhand/internal/transfer/manifest"
 )
 
@@ -29,7 +29,7 @@ const (
 )
 
 // sittingVariable matches the variables that differ from one terminal or CI job to the next. A build may read any other.
-var sittingVariable = regexp.MustCompile(`^(_|(OLD)?PWD|SHLVL|COLUMNS|LINES|(GPG_)?TTY|WINDOWID|STY|DISPLAY|XAUTHORITY|INVOCATION_ID|` +
+var sittingVariable = lazy.Regexp(`^(_|(OLD)?PWD|SHLVL|COLUMNS|LINES|(GPG_)?TTY|WINDOWID|STY|DISPLAY|XAUTHORITY|INVOCATION_ID|` +
 	`(TERM|ITERM|TMUX|KITTY|WEZTERM|ALACRITTY|KONSOLE|GNOME_TERMINAL|WT|VSCODE|SSH|DBUS|XDG_SESSION|GITHUB|RUNNER|ACTIONS)(_\w+)?)=`)
 
 // keyOf names a build by all that it is made from. That includes the tools: a build from before an update of the
@@ -43,7 +43,7 @@ func (w *Workshop) keyOf(sources Sources, debug bool) string {
 			fmt.Fprint(key, path, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	variables := slices.DeleteFunc(os.Environ(), sittingVariable.MatchString)
+	variables := slices.DeleteFunc(os.Environ(), sittingVariable().MatchString)
 	slices.Sort(variables)
 	fmt.Fprint(key, variables, w.Shared(), debug, sources.heads, stamps(slices.Concat(sources.changed, sources.untracked)...))
 	return fmt.Sprintf("%s-%x", sources.Commit[:12], key.Sum64())

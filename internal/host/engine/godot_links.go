@@ -5,12 +5,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"deckhand/internal/host/disk"
+	"deckhand/internal/lazy"
 )
 
 // godotLinks is what a project's scripts, scenes and settings say of each other.
@@ -49,7 +49,7 @@ func isScript(name string) bool { return path.Ext(name) == ".gd" }
 
 func isTextResource(name string) bool { return path.Ext(name) == ".tscn" || path.Ext(name) == ".tres" }
 
-var ownUID = regexp.MustCompile(`(?m)^(?:\[gd_.* uid="|uid="|)(uid://\w+)`)
+var ownUID = lazy.Regexp(`(?m)^(?:\[gd_.* uid="|uid="|)(uid://\w+)`)
 
 func readGodotLinks(root string, sources godotSources) *godotLinks {
 	links := &godotLinks{files: map[string]*godotFile{}, uids: map[string]string{}, globals: map[string]string{}}
@@ -61,7 +61,7 @@ func readGodotLinks(root string, sources godotSources) *godotLinks {
 		if extension == ".uid" || extension == ".import" || isTextResource(name) {
 			owner := strings.TrimSuffix(strings.TrimSuffix(name, ".uid"), ".import")
 			head, _ := disk.Head(filepath.Join(root, name), 512)
-			if match := ownUID.FindSubmatch(head); match != nil && sources.files.Find(owner) != nil {
+			if match := ownUID().FindSubmatch(head); match != nil && sources.files.Find(owner) != nil {
 				links.uids[string(match[1])] = owner
 			}
 		}
@@ -89,8 +89,8 @@ var godotReaders = map[string]func(links *godotLinks, name, text string){
 }
 
 var (
-	requiring = regexp.MustCompile(`(\bpreload\s*\(|\bextends)\s*$`)
-	loading   = regexp.MustCompile(`(^|[^.\w]|\bResourceLoader\.)load\s*\(\s*$`)
+	requiring = lazy.Regexp(`(\bpreload\s*\(|\bextends)\s*$`)
+	loading   = lazy.Regexp(`(^|[^.\w]|\bResourceLoader\.)load\s*\(\s*$`)
 )
 
 // readScript reads GDScript that begins after so many lines of its file.
@@ -113,9 +113,9 @@ func (l *godotLinks) readScript(name, text string, linesBefore int) {
 		before, after := found.code[max(0, len(found.code)-60):], strings.TrimLeft(found.rest, " \t\r\n")
 		whole := strings.HasPrefix(after, ")") || strings.HasPrefix(after, ",") || previous == "extends"
 		need := mentioned
-		if whole && requiring.MatchString(before) {
+		if whole && requiring().MatchString(before) {
 			need = required
-		} else if whole && strings.Contains(found.value, "://") && loading.MatchString(before) {
+		} else if whole && strings.Contains(found.value, "://") && loading().MatchString(before) {
 			need = loaded
 		}
 		file.add(name, found.value, linesBefore+found.line, need)

@@ -2,27 +2,27 @@ package engine
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"deckhand/internal/lazy"
 	"deckhand/internal/progress"
 )
 
 var (
-	scriptError = regexp.MustCompile(`^SCRIPT ERROR: .*?((?:Parse|Compile) Error: .*)`)
-	scriptPlace = regexp.MustCompile(`^\s*[Aa]t: (?:.*?res://(.+?)(::\w+)?|.*):(\d+)`)
-	sceneError  = regexp.MustCompile(`^ERROR: .*?res://(.+?):(\d+) - (Parse Error: .*)`)
-	notUTF8     = regexp.MustCompile(`^ERROR: .*Script 'res://(.+)' contains invalid unicode`)
-	exportError = regexp.MustCompile(`^ERROR: .*?((?:Cannot export project|Project export .*failed|` +
+	scriptError = lazy.Regexp(`^SCRIPT ERROR: .*?((?:Parse|Compile) Error: .*)`)
+	scriptPlace = lazy.Regexp(`^\s*[Aa]t: (?:.*?res://(.+?)(::\w+)?|.*):(\d+)`)
+	sceneError  = lazy.Regexp(`^ERROR: .*?res://(.+?):(\d+) - (Parse Error: .*)`)
+	notUTF8     = lazy.Regexp(`^ERROR: .*Script 'res://(.+)' contains invalid unicode`)
+	exportError = lazy.Regexp(`^ERROR: .*?((?:Cannot export project|Project export .*failed|` +
 		`Invalid export preset|Export \.NET Project:|Failed to copy shared object).*)`)
-	compilerError = regexp.MustCompile(`\S.*\(\d+,\d+\): error CS\d+: [^\[]*`)
-	noLibrary     = regexp.MustCompile(`^(?:WARNING|ERROR): .*?(No .*library found for GDExtension.*)`)
+	compilerError = lazy.Regexp(`\S.*\(\d+,\d+\): error CS\d+: [^\[]*`)
+	noLibrary     = lazy.Regexp(`^(?:WARNING|ERROR): .*?(No .*library found for GDExtension.*)`)
 
 	// Godot 4.4 changed how it prints a task's progress. Earlier versions give the number of steps first.
-	taskPercent = regexp.MustCompile(`^\[ *(\d+)% \] (\w+)`)
-	taskSteps   = regexp.MustCompile(`^(\w+): begin: .* steps: (\d+)`)
-	taskStep    = regexp.MustCompile(`^\s*(\w+): step (\d+):`)
+	taskPercent = lazy.Regexp(`^\[ *(\d+)% \] (\w+)`)
+	taskSteps   = lazy.Regexp(`^(\w+): begin: .* steps: (\d+)`)
+	taskStep    = lazy.Regexp(`^\s*(\w+): step (\d+):`)
 )
 
 // godotLog picks out of an export's log the few lines that matter: a good export prints errors too.
@@ -69,13 +69,13 @@ func (l *godotLog) read(line string) {
 func (l *godotLog) readProgress(line string) bool {
 	var task string
 	var percent int
-	if match := taskPercent.FindStringSubmatch(line); match != nil {
+	if match := taskPercent().FindStringSubmatch(line); match != nil {
 		task = match[2]
 		percent, _ = strconv.Atoi(match[1])
-	} else if match := taskSteps.FindStringSubmatch(line); match != nil {
+	} else if match := taskSteps().FindStringSubmatch(line); match != nil {
 		task = match[1]
 		l.steps[task], _ = strconv.Atoi(match[2])
-	} else if match := taskStep.FindStringSubmatch(line); match != nil {
+	} else if match := taskStep().FindStringSubmatch(line); match != nil {
 		task = match[1]
 		step, _ := strconv.Atoi(match[2])
 		percent = 100 * step / max(1, l.steps[task])
@@ -109,8 +109,8 @@ func (l *godotLog) readCheck(line string) bool {
 
 func (l *godotLog) readComplaint(line string) {
 	l.readProblem(line)
-	failure := exportError.FindStringSubmatch(line)
-	library := noLibrary.FindStringSubmatch(line)
+	failure := exportError().FindStringSubmatch(line)
+	library := noLibrary().FindStringSubmatch(line)
 	switch {
 	case strings.HasPrefix(line, "savepack: end"), strings.HasPrefix(line, "[ DONE ] savepack"):
 		l.packed = true
@@ -124,7 +124,7 @@ func (l *godotLog) readComplaint(line string) {
 	case strings.HasSuffix(l.exportError, "errors:"): // the reason has a line of its own
 		l.exportError += " " + line
 	}
-	l.compiler = cmp.Or(l.compiler, strings.TrimSpace(compilerError.FindString(line)))
+	l.compiler = cmp.Or(l.compiler, strings.TrimSpace(compilerError().FindString(line)))
 	if quitting := l.checked || l.packed && l.checking == ""; !quitting {
 		l.complained = l.complained || strings.HasPrefix(line, "ERROR:") || strings.HasPrefix(line, "SCRIPT ERROR:")
 		l.cause.consider(line)
@@ -133,15 +133,15 @@ func (l *godotLog) readComplaint(line string) {
 
 // readProblem notes a file that does not parse.
 func (l *godotLog) readProblem(line string) {
-	cause, place := scriptError.FindStringSubmatch(l.previous), scriptPlace.FindStringSubmatch(line)
+	cause, place := scriptError().FindStringSubmatch(l.previous), scriptPlace().FindStringSubmatch(line)
 	if cause != nil && place != nil && l.checking != "" && !l.checked {
 		file := cmp.Or(place[1], l.checking) // a built-in script may have no path
 		l.problems = append(l.problems, problem{file, file + place[2] + ":" + place[3] + ": " + cause[1]})
 	}
-	if scene := sceneError.FindStringSubmatch(line); scene != nil && l.packing && !l.packed {
+	if scene := sceneError().FindStringSubmatch(line); scene != nil && l.packing && !l.packed {
 		l.problems = append(l.problems, problem{scene[1], scene[1] + ":" + scene[2] + ": " + scene[3]})
 	}
-	if script := notUTF8.FindStringSubmatch(line); script != nil {
+	if script := notUTF8().FindStringSubmatch(line); script != nil {
 		l.problems = append(l.problems, problem{script[1], script[1] + " is not saved as UTF-8"})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/project"
+	"deckhand/internal/lazy"
 )
 
 func godotProject(dir string) (map[string]map[string]string, error) {
@@ -76,7 +77,7 @@ func choosePreset(game project.Game) (preset, error) {
 		case target == deckTarget(game) && wanted != "" && wanted == found.name:
 			return found, nil
 		case !forPlayers(section):
-		case target == deckTarget(game) && oddPresetName.MatchString(found.name):
+		case target == deckTarget(game) && oddPresetName().MatchString(found.name):
 			doubtful = append(doubtful, found)
 		case target == deckTarget(game):
 			fitting = append(fitting, found)
@@ -101,7 +102,7 @@ func choosePreset(game project.Game) (preset, error) {
 }
 
 // oddPresetName only puts a preset last, since the game itself may have such a name.
-var oddPresetName = regexp.MustCompile(`(?i)(^|[^a-z])(server|headless|dedicated|debug|dev|tests?)($|[^a-z])`)
+var oddPresetName = lazy.Regexp(`(?i)(^|[^a-z])(server|headless|dedicated|debug|dev|tests?)($|[^a-z])`)
 
 func forPlayers(preset map[string]string) bool {
 	for feature := range strings.SplitSeq(preset["custom_features"], ",") {

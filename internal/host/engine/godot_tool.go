@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/disk"
+	"deckhand/internal/lazy"
 	"deckhand/internal/progress"
 )
 
@@ -130,14 +130,14 @@ func godotCandidates(major int) []string {
 	return candidates
 }
 
-var godotVersion = regexp.MustCompile(`^(\d+)\.(\d+)\.(?:\d+\.)?\w+(\.mono)?`)
+var godotVersion = lazy.Regexp(`^(\d+)\.(\d+)\.(?:\d+\.)?\w+(\.mono)?`)
 
 func (j *job) askVersion(ctx context.Context, path string) (godotTool, error) {
 	tool := godotTool{path: path}
 	var cause likelyCause
 	_, err := j.quiet().run(ctx, exec.Command(path, "--version"), time.Minute, func(line string) {
 		cause.consider(line)
-		if match := godotVersion.FindStringSubmatch(strings.TrimSpace(line)); match != nil {
+		if match := godotVersion().FindStringSubmatch(strings.TrimSpace(line)); match != nil {
 			tool.major, _ = strconv.Atoi(match[1])
 			tool.minor, _ = strconv.Atoi(match[2])
 			tool.release, tool.dotnet = match[0], match[3] != ""

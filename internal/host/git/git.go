@@ -6,9 +6,12 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"deckhand/internal/host/disk"
 )
 
 const timeLimit = 30 * time.Second
@@ -46,8 +49,22 @@ func Records(out string) []string {
 	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 })
 }
 
+// MayHold is false for a folder that is surely in no repository, which is far quicker to see than to ask.
+func MayHold(folder string) bool {
+	place, err := filepath.Abs(folder)
+	if err == nil {
+		place, err = filepath.EvalSymlinks(place)
+	}
+	return err != nil || slices.ContainsFunc(disk.Upward(place), func(above string) bool {
+		return disk.Exists(above, ".git") || disk.Exists(above, "HEAD") // the second is a bare one's
+	})
+}
+
 // Head is the commit that is checked out, or "".
 func Head(ctx context.Context, folder string) string {
+	if !MayHold(folder) {
+		return ""
+	}
 	commit, _ := Run(ctx, folder, "rev-parse", "--verify", "HEAD")
 	return commit
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
 	"deckhand/internal/host/store"
+	"deckhand/internal/lazy"
 	"deckhand/internal/transfer/manifest"
 )
 
@@ -34,17 +34,17 @@ const stage = "local|dev|development|prod|production|staging"
 // Reading every file would slow a send down. These hints pick the ones whose content decides.
 var (
 	keyWords  = []string{"key", "rsa", "ed25519", "secret", "private", "cred", "account", "adminsdk"}
-	keyEnding = regexp.MustCompile(`^(pem|p8|ppk|asc|p12|pfx|npmrc)\b`)
-	envName   = regexp.MustCompile(`^(` + stage + `|secrets?)?\.env(\.(` + stage + `))*$`)
+	keyEnding = lazy.Regexp(`^(pem|p8|ppk|asc|p12|pfx|npmrc)\b`)
+	envName   = lazy.Regexp(`^(` + stage + `|secrets?)?\.env(\.(` + stage + `))*$`)
 )
 
 // maxKeySize is above that of any key. At the top of a build, every file so small is read.
 const maxKeySize = 16 << 10
 
 var (
-	secretText = regexp.MustCompile(`(?m)^(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-` +
+	secretText = lazy.Regexp(`(?m)^(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-` +
 		`|(//\S*:)?_(authToken|auth|password) *= *[^$\s])|"private_key"\s*:\s*"-----BEGIN `)
-	secretVariable = regexp.MustCompile(`(?mi)^(export +)?\w*(secret|password|token)(_\w*key)? *= *["']?[^$\s"']`)
+	secretVariable = lazy.Regexp(`(?mi)^(export +)?\w*(secret|password|token)(_\w*key)? *= *["']?[^$\s"']`)
 )
 
 // Credentials refuses a build that would put the user's keys or passwords on a Deck.
@@ -110,13 +110,13 @@ func (c *Credentials) mayBeKey(e *manifest.Entry) bool {
 	name := strings.ToLower(path.Base(e.Path))
 	inSources := strings.TrimPrefix(e.Path, "game/"+c.game.ID+"/") // where a LÖVE build has its project's top
 	smallAtTop := e.Size <= maxKeySize && !strings.Contains(inSources, "/")
-	return smallAtTop || hintsAtKey(name) || strings.Contains(name, ".env") && envName.MatchString(name)
+	return smallAtTop || hintsAtKey(name) || strings.Contains(name, ".env") && envName().MatchString(name)
 }
 
 // hintsAtKey is asked about every file of a build, for which one regular expression takes longer than listing it.
 func hintsAtKey(name string) bool {
 	for _, ending, more := strings.Cut(name, "."); more; _, ending, more = strings.Cut(ending, ".") {
-		if keyEnding.MatchString(ending) {
+		if keyEnding().MatchString(ending) {
 			return true
 		}
 	}
@@ -130,5 +130,5 @@ func holdsSecret(file string) bool {
 	}
 	data, _ := disk.Head(file, 32<<10) // the send reports a file that cannot be read
 	pkcs12 := len(data) > 7 && bytes.HasPrefix(data, []byte{0x30, 0x82}) && bytes.HasPrefix(data[4:], []byte{2, 1, 3})
-	return pkcs12 || secretText.Match(data) || envName.MatchString(filepath.Base(file)) && secretVariable.Match(data)
+	return pkcs12 || secretText().Match(data) || envName().MatchString(filepath.Base(file)) && secretVariable().Match(data)
 }

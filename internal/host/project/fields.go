@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 
 	"deckhand/internal/api"
 	"deckhand/internal/fault"
+	"deckhand/internal/lazy"
 )
 
 // readOptions reads an engine's own object.
@@ -147,11 +147,11 @@ func readProton(v value) string {
 	return protonStable
 }
 
-var envName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var envName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func readEnv(v value, env map[string]string) {
 	for _, child := range v.members() {
-		if !envName.MatchString(child.name) {
+		if !envName().MatchString(child.name) {
 			child.fail("Use letters, digits and _, and do not start with a digit.",
 				"%q cannot name an environment variable", child.name)
 		}

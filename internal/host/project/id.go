@@ -11,13 +11,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/lazy"
 )
 
 // maxID leaves room for the suffixes of the files that are named after a game.
 const maxID = 128
 
 var (
-	idForm      = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.]+$`)
+	idForm      = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.]+$`)
 	reservedIDs = []string{"steam", "steamdeckard", "steamvr", "steamvrdeckard"}
 )
 
@@ -32,7 +33,7 @@ func ValidID(id string) error {
 
 func idProblem(id string) string {
 	switch {
-	case !idForm.MatchString(id):
+	case !idForm().MatchString(id):
 		return "is not one that Steam takes: two or more of A-Z, a-z, 0-9, _ and ., starting with a letter or _"
 	case len(id) > maxID:
 		return "is too long"

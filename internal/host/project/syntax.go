@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"deckhand/internal/fault"
+	"deckhand/internal/lazy"
 )
 
 // People type Windows paths into JSON as they are: "build\deck" is an error
@@ -19,7 +19,7 @@ import (
 // parser, and each is unquoted later, when its field tells what it means.
 
 // token finds a comment, a string that ends where JSON says, or one that ends as "build\deck\" does.
-var token = regexp.MustCompile(`//.*|/\*(?s:.*?)\*/` +
+var token = lazy.Regexp(`//.*|/\*(?s:.*?)\*/` +
 	`|("(?:[^"\\\n]|\\.)*")[ \t\r]*(?:[,:}\]\n]|//.*|/\*(?s:.*?)\*/)` +
 	`|("[^"\n]*\\")` +
 	`|("(?:[^"\\\n]|\\.)*")`)
@@ -27,7 +27,7 @@ var token = regexp.MustCompile(`//.*|/\*(?s:.*?)\*/` +
 // parse returns the tree of text, whose offsets are right but whose strings are blank.
 func parse(path string, text []byte) (hujson.Value, error) {
 	masked := append(bytes.Clone(text), '\n') // ends a comment on the last line
-	for _, match := range token.FindAllSubmatchIndex(masked, -1) {
+	for _, match := range token().FindAllSubmatchIndex(masked, -1) {
 		for group := 2; group < len(match); group += 2 {
 			for i := match[group] + 1; i < match[group+1]-1; i++ {
 				masked[i] = ' '
@@ -58,7 +58,7 @@ func parse(path string, text []byte) (hujson.Value, error) {
 
 func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 
-var escape = regexp.MustCompile(`\\(?:u[0-9a-fA-F]{4}|.)`)
+var escape = lazy.Regexp(`\\(?:u[0-9a-fA-F]{4}|.)`)
 
 // unquote reads a quoted string as JSON does, unless it has a backslash that
 // can only have been typed raw. escapes lists the letters, such as n, whose
@@ -66,7 +66,7 @@ var escape = regexp.MustCompile(`\\(?:u[0-9a-fA-F]{4}|.)`)
 func unquote(quoted, escapes string) string {
 	var text string
 	raw := json.Unmarshal([]byte(quoted), &text) != nil
-	for _, found := range escape.FindAllString(quoted, -1) {
+	for _, found := range escape().FindAllString(quoted, -1) {
 		raw = raw || !strings.Contains(`"\/u`+escapes, found[1:2])
 	}
 	if raw {
@@ -76,12 +76,12 @@ func unquote(quoted, escapes string) string {
 }
 
 // separator is a backslash between folders, whereas `\ ` and `\"` are the shell's.
-var separator = regexp.MustCompile(`\\([\pL\pN._])`)
+var separator = lazy.Regexp(`\\([\pL\pN._])`)
 
 // splitWords splits a command line as a shell does, but expands nothing and has no comments.
 func splitWords(line string) ([]string, error) {
 	const backslash, hash = "\x00", "\x01"
-	line = separator.ReplaceAllString(strings.ReplaceAll(line, "#", hash), backslash+"$1")
+	line = separator().ReplaceAllString(strings.ReplaceAll(line, "#", hash), backslash+"$1")
 	words, err := shlex.Split(line)
 	for i, word := range words {
 		words[i] = strings.ReplaceAll(strings.ReplaceAll(word, backslash, `\`), hash, "#")

@@ -37,13 +37,20 @@ func projectFolder(game project.Game) string { return project.RealPath(game.Plac
 // repositoryOf names a folder by its repository and its place there, which clones, forks and worktrees share.
 // It also gives the account or folder that holds the repository. Both are "" outside git.
 func repositoryOf(ctx context.Context, folder string) (repository, holder string) {
+	if !git.MayHold(folder) {
+		return "", ""
+	}
+	remotes := make(chan string, 1) // every send waits for both answers
+	go func() {
+		remote, _ := git.Run(ctx, folder, "config", "remote.origin.url")
+		remotes <- remote
+	}()
 	places, _ := git.Run(ctx, folder, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix")
 	common, inside, _ := strings.Cut(places, "\n")
 	if common == "" {
 		return "", ""
 	}
-	remote, _ := git.Run(ctx, folder, "config", "remote.origin.url")
-	address := filepath.ToSlash(cmp.Or(remote, common))
+	address := filepath.ToSlash(cmp.Or(<-remotes, common))
 	address = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(address, "/"), ".git"), "/")
 	parts := strings.FieldsFunc("?/?/"+strings.ToLower(address), func(r rune) bool { return r == '/' || r == ':' })
 	holder = fmt.Sprintf("%x", xxh3.HashString(parts[len(parts)-2])) // it may hold a password

@@ -15,7 +15,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -23,12 +22,13 @@ import (
 	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/charmap"
 
+	"deckhand/internal/lazy"
 	"deckhand/internal/transfer/manifest"
 )
 
 var (
-	zipName = regexp.MustCompile(`(?i)\.(zip|love)$`)
-	tarName = regexp.MustCompile(`(?i)\.(tar|tar\.(gz|bz2|xz|zst)|tgz)$`)
+	zipName = lazy.Regexp(`(?i)\.(zip|love)$`)
+	tarName = lazy.Regexp(`(?i)\.(tar|tar\.(gz|bz2|xz|zst)|tgz)$`)
 	// litter is what macOS adds to an archive, and a folder that would pass for ours.
 	litter = manifest.Patterns{"__MACOSX/", "._*", ".DS_Store", manifest.OwnFolder}
 )
@@ -41,7 +41,7 @@ const (
 )
 
 // IsArchive goes by a file's name.
-func IsArchive(name string) bool { return zipName.MatchString(name) || tarName.MatchString(name) }
+func IsArchive(name string) bool { return zipName().MatchString(name) || tarName().MatchString(name) }
 
 // writer makes an archive's entries, and nothing outside its root.
 type writer struct {
@@ -55,7 +55,7 @@ type format func(w *writer, ctx context.Context, archive *os.File, size int64) e
 
 // Archive unpacks a zip or a tar.
 func Archive(ctx context.Context, archive, into string) error {
-	if zipName.MatchString(archive) {
+	if zipName().MatchString(archive) {
 		return write(ctx, archive, into, (*writer).zip)
 	}
 	return write(ctx, archive, into, (*writer).tar)

@@ -3,33 +3,33 @@ package selfcheck
 import (
 	"cmp"
 	"image"
-	"regexp"
 	"slices"
 	"strings"
 
 	"deckhand/internal/host/reading"
+	"deckhand/internal/lazy"
 	"deckhand/internal/ocr"
 	"deckhand/internal/picture"
 	"deckhand/internal/steps"
 )
 
 var (
-	words        = regexp.MustCompile(`\pL[\pL'&-]*\pL( \pL[\pL'&-]*){0,5}`)
-	numeral      = regexp.MustCompile(`\d+\p{Ll}*`) // with its ending, as in 1st or 30s
-	numberedName = regexp.MustCompile(`^\pL[\pL ]*\pL ?(\d{1,3})(-\d+)?$|^第\d+\p{Han}$`)
-	figure       = regexp.MustCompile(`(?i)time|score|best|fps|ping|seed|version|build`)
+	words        = lazy.Regexp(`\pL[\pL'&-]*\pL( \pL[\pL'&-]*){0,5}`)
+	numeral      = lazy.Regexp(`\d+\p{Ll}*`) // with its ending, as in 1st or 30s
+	numberedName = lazy.Regexp(`^\pL[\pL ]*\pL ?(\d{1,3})(-\d+)?$|^第\d+\p{Han}$`)
+	figure       = lazy.Regexp(`(?i)time|score|best|fps|ping|seed|version|build`)
 )
 
 // keepsNumber tells a name such as Level 2 from a figure that differs from run to run.
 func (s *screen) keepsNumber(text string) bool {
-	name := numberedName.FindStringSubmatch(text)
-	return name != nil && !figure.MatchString(text) && (len(name[1]) <= 1 || !s.steered) &&
+	name := numberedName().FindStringSubmatch(text)
+	return name != nil && !figure().MatchString(text) && (len(name[1]) <= 1 || !s.steered) &&
 		(s.earlier == nil || s.lasted(steps.Label{Text: text}) || !s.lasted(steps.Label{Text: longestWords(text)}))
 }
 
 func longestWords(text string) string {
-	text = numeral.ReplaceAllString(text, "0")
-	return slices.MaxFunc(append(words.FindAllString(text, -1), ""), func(a, b string) int { return len(a) - len(b) })
+	text = numeral().ReplaceAllString(text, "0")
+	return slices.MaxFunc(append(words().FindAllString(text, -1), ""), func(a, b string) int { return len(a) - len(b) })
 }
 
 // labelOf gives the part of a line that a flow can count on.
@@ -128,7 +128,7 @@ func (s *screen) goneLabels(previous *screen) (gone []steps.Label) {
 func (s *screen) changedFigures(previous *screen) (labels []steps.Label) {
 	for _, line := range s.page.Legible() {
 		label, good := s.labelIn(line, line.Text)
-		if good && previous != nil && !s.steered && !figure.MatchString(line.Text) && s.lasted(label) && !previous.shows(label) {
+		if good && previous != nil && !s.steered && !figure().MatchString(line.Text) && s.lasted(label) && !previous.shows(label) {
 			labels = append(labels, label)
 		}
 	}
