@@ -33,9 +33,9 @@ const stage = "local|dev|development|prod|production|staging"
 
 // Reading every file would slow a send down. These hints pick the ones whose content decides.
 var (
-	keyWords  = []string{"key", "rsa", "ed25519", "secret", "private", "cred", "account", "adminsdk"}
-	keyEnding = lazy.Regexp(`^(pem|p8|ppk|asc|p12|pfx|npmrc)\b`)
-	envName   = lazy.Regexp(`^(` + stage + `|secrets?)?\.env(\.(` + stage + `))*$`)
+	keyWords   = []string{"key", "rsa", "ed25519", "secret", "private", "cred", "account", "adminsdk"}
+	keyEndings = []string{"pem", "p8", "ppk", "asc", "p12", "pfx", "npmrc"}
+	envName    = lazy.Regexp(`^(` + stage + `|secrets?)?\.env(\.(` + stage + `))*$`)
 )
 
 // maxKeySize is above that of any key. At the top of a build, every file so small is read.
@@ -96,9 +96,9 @@ func (c *Credentials) Check(e *manifest.Entry, target string) error {
 }
 
 func isCredential(name string) bool {
-	name = "/" + strings.ToLower(filepath.ToSlash(name))
+	name = strings.ToLower(filepath.ToSlash(name))
 	return slices.Contains(credentialNames, path.Base(name)) ||
-		slices.ContainsFunc(credentialPaths, func(end string) bool { return strings.HasSuffix(name, end) })
+		slices.ContainsFunc(credentialPaths, func(end string) bool { return strings.HasSuffix(name, end) || name == end[1:] })
 }
 
 // amongCredentials reports whether a path on this computer is a credential, or lies in a folder of them.
@@ -116,7 +116,7 @@ func (c *Credentials) mayBeKey(e *manifest.Entry) bool {
 // hintsAtKey is asked about every file of a build, for which one regular expression takes longer than listing it.
 func hintsAtKey(name string) bool {
 	for _, ending, more := strings.Cut(name, "."); more; _, ending, more = strings.Cut(ending, ".") {
-		if keyEnding().MatchString(ending) {
+		if slices.ContainsFunc(keyEndings, func(key string) bool { return strings.HasPrefix(ending, key) }) {
 			return true
 		}
 	}

@@ -155,6 +155,7 @@ func (p *PreparedBuild) transfer(
 			if err != nil {
 				return err
 			}
+			defer p.monitor.Close() // which takes a while, and can do so as the Deck finishes
 			return build.Send(ctx, gated{conn, approved})
 		})
 	}
