@@ -36,9 +36,7 @@ func (l *Library) Receive(
 
 	to := g.destination()
 	to.Verify, to.Clean = request.Verify, request.Clean
-	if request.Watching {
-		to.Monitors = l.monitorsOf(g)
-	}
+	to.Monitors = l.monitorsFor(g, request.Watching)
 	to.Label = func(folder string, build wire.Opening) error { return writeLabel(folder, request.Sender, build) }
 	to.Prepare = func(next string) error {
 		if err := g.writeWrapper(next, request.Title); err != nil {
@@ -75,7 +73,12 @@ type watchedGame struct {
 	monitors receiver.Monitors
 }
 
-func (l *Library) monitorsOf(g game) *receiver.Monitors {
+// monitorsFor is nil for any other send, which looks at every file.
+func (l *Library) monitorsFor(g game, watching bool) *receiver.Monitors {
+	if !watching {
+		l.watched.Store(nil)
+		return nil
+	}
 	watched := l.watched.Load()
 	if watched == nil || watched.folder != g.real {
 		watched = &watchedGame{g.real, receiver.Monitors{Lasting: true}}

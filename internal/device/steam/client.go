@@ -83,9 +83,16 @@ func readText(path string) string {
 // Glob matches patterns below a folder. The folder's own name may hold any character, as a card's label can.
 func Glob(folder string, patterns ...string) (paths []string) {
 	for _, pattern := range patterns {
+		// A plain name at the end is looked up: fs.Glob would list every folder that might hold it.
+		var plain string
+		if above, name := filepath.Split(pattern); above != "" && !strings.ContainsAny(name, `*?[\`) {
+			pattern, plain = strings.TrimSuffix(above, "/"), name
+		}
 		matches, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, match := range matches {
-			paths = append(paths, filepath.Join(folder, match))
+			if path := filepath.Join(folder, match, plain); plain == "" || exists(path) {
+				paths = append(paths, path)
+			}
 		}
 	}
 	return paths

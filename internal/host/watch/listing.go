@@ -11,6 +11,7 @@ import (
 
 	"deckhand/internal/host/disk"
 	"deckhand/internal/host/project"
+	"deckhand/internal/pause"
 	"deckhand/internal/transfer/manifest"
 )
 
@@ -85,9 +86,13 @@ func (f *Files) list() *listing {
 			found.others[full] = stamp{entry.Stamp, entry.Size}
 		}
 	}
-	// This keeps the listing of a large folder to a small share of one core.
-	f.interval = min(max(10*time.Since(start), minInterval), 5*time.Second)
+	f.listTime = time.Since(start)
 	return found
+}
+
+// pause waits some times as long as a listing takes, which keeps a large folder to a share of one core.
+func (f *Files) pause(ctx context.Context, listings time.Duration) error {
+	return pause.For(ctx, min(max(listings*f.listTime, minInterval), 5*time.Second))
 }
 
 func sameTree(a, b manifest.Manifest) bool {

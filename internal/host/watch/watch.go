@@ -16,7 +16,6 @@ import (
 
 	"deckhand/internal/host/preflight"
 	"deckhand/internal/host/project"
-	"deckhand/internal/pause"
 	"deckhand/internal/progress"
 	"deckhand/internal/transfer/manifest"
 )
@@ -37,7 +36,7 @@ type Files struct {
 
 	handled  *listing // as the last round found them
 	changed  []string
-	interval time.Duration // between two listings
+	listTime time.Duration // that the last listing took
 
 	patterns manifest.Patterns
 	skips    sync.Map          // whether the patterns leave out each entryName
@@ -135,7 +134,7 @@ func (f *Files) withoutOutputs(changed []string) (edits []string) {
 // Await returns once files have changed and settled, or with false when nothing has within the limit, unless that is 0.
 func (f *Files) Await(ctx context.Context, limit time.Duration) (changed bool, err error) {
 	for start := time.Now(); limit == 0 || time.Since(start) < limit; {
-		if err := pause.For(ctx, f.interval); err != nil {
+		if err := f.pause(ctx, 10); err != nil {
 			return false, err
 		}
 		if changed := f.list().since(f.handled); len(changed) > 0 {
@@ -157,7 +156,7 @@ func (f *Files) Settle(ctx context.Context) error {
 	var told string
 	var maxGap time.Duration
 	for {
-		if err := pause.For(ctx, f.interval); err != nil {
+		if err := f.pause(ctx, 2); err != nil {
 			return err
 		}
 		looked := time.Now()

@@ -17,6 +17,9 @@ type Monitors struct {
 	Lasting     bool
 	live, cache *manifest.Monitor
 	primed      bool
+
+	sent     manifest.Manifest
+	sentFile manifest.Entry // that it was read from
 }
 
 // Close ends them.
@@ -87,10 +90,26 @@ func doubtDiffering(monitor *manifest.Monitor, these, those manifest.Manifest) {
 	}
 }
 
-// primeMonitors makes the whole listing that the next transfer would otherwise have to wait for.
+// liveManifest is Sent for the game's folder. Lasting monitors keep it for as long as its file stays the same.
+func (d Destination) liveManifest() (manifest.Manifest, error) {
+	m := d.Monitors
+	file, err := describe(d.Live, manifestIn(""))
+	if m == nil || !m.Lasting || err != nil {
+		return Sent(d.Live)
+	}
+	if m.sent == nil || !file.SameStamp(&m.sentFile) {
+		m.sentFile = file
+		m.sent, err = Sent(d.Live)
+	}
+	return m.sent, err
+}
+
+// primeMonitors does the reading that the next transfer would otherwise have to wait for. That one reports what fails.
 func (d Destination) primeMonitors(ctx context.Context) {
-	if d.Monitors != nil && !d.Monitors.primed {
-		sent, _ := Sent(d.Live)
-		_, _ = d.listLive(ctx, sent) // that transfer reports what fails
+	if d.Monitors == nil {
+		return
+	}
+	if sent, _ := d.liveManifest(); !d.Monitors.primed {
+		_, _ = d.listLive(ctx, sent)
 	}
 }

@@ -20,7 +20,7 @@ import (
 // survey finds out what Live really holds, and returns how many files it had to read for that.
 func (t *transfer) survey(ctx context.Context) (int, error) {
 	var err error
-	if t.sent, err = Sent(t.Live); err != nil {
+	if t.sent, err = t.liveManifest(); err != nil {
 		return 0, err
 	}
 	if t.live, err = t.listLive(ctx, t.sent); err != nil {
