@@ -40,7 +40,7 @@ func newNotifier() *notifier {
 func (n *notifier) close() {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	go unix.Close(n.fd) //nolint:errcheck // the kernel takes some milliseconds over this
+	go unix.Close(n.fd) // the kernel takes some milliseconds over this
 	n.fd = -1
 }
 
