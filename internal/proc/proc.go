@@ -9,8 +9,10 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 )
 
 // All lists the id of every process.
@@ -84,6 +86,19 @@ func ThreadStat(pid, thread int) (procfs.ProcStat, error) {
 
 // Ended reports whether a process is a zombie. One whose first thread has ended looks like one while the others run.
 func Ended(stat procfs.ProcStat) bool { return stat.State == "Z" && stat.NumThreads <= 1 }
+
+// Booted is when the machine started, by the clock as it is set now.
+func Booted() time.Time {
+	var sinceBoot unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot)
+	return time.Now().Add(-time.Duration(sinceBoot.Nano()))
+}
+
+// StartOf is when a process started.
+func StartOf(stat procfs.ProcStat) time.Time {
+	const tick = 10 * time.Millisecond
+	return Booted().Add(time.Duration(stat.Starttime) * tick)
+}
 
 // Lineage yields a process and then its ancestors.
 func Lineage(pid int) iter.Seq[procfs.ProcStat] {

@@ -15,6 +15,7 @@ import (
 	"deckhand/internal/device/session"
 	"deckhand/internal/device/steam"
 	"deckhand/internal/pause"
+	"deckhand/internal/proc"
 )
 
 // With no wrapper, the log and the exit status of an app's run are put together from Steam's logs.
@@ -129,7 +130,7 @@ func (t *tracker) meetApp(r Run, processes []session.Process) {
 	}
 	ours := t.launches.Load() > 0
 	if !ours {
-		t.joinAppRun(r, oldest.PID, startOf(oldest))
+		t.joinAppRun(r, oldest.PID, proc.StartOf(oldest.Stat))
 	}
 	t.note.First = oldest.Stat.Starttime
 	t.noteProton(r, underProton(processes))

@@ -16,9 +16,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"deckhand/internal/device/kiosk"
-	"deckhand/internal/device/session"
 	"deckhand/internal/durable"
 	"deckhand/internal/fault"
+	"deckhand/internal/proc"
 	"deckhand/internal/progress"
 	"deckhand/internal/transfer/receiver"
 )
@@ -133,7 +133,7 @@ func (g game) endAbandoned(ctx context.Context) error {
 
 // keepPlayedPrefix is for a Windows stand-in that somebody has played since the Deck restarted: no wrapper could refuse.
 func (g game) keepPlayedPrefix() error {
-	booted := startOf(session.Process{})
+	booted := proc.Booted()
 	for _, prefix := range g.steam.Prefixes(g.appID()) {
 		if modified(filepath.Join(prefix, "pfx/user.reg")) > booted.UnixNano() ||
 			modified(filepath.Join(prefix, "pfx.lock")) > booted.UnixNano() {

@@ -14,12 +14,11 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"deckhand/internal/api"
 	"deckhand/internal/device/crash"
 	"deckhand/internal/device/session"
 	"deckhand/internal/enginelog"
+	"deckhand/internal/proc"
 	"deckhand/internal/stack"
 )
 
@@ -232,19 +231,12 @@ func (t *tracker) noticeStart(r Run, processes []session.Process) {
 	}
 	isNoted := t.launches.Load() > 0 || t.note.First == 0 && t.note.Started != 0 && !t.note.Proton
 	if !isNoted && os.WriteFile(r.state(startedFile), nil, 0o600) == nil {
-		began := time.Unix(0, max(startOf(oldest).UnixNano(), t.note.Started+1))
+		began := time.Unix(0, max(proc.StartOf(oldest.Stat).UnixNano(), t.note.Started+1))
 		_ = os.Chtimes(r.state(startedFile), began, began)
 		t.follow(r)
 	}
 	t.note.First = oldest.Stat.Starttime
 	t.saveNote(r)
-}
-
-func startOf(p session.Process) time.Time {
-	const tick = 10 * time.Millisecond
-	var sinceBoot unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot)
-	return time.Now().Add(time.Duration(p.Stat.Starttime)*tick - time.Duration(sinceBoot.Nano()))
 }
 
 // isFrozen looks afresh, as the list may be from before a freeze or a thaw.

@@ -17,8 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"deckhand/internal/api"
 	"deckhand/internal/proc"
 )
@@ -95,7 +93,8 @@ func (m *Map) open() {
 	if err != nil {
 		return
 	}
-	if info, err := file.Stat(); err == nil && isOurs(info, startOf(m.pid)) {
+	stat, _ := proc.Of(m.pid).Stat()
+	if info, err := file.Stat(); err == nil && isOurs(info, proc.StartOf(stat)) {
 		m.file = file
 	} else {
 		_ = file.Close()
@@ -120,14 +119,6 @@ func ownID(pid int) int {
 		return id
 	}
 	return pid
-}
-
-func startOf(pid int) time.Time {
-	const tick = 10 * time.Millisecond
-	var sinceBoot unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot)
-	stat, _ := proc.Of(pid).Stat()
-	return time.Now().Add(time.Duration(stat.Starttime)*tick - time.Duration(sinceBoot.Nano()))
 }
 
 // catchUp leaves a line that is half written for the next time.
