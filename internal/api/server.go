@@ -133,6 +133,8 @@ func (s Server) answer(ctx context.Context, stream io.ReadWriter, log func(what,
 
 	err := decoder.Decode(&name)
 	switch {
+	case ctx.Err() != nil: // smux may not have acknowledged it, and the host says again what it knows to be unheard
+		return
 	case err != nil:
 		err = fmt.Errorf("its name cannot be decoded: %w", err)
 	case s[name] == nil:

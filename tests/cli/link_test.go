@@ -42,12 +42,10 @@ func (u *user) agents() []lab.Process {
 	return slices.DeleteFunc(u.server.Processes(), func(p lab.Process) bool { return len(p.Argv) != 2 || p.Argv[1] != "agent" })
 }
 
-// killAgent waits for the news to reach this computer. Until then, a command would be cut off rather than start another.
 func (u *user) killAgent(pid int) {
 	u.t.Helper()
 	lab.Must(u.t, syscall.Kill(pid, syscall.SIGKILL))
 	lab.Eventually(u.t, "the agent has gone", func() bool { return len(u.agents()) == 0 })
-	u.AwaitNoSharer()
 }
 
 func TestWhereForwardingIsForbidden(t *testing.T) {

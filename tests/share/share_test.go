@@ -17,6 +17,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"deckhand/internal/api"
 	"deckhand/internal/lab"
 )
 
@@ -71,7 +72,6 @@ func TestNoMishapOfASharedLoginGivesAWrongResult(t *testing.T) {
 	r.share()
 	agent := r.AgentPID()
 	lab.Must(t, syscall.Kill(agent, syscall.SIGKILL))
-	r.AwaitNoSharer()
 	if r.AgentPID() == agent {
 		t.Error("a dead agent answered")
 	}
@@ -87,6 +87,44 @@ func TestNoMishapOfASharedLoginGivesAWrongResult(t *testing.T) {
 	r.server.RestartWithNewHostKeys()
 	r.AwaitNoSharer()
 	r.wantError("host_key_changed", "status")
+}
+
+func TestACallIsMadeAgainOnlyIfTheDeadAgentNeverBeganIt(t *testing.T) {
+	r := paired(t)
+	r.link.Reshape(lab.Shape{RoundTrip: 100 * time.Millisecond})
+	begun := func() int {
+		log, _ := os.ReadFile(filepath.Join(r.server.Home, api.DataFolder, "input.log"))
+		return strings.Count(string(log), "wait")
+	}
+
+	t.Log("It dies just before the command")
+	agent := r.AgentPID()
+	r.share()
+	lab.Must(t, syscall.Kill(agent, syscall.SIGKILL))
+	if r.Run(nil, "input", "wait 1"); begun() != 1 {
+		t.Errorf("one call began %d times", begun())
+	}
+
+	t.Log("It dies with the call begun, before any word of that has arrived")
+	agent = r.AgentPID()
+	r.share()
+	command := r.Command(t.Context(), "input", "wait 5s")
+	lab.Must(t, command.Start())
+	lab.Eventually(t, "the call begins", func() bool { return begun() == 2 })
+	lab.Must(t, syscall.Kill(agent, syscall.SIGKILL))
+	if err := command.Wait(); err == nil || begun() != 2 {
+		t.Errorf("two calls began %d times: %v", begun(), err)
+	}
+
+	t.Log("It lives, and the link breaks with its first word on the way")
+	r.share()
+	command = r.Command(t.Context(), "input", "wait 5s")
+	lab.Must(t, command.Start())
+	lab.Eventually(t, "the call begins", func() bool { return begun() == 3 })
+	r.link.Cut()
+	if err := command.Wait(); err == nil || begun() != 3 {
+		t.Errorf("three calls began %d times: %v", begun(), err)
+	}
 }
 
 func TestASharerHoldsNothingOpenAndEndsWithItsPairing(t *testing.T) {

@@ -41,17 +41,34 @@ func Connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.C
 	shared := shareableFor(ctx, deck)
 	if shared != nil {
 		shared.Greeting = lastGreeting(deck)
-		client, running := shared.join()
-		if client != nil {
-			return client, nil
+		conn, running := shared.join()
+		if conn != nil {
+			j := &joined{way: route{conn, shared.whyLost}}
+			j.afresh = func() (route, error) { return connectAlone(ctx, deck, shared, report) }
+			return api.NewClient(j, j.whyLost)
 		} else if running {
 			shared = nil
 		}
 	}
+	own, err := connectAlone(ctx, deck, shared, report)
+	if err != nil {
+		return nil, err
+	}
+	return api.NewClient(own.conn, own.whyLost)
+}
+
+// route is a connection on which an agent has greeted us, and the way to learn why it broke.
+type route struct {
+	conn    io.ReadWriteCloser
+	whyLost func() error
+}
+
+// connectAlone logs in, and leaves a sharer for later commands unless shared is nil.
+func connectAlone(ctx context.Context, deck decks.Deck, shared *shareable, report progress.Func) (route, error) {
 	c := connector{deck: deck, report: report}
 	var err error
 	if c.machine, err = login(ctx, deck, report); err != nil {
-		return nil, err
+		return route{}, err
 	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
@@ -65,13 +82,13 @@ func Connect(ctx context.Context, deck decks.Deck, report progress.Func) (*api.C
 	}
 	if err != nil {
 		_ = c.Close()
-		return nil, err
+		return route{}, err
 	}
 	if shared != nil && c.forwards {
 		shared.Greeting = greeting
 		shared.start()
 	}
-	return api.NewClient(conn, func() error { return whyLost(c.machine, greeting) })
+	return route{conn, func() error { return whyLost(c.machine, greeting) }}, nil
 }
 
 // reach tries the cheapest way first: the socket that worked last time needs no shell on the Deck.

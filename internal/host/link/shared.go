@@ -27,6 +27,9 @@ var SharerArgs = []string{"agent", "share"}
 // The sharer's answers to a command. After granted, the connection leads to the agent.
 const granted, busy byte = 'y', 'b'
 
+// unheard comes in place of the agent's first byte, if the agent ended before it began any call. No frame starts with it.
+const unheard byte = 'u'
+
 // answerLimit is for a sharer that has been stopped, or gets no CPU. The command then logs in by itself.
 const answerLimit = 500 * time.Millisecond
 
@@ -70,7 +73,7 @@ func identityOf(deck decks.Deck) []byte {
 }
 
 // join gives nil if the command has to log in by itself, and then says whether a sharer is running.
-func (s *shareable) join() (client *api.Client, running bool) {
+func (s *shareable) join() (conn net.Conn, running bool) {
 	conn, err := net.DialTimeout("unix", s.Socket, answerLimit)
 	if err != nil {
 		return nil, false
@@ -78,9 +81,7 @@ func (s *shareable) join() (client *api.Client, running bool) {
 	_ = conn.SetDeadline(time.Now().Add(answerLimit))
 	answer := make([]byte, 1)
 	if _, err := io.ReadFull(conn, answer); err == nil && answer[0] == granted && conn.SetDeadline(time.Time{}) == nil {
-		if client, err = api.NewClient(conn, s.whyLost); err == nil {
-			return client, true
-		}
+		return conn, true
 	}
 	_ = conn.Close()
 	return nil, answer[0] == busy

@@ -49,7 +49,8 @@ type sharer struct {
 // spare is a connection to the agent on which nothing has been said.
 type spare struct {
 	connection
-	taken atomic.Pointer[net.Conn]
+	taken atomic.Pointer[net.Conn] // by a command, or by nobody once the agent has gone
+	ended chan struct{}
 }
 
 // RunSharer takes its orders from stdin, and returns when it has been idle for a while.
@@ -94,11 +95,16 @@ func since(moment *atomic.Int64) time.Duration { return time.Since(time.Unix(0, 
 func (s *sharer) beat() {
 	defer s.end()
 	for range time.Tick(heartbeat) {
-		if _, _, err := s.machine.SendRequest("keepalive@openssh.com", true, nil); err != nil {
+		if !s.answers() {
 			return
 		}
 		mark(&s.heard)
 	}
+}
+
+func (s *sharer) answers() bool {
+	_, _, err := s.machine.SendRequest("keepalive@openssh.com", true, nil)
+	return err == nil
 }
 
 // watch leaves a command that is running to notice a silence for itself.
@@ -139,21 +145,33 @@ func (s *sharer) openSpare() {
 		s.leave()
 		return
 	}
-	next := &spare{connection: conn}
+	next := &spare{connection: conn, ended: make(chan struct{})}
+	defer close(next.ended)
 	s.spare <- next
-	for buffer := make([]byte, 64<<10); ; {
-		n, err := conn.Read(buffer)
-		command := next.taken.Load()
-		if command == nil { // the agent has gone
-			s.leave()
-			return
-		}
+	buffer := make([]byte, 64<<10)
+	n, err := conn.Read(buffer)
+	if next.taken.CompareAndSwap(nil, new(net.Conn)) { // the agent has gone
+		s.leave()
+		return
+	}
+	command := *next.taken.Load()
+	defer command.Close()
+	if n == 0 && s.ranNothing() {
+		_, _ = command.Write([]byte{unheard})
+		return
+	}
+	for ; n > 0; n, err = conn.Read(buffer) {
 		mark(&s.heard)
-		if _, unheard := (*command).Write(buffer[:n]); err != nil || unheard != nil {
-			_ = (*command).Close()
+		if _, gone := command.Write(buffer[:n]); err != nil || gone != nil {
 			return
 		}
 	}
+}
+
+// ranNothing judges a connection that has ended without a byte from the agent, which speaks before it begins a call.
+// That byte may have been lost if the login has broken, or by an sshd that is not known to pass on all that an agent wrote.
+func (s *sharer) ranNothing() bool {
+	return bytes.Contains(s.machine.ServerVersion(), []byte("OpenSSH")) && s.answers()
 }
 
 // leave takes no more commands. One that is running carries on.
@@ -197,14 +215,16 @@ func (s *sharer) serve(command net.Conn) {
 		return
 	}
 	defer agent.Writer.(io.Closer).Close()
-	if since(&s.heard) > staleAfter || s.retired.Load() {
+	if since(&s.heard) > staleAfter || s.retired.Load() || !agent.taken.CompareAndSwap(nil, &command) {
 		s.leave()
 		return
 	}
-	agent.taken.Store(&command)
 	go s.openSpare()
-	if _, err := command.Write([]byte{granted}); err == nil {
-		_, _ = io.Copy(agent.Writer, command)
+	if _, err := command.Write([]byte{granted}); err != nil {
+		return
+	}
+	if _, err := io.Copy(agent.Writer, command); errors.Is(err, io.EOF) { // the agent has gone, and the command is yet to be told
+		<-agent.ended
 	}
 }
 
