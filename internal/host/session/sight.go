@@ -37,6 +37,8 @@ type eye struct {
 	busy      bool      // a control is held
 	glimpses  []glimpse // since the last input; each differs from the one before
 	stop      func()
+	looking   time.Duration // of the time since the last input, what went on the picture that answered it
+	underWay  chan bool     // tells whether the watch's present glance saw anything
 }
 
 type glimpse struct {
@@ -48,7 +50,7 @@ type glimpse struct {
 func (e *eye) input(holding bool) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	e.lastInput, e.busy, e.glimpses = time.Now(), holding, nil
+	e.lastInput, e.busy, e.glimpses, e.looking = time.Now(), holding, nil, 0
 }
 
 // idle is the time since the last input, or 0 while a control is held.
@@ -59,6 +61,13 @@ func (e *eye) idle() time.Duration {
 		return 0
 	}
 	return time.Since(e.lastInput)
+}
+
+// paused reports whether the player has waited for the screen, and not just for a slow capture of it.
+func (e *eye) paused() bool {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return !e.busy && time.Since(e.lastInput)-e.looking >= MinPause
 }
 
 // glance sees nothing if the link is down or a measurement is running. The flow then has fewer checks.
@@ -98,10 +107,36 @@ func (e *eye) watch(pace func(idle time.Duration) time.Duration) {
 	go func() {
 		for next := pace(0); next > 0 && pause.For(ctx, next) == nil; next = pace(e.idle()) {
 			if e.idle() >= glancePace {
-				e.glance(ctx)
+				seen := make(chan bool, 1)
+				e.replaceUnderWay(seen)
+				seen <- e.glance(ctx)
+				e.replaceUnderWay(nil)
 			}
 		}
 	}()
+}
+
+func (e *eye) replaceUnderWay(seen chan bool) (old chan bool) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	old, e.underWay = e.underWay, seen
+	return old
+}
+
+// sightBeforePress ends the watch. It takes over a glance that has begun, as a second would only queue behind it.
+func (e *eye) sightBeforePress(ctx context.Context) *Sight {
+	var seen bool
+	if underWay := e.replaceUnderWay(nil); underWay != nil {
+		select {
+		case seen = <-underWay:
+		case <-ctx.Done():
+		}
+	}
+	e.replaceWatch(nil)
+	if seen {
+		return e.sight(true)
+	}
+	return e.sightNow(ctx)
 }
 
 func (e *eye) replaceWatch(stop func()) {
@@ -172,19 +207,20 @@ func (r *Recording) LastSight(ctx context.Context) (*Sight, time.Duration) {
 type Observer struct {
 	eye      *eye
 	sequence []steps.Step
+	ended    time.Time      // when the last step did
 	Sights   map[int]*Sight // by the index of the step that each came before
 }
 
 // Observe comes just before a sequence is played.
 func (r *Recording) Observe(ctx context.Context, sequence []steps.Step) *Observer {
-	o := &Observer{&r.eye, sequence, map[int]*Sight{}}
+	o := &Observer{eye: &r.eye, sequence: sequence, Sights: map[int]*Sight{}}
 	if !slices.ContainsFunc(sequence, steps.Step.Plays) {
 		return o
 	}
-	r.eye.replaceWatch(nil)
-	if first := sequence[0]; o.wants(0) && (first.Is(steps.HasPoint) || r.eye.idle() >= MinPause) {
-		o.Sights[0] = r.eye.sightNow(ctx)
+	if first := sequence[0]; o.wants(0) && (first.Is(steps.HasPoint) || r.eye.paused()) {
+		o.Sights[0] = r.eye.sightBeforePress(ctx)
 	}
+	r.eye.replaceWatch(nil)
 	for i := 1; i < len(sequence); i++ {
 		if o.wants(i) && !slices.ContainsFunc(sequence, steps.Step.IsTimedPlay) {
 			r.eye.watch(steadily)
@@ -204,6 +240,9 @@ func (o *Observer) wants(i int) bool {
 
 // Done hears that a step has ended.
 func (o *Observer) Done(i int) {
+	if i == len(o.sequence)-1 {
+		o.ended = time.Now()
+	}
 	if o.sequence[i].Is(steps.Acts) {
 		o.eye.input(false)
 	}
@@ -217,9 +256,15 @@ func (o *Observer) Read(i int, jpeg []byte) { o.Sights[i] = &Sight{JPEG: jpeg, E
 
 // End comes after the sequence.
 func (o *Observer) End() {
-	if slices.ContainsFunc(o.sequence, steps.Step.Plays) {
-		o.eye.watch(lessAndLess)
+	if !slices.ContainsFunc(o.sequence, steps.Step.Plays) {
+		return
 	}
+	if !o.ended.IsZero() {
+		o.eye.mutex.Lock()
+		o.eye.looking = time.Since(o.ended)
+		o.eye.mutex.Unlock()
+	}
+	o.eye.watch(lessAndLess)
 }
 
 // WatchLaunch follows an agent's launch.
