@@ -1,9 +1,11 @@
 package api
 
 import (
+	"fmt"
 	"image"
 	"time"
 
+	"deckhand/internal/fault"
 	"deckhand/internal/steps"
 )
 
@@ -15,6 +17,8 @@ type InputRequest struct {
 	Steps  []steps.Step
 	Images map[string][]byte // the references of `wait image`, by the name in the step
 	Shot   Shot              // how to take its screenshots
+
+	ThenLook string // names a screenshot to take once the steps have succeeded. If that fails, it only warns
 
 	Game   string // the id for `wait log` and `freeze`; by default the one game of ours that runs
 	Prefer string // the id to choose if several run, or none
@@ -78,6 +82,11 @@ type InputResult struct {
 	Held   int           // controls that are still away from rest
 	Frozen bool          // a game is still paused
 	Game   *LaunchRecord // with WatchGame: of the game that the steps met, if any
+}
+
+// NoLookAfterwards is the warning for a screen that could not be captured after some steps.
+func NoLookAfterwards(err error) string {
+	return fmt.Sprintf("The screen could not be captured afterwards: %v. %s", err, fault.From(err).Remedy)
 }
 
 // Route names the way that each kind of input took. What was not used is empty.

@@ -93,6 +93,11 @@ func pictureSize(t *testing.T, data []byte) image.Point {
 	return image.Pt(header.Width, header.Height)
 }
 
+func TestMCPStepsSucceedWhereTheirPictureFails(t *testing.T) {
+	answer := overSSH(t).StartMCP().Must("input", `{"steps":["wait 1"]}`)
+	wantText(t, answer.Text, "could not be captured afterwards", "no graphical session", "Done in")
+}
+
 func TestMCPOnANoisy4KScreen(t *testing.T) {
 	d := atDeskOf(t, "3840x2160x24")
 	gc, _ := xproto.NewGcontextId(d.x.Conn)

@@ -208,3 +208,19 @@ func TestOnlyAFailedFlowKeepsItsVideo(t *testing.T) {
 		}
 	}
 }
+
+func TestEachAnswerShowsItsOwnInput(t *testing.T) {
+	r := newRig(t)
+	r.awaitStream()
+	m := r.StartMCP()
+	for i := range 10 {
+		down := i%2 == 0
+		step := map[bool]string{true: "key down a", false: "key up a"}[down]
+		answer := m.Must("input", `{"steps":["`+step+`","wait 500"]}`)
+		screen, err := picture.Decode(answer.Images[0])
+		lab.Must(t, err)
+		if red := screen.RGBAAt(640, 400).R > 0x80; red != down {
+			t.Errorf("after %q the screen is %v", step, screen.RGBAAt(640, 400))
+		}
+	}
+}

@@ -20,18 +20,19 @@ type Frame struct {
 	Taken  time.Time // when the pixels were on the screen, as nearly as is known
 	Size   image.Point
 
-	png []byte // as the display server encoded it, if it did
+	png  []byte // as the display server encoded it, if it did
+	jpeg func(img *image.RGBA, quality int) []byte
 	// Image gives the frame's own pixels, which no later capture touches.
 	Image func() (*image.RGBA, error)
 }
 
 func frameOf(source string, taken time.Time, img *image.RGBA) *Frame {
-	return &Frame{source, taken, img.Rect.Size(), nil, func() (*image.RGBA, error) { return img, nil }}
+	return &Frame{source, taken, img.Rect.Size(), nil, picture.JPEG, func() (*image.RGBA, error) { return img, nil }}
 }
 
 func frameOfPNG(source string, taken time.Time, png []byte) (*Frame, error) {
 	size, err := picture.Size(png)
-	return &Frame{source, taken, size, png, sync.OnceValues(func() (*image.RGBA, error) {
+	return &Frame{source, taken, size, png, picture.JPEG, sync.OnceValues(func() (*image.RGBA, error) {
 		img, err := picture.Decode(png)
 		if err != nil {
 			return nil, fault.New(fault.CaptureFailed, "cannot read %s's screenshot: %w", source, err).Fix("Try again.")
@@ -75,7 +76,7 @@ func (f *Frame) Encode(name string, shot api.Shot) (api.Capture, error) {
 	img = picture.Fit(img, shot.MaxSize)
 	capture.Size = img.Rect.Size()
 	if asJPEG {
-		capture.Data = picture.JPEG(img, shot.Quality)
+		capture.Data = f.jpeg(img, shot.Quality)
 	} else if capture.Data == nil {
 		capture.Data = picture.PNG(img)
 	}

@@ -14,6 +14,7 @@ import (
 	"deckhand/internal/api"
 	"deckhand/internal/device/gamescope"
 	"deckhand/internal/device/video"
+	"deckhand/internal/picture"
 )
 
 const (
@@ -32,6 +33,9 @@ type reading struct {
 	mutex   sync.Mutex
 	root    *gamescope.Root // nil once it has ended
 	instead uint64          // the digest of the last single capture that was taken for want of a frame
+
+	encoding sync.Mutex
+	series   picture.JPEGSeries
 }
 
 func (r *reading) close() {
@@ -82,7 +86,21 @@ func (r *reading) frame(view View, pixels *image.RGBA, taken time.Time) *Frame {
 	if pixels == nil || !r.shows(view) {
 		return nil
 	}
-	return frameOf(api.StreamSource, taken, pixels)
+	frame := frameOf(api.StreamSource, taken, pixels)
+	frame.jpeg = r.jpeg
+	return frame
+}
+
+// jpeg encodes only what differs from the last look.
+func (r *reading) jpeg(img *image.RGBA, quality int) []byte {
+	if !r.encoding.TryLock() { // one look does not wait for another
+		return picture.JPEG(img, quality)
+	}
+	defer r.encoding.Unlock()
+	if r.series.Quality != quality {
+		r.series = picture.JPEGSeries{Quality: quality}
+	}
+	return r.series.Encode(img)
 }
 
 // missed notes a single capture that was taken for want of a frame. It ends a stalled reader, so that another starts.

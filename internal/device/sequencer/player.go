@@ -5,6 +5,7 @@
 package sequencer
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"io"
@@ -64,6 +65,24 @@ func (p *Player) Play(
 
 // Converse is Play for a host that answers the looks of text steps.
 func (p *Player) Converse(
+	ctx, client context.Context, request api.InputRequest, emit func(api.InputEvent), answers io.Reader,
+) (api.InputResult, error) {
+	result, err := p.play(ctx, client, request, emit, answers)
+	if err != nil || request.ThenLook == "" {
+		return result, err
+	}
+	// It is a sequence of its own, so that a failure lets go of nothing.
+	request.Steps = []steps.Step{{Verb: steps.Screenshot, Text: request.ThenLook, Source: "screenshot"}}
+	request.Images, request.ReportSteps = nil, false
+	looked, err := p.play(ctx, client, request, emit, answers)
+	if err != nil {
+		emit(api.InputEvent{Warning: api.NoLookAfterwards(err)})
+	}
+	result.Game = cmp.Or(looked.Game, result.Game) // the last step may have crashed it since
+	return result, nil
+}
+
+func (p *Player) play(
 	ctx, client context.Context, request api.InputRequest, emit func(api.InputEvent), answers io.Reader,
 ) (result api.InputResult, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -118,7 +118,7 @@ func playerOne(c *call, _ struct{}) error {
 		return err
 	}
 	harmless, _ := steps.Parse([]string{"pad trigger left 0"})
-	result, _, err := c.drive(d, harmless, api.Shot{})
+	result, _, err := c.drive(d, harmless, api.Shot{}, "")
 	if err == nil && result.Route.Player > 1 {
 		return fault.New(fault.InputFailed, "the pad is player %d", result.Route.Player).
 			Fix("On the Deck: Steam button > Controller Settings > Reorder Controllers.")

@@ -79,10 +79,10 @@ func defaultSide() int {
 }
 
 func (c *call) capture(d *deck, name string, shot api.Shot) (drive.Result, []capture, error) {
-	return c.drive(d, []steps.Step{{Verb: steps.Screenshot, Text: name, Source: "screenshot"}}, shot)
+	return c.drive(d, []steps.Step{{Verb: steps.Screenshot, Text: name, Source: "screenshot"}}, shot, "")
 }
 
-func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result drive.Result, pictures []capture, err error) {
+func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot, thenLook string) (result drive.Result, pictures []capture, err error) {
 	observer := d.Recording().Observe(c.ctx, sequence)
 	defer observer.End()
 	start := time.Now()
@@ -94,7 +94,7 @@ func (c *call) drive(d *deck, sequence []steps.Step, shot api.Shot) (result driv
 		},
 		Read:  observer.Read,
 		Steps: sequence, Folder: c.Project, Game: c.Game, Shot: shot, HoldLimit: c.HoldLimit, OwnPad: c.OwnPad,
-		EndsWithLink: true, WatchGame: true,
+		EndsWithLink: true, WatchGame: true, ThenLook: thenLook,
 		Keep: func(_ string, data []byte) error {
 			pictures = append(pictures, capture{data: data})
 			return nil
@@ -139,16 +139,21 @@ func input(c *call, args inputArgs) error {
 		}
 	}
 	shot := api.Shot{MaxSize: defaultSide(), Quality: legibleQuality}
-	result, pictures, failure := c.drive(d, sequence, shot)
+	const name = "the screen.jpg"
+	var thenLook string
+	if args.Look == nil && !args.Read || args.Look != nil && *args.Look {
+		thenLook = name
+	}
+	result, pictures, failure := c.drive(d, sequence, shot, thenLook)
 	// A wait or a game that failed is best explained by the screen.
 	explains := fault.Is(failure, fault.ExpectationFailed) || fault.Is(failure, fault.GameFailed)
 	reads := args.Read && failure == nil
-	if (args.Look == nil && !reads || args.Look != nil && *args.Look) && (failure == nil || explains) {
-		looked, after, err := c.capture(d, "the screen.jpg", shot)
+	if explains && (args.Look == nil || *args.Look) {
+		looked, after, err := c.capture(d, name, shot)
 		pictures = append(pictures, after...)
 		result.Launch = cmp.Or(looked.Launch, result.Launch) // the last step may have crashed it since
 		if err != nil {
-			c.report.Warnf("The screen could not be captured afterwards: %v. %s", err, fault.From(err).Remedy)
+			c.report.Warnf("%s", api.NoLookAfterwards(err))
 		}
 	}
 	if failure == nil && slices.ContainsFunc(sequence, steps.Step.Plays) {

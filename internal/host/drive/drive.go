@@ -23,6 +23,9 @@ type Request struct {
 	OwnPad bool   // as well as when the project asks
 	Shot   api.Shot
 
+	// ThenLook names a JPEG of the screen after steps that succeed, which costs no round trip of its own.
+	ThenLook string
+
 	// WatchGame fails the steps if the game has crashed or does so meanwhile, and reports what else has become of it.
 	WatchGame bool
 

@@ -73,6 +73,10 @@ func packFiles(call *api.InputRequest, request Request) (f files, err error) {
 		}
 		call.Steps[i].Text, call.Steps[i].Source = alias, strings.Replace(step.Source, name, filepath.Base(name), 1)
 	}
+	if request.ThenLook != "" {
+		call.ThenLook = "after.jpg"
+		f.names[call.ThenLook] = request.ThenLook
+	}
 	return f, nil
 }
 

@@ -41,21 +41,28 @@ func (d *Deck) input(
 			return api.InputResult{}, step.Blame(err)
 		}
 		if step.Verb == steps.Screenshot {
-			screen := image.Rect(0, 0, 16, 10)
-			stream.Emit(api.InputEvent{Capture: &api.Capture{
-				Name: step.Text, Data: picture.JPEG(image.NewRGBA(screen), 0),
-				Size: screen.Size(), Region: screen, Screen: screen.Size(),
-			}})
+			stream.Emit(screenshot(step.Text))
 		}
 		if request.ReportSteps {
 			stream.Emit(api.InputEvent{Done: &api.StepDone{Index: i, After: time.Since(start)}})
 		}
 	}
 	result := api.InputResult{Took: time.Since(start), Held: holding(request.Steps)}
+	if request.ThenLook != "" {
+		stream.Emit(screenshot(request.ThenLook))
+	}
 	if record := d.launchRecord(); request.WatchGame && record.State != "" {
 		result.Game = &record
 	}
 	return result, nil
+}
+
+func screenshot(name string) api.InputEvent {
+	screen := image.Rect(0, 0, 16, 10)
+	return api.InputEvent{Capture: &api.Capture{
+		Name: name, Data: picture.JPEG(image.NewRGBA(screen), 0),
+		Size: screen.Size(), Region: screen, Screen: screen.Size(),
+	}}
 }
 
 // holding is 1 after steps that end in a `down`.
