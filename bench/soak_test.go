@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -18,12 +19,17 @@ import (
 )
 
 // TestSoak has a command line and an MCP server compete for one Deck while things break around them.
-// After each minute they pause, and the Deck is inspected.
+// First each makes every call in peace. After each minute they pause, and the Deck is inspected.
 func TestSoak(t *testing.T) {
 	minutes := asked(t, "MINUTES", 20)
 	deck := newSoakedDeck(t)
 	clients := []*soakClient{newSoakClient(t, deck, "cli"), newSoakClient(t, deck, "mcp")}
 	random, blows := rand.New(rand.NewPCG(10, uint64(asked(t, "SEED", 1)))), map[string]int{}
+
+	for _, c := range clients {
+		c.rehearse()
+	}
+	clients[1].calls += len(soakCalls) / 2 // so that unlike calls meet
 
 	var footprints []footprint
 	for minute := range minutes {
@@ -33,13 +39,16 @@ func TestSoak(t *testing.T) {
 			working.Go(func() { c.loop(ctx) })
 		}
 		// A leak shows only in an agent that lives long, so it is spared in the second half.
-		for kinds := 3 + min(1, 2*(minutes-1-minute)/minutes); pause(ctx, 2*time.Second+time.Duration(random.Int64N(int64(8*time.Second)))); {
-			blows[strike(random.IntN(kinds), deck, clients[random.IntN(2)].link)]++
+		for kinds := 4 + min(1, 2*(minutes-1-minute)/minutes); pause(ctx, 2*time.Second+time.Duration(random.Int64N(int64(8*time.Second)))); {
+			blows[strike(random.IntN(kinds), deck, clients[random.IntN(2)].link, clients[0])]++
 		}
 		working.Wait()
 		cancel()
+		clients[0].AgentPID() // a new agent undoes what a killed one has left
+		deck.checkNothingStopped()
 		for _, c := range clients {
 			c.mustStop()
+			c.inspect()
 		}
 		footprints = append(footprints, deck.inspect(clients[1].server.Process.Pid))
 		t.Logf("minute %d: %+v", minute+1, footprints[minute])
@@ -52,12 +61,16 @@ func TestSoak(t *testing.T) {
 		}
 	}
 	for _, call := range soakCalls {
-		if outcomes[call.tool+" done"] == 0 {
-			t.Errorf("no %s ever succeeded", call.tool)
+		if outcomes[call.name+" done"] == 0 && !call.long {
+			t.Errorf("no %s ever succeeded", call.name)
 		}
 	}
+	if !deck.streamed.Load() {
+		t.Error("nothing ever read the video stream")
+	}
 	results := newTable(t, fmt.Sprintf("A soak of %d minutes", minutes),
-		fmt.Sprintf("Blows: %s. Calls: %s. A wrong copy, a key left down, a stray process or an error without a cause fails the run.", tally(blows), tally(outcomes)),
+		fmt.Sprintf("Blows: %s. Calls: %s. "+
+			"A wrong copy, a key left down, a stray process, a stopped game, a test copy left behind or an error without a cause fails the run.", tally(blows), tally(outcomes)),
 		"At rest", "Highest in the third quarter", "In the fourth", "Flat")
 	for _, figure := range []struct {
 		name string
@@ -80,7 +93,7 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-func strike(kind int, deck *soakedDeck, link *lab.Link) (name string) {
+func strike(kind int, deck *soakedDeck, link *lab.Link, sharing *soakClient) (name string) {
 	switch kind {
 	case 0:
 		link.Cut()
@@ -93,6 +106,15 @@ func strike(kind int, deck *soakedDeck, link *lab.Link) (name string) {
 	case 2:
 		deck.restartSteam()
 		return "Steam restarted"
+	case 3:
+		sharers := sharing.Sharers()
+		if len(sharers) == 0 {
+			return "shared logins already gone"
+		}
+		for _, pid := range sharers {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		return "shared logins killed"
 	}
 	deck.killAgent()
 	return "agents killed"

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,27 +19,64 @@ import (
 )
 
 // The game itself checks its files before it starts, and a flow checks that the game is the one that was just sent.
+// Its save lists the folders that it has run in, which shows if a test copy ever wrote to the player's.
 const (
-	soakGame = "#!/bin/sh\nsha256sum --quiet -c SUMS && echo \"Whole: $(cat data/version)\"\ncd hopper && exec ./Hopper.x86_64 --audio-driver Dummy --resolution 320x200 --cap=30\n"
+	soakSaves = ".local/share/bench"
+	soakGame  = "#!/bin/sh\nsha256sum --quiet -c SUMS && echo \"Whole: $(cat data/version)\"\n" +
+		"mkdir -p ~/" + soakSaves + " && pwd >>~/" + soakSaves + "/folders\n" +
+		"cd hopper && exec ./Hopper.x86_64 --audio-driver Dummy --resolution 320x200 --cap=30 \"$@\"\n"
 	soakFlow = "launch\nexpect log \"Whole: %s\"\nexpect log \"Level loaded\" within 30s\nkey down right\nexpect log \"Coin collected\" within 30s\nkey up right\n"
 )
 
+// A soakCall is one job, as the command line and MCP ask for it.
 type soakCall struct {
-	tool, arguments string
+	name            string
 	words           []string
+	tool, arguments string
+	says            string // a pattern that a right answer has
+	sends           bool
+	needsGame       bool // which the other client is free to close
+	judges          bool // the game does not pass
+	long            bool // so it seldom fits between two blows
 }
 
 var soakCalls = []soakCall{
-	{"send", `{}`, nil},
-	{"launch", `{}`, nil},
-	{"input", `{"steps":["key down a","mouse down left","key tap d 700","key up a","mouse up left"]}`, []string{"key down a", "mouse down left", "key tap d 700", "key up a", "mouse up left", "screenshot now.jpg"}},
-	{"play", `{"send":true}`, []string{"--send"}},
-	{"measure", `{"seconds":1,"warmup":0.5}`, []string{"--seconds=1", "--warmup=0.5"}},
-	{"stop", `{}`, nil},
+	{name: "send", words: []string{"send"}, tool: "send", sends: true},
+	{name: "launch", words: []string{"launch", "--", "--resolution", "640x400"}, tool: "launch", arguments: `{"args":["--resolution","640x400"]}`}, // large enough to read
+	{
+		name: "text", words: []string{"input", `mouse click text "Hello from Hopper" within 30000`}, needsGame: true,
+		tool: "input", arguments: `{"steps":["mouse click text \"Hello from Hopper\" within 30000"]}`,
+	},
+	{name: "read", words: []string{"read"}, tool: "screenshot", arguments: `{"read":true}`, says: "Hopper", needsGame: true},
+	{name: "backtrace", words: []string{"backtrace"}, tool: "backtrace", says: `Hopper\.x86_64`, needsGame: true},
+	{
+		name: "input", words: []string{"input", "key down a", "mouse down left", "key tap d 700", "key up a", "mouse up left", "screenshot now.jpg"},
+		tool: "input", arguments: `{"steps":["key down a","mouse down left","key tap d 700","key up a","mouse up left"]}`,
+	},
+	{name: "play", words: []string{"play", "--send"}, tool: "play", arguments: `{"send":true}`, sends: true},
+	{name: "measure", words: []string{"measure", "--seconds=1", "--warmup=0.5"}, tool: "measure", arguments: `{"seconds":1,"warmup":0.5}`},
+	{name: "runs", words: []string{"runs"}, tool: "compare", arguments: `{"list":true}`, says: "latest"},
+	{
+		name: "profile", words: []string{"profile", "--send", "--seconds=1", "--warmup=0.5"},
+		tool: "profile", arguments: `{"send":true,"seconds":1,"warmup":0.5}`, says: `Hopper\.x86_64`, sends: true,
+	},
+	// MCP copies saves only for a run.
+	{name: "saves", words: []string{"saves", "copied"}, tool: "measure", arguments: `{"seconds":1,"warmup":0.5,"saves":"copy"}`},
+	{name: "test copy", words: []string{"play", "--send", "--saves=copy"}, tool: "play", arguments: `{"send":true,"saves":"copy"}`, sends: true, long: true},
+	{
+		name: "review", words: []string{"review", "--send", "--seconds=2", "--no-flows"}, tool: "review", arguments: `{"send":true,"seconds":2,"no_flows":true}`,
+		says: "320x200", sends: true, judges: true, long: true,
+	},
+	stopCall,
 }
+
+var stopCall = soakCall{name: "stop", words: []string{"stop"}, tool: "stop"}
 
 // What the blows can rightly cause. A flow's game dies with Steam.
 var explained = regexp.MustCompile(`\b(unreachable|no_agent|steam_not_running|steam_silent|launch_failed|measure_failed|died with status|has ended)\b`)
+
+// What the other client can rightly cause.
+var rivalled = regexp.MustCompile(`\bother_build\b|\bbusy with a playtest\b`)
 
 type soakClient struct {
 	*lab.Computer
@@ -68,23 +106,37 @@ func newSoakClient(t *testing.T, deck *soakedDeck, name string) *soakClient {
 	return c
 }
 
+// rehearse makes each call once. With no blows and no rival, each has to succeed.
+func (c *soakClient) rehearse() {
+	for _, call := range soakCalls {
+		if said, done := c.call(call); !done {
+			c.t.Fatalf("%s, %s in peace: %.3000s", c.name, call.name, said)
+		}
+		c.deck.check()
+	}
+}
+
 func (c *soakClient) loop(ctx context.Context) {
 	for ; ctx.Err() == nil; c.calls++ {
 		call := soakCalls[c.calls%len(soakCalls)]
-		if call.tool == "send" || call.tool == "play" {
-			c.rebuild()
-		}
-		start := time.Now()
+		start, game := time.Now(), c.deck.game()
 		said, done := c.call(call)
 		outcome := explained.FindString(said)
 		switch {
+		case outcome != "":
+		case rivalled.MatchString(said) && !strings.Contains(said, c.Project):
+			outcome = "gave way"
+		case call.needsGame && (game == 0 || game != c.deck.game()):
+			outcome = "game closed"
+		}
+		switch {
 		case done:
-			outcome = call.tool + " done"
+			outcome = call.name + " done"
 		case outcome == "" || time.Since(start) > 3*time.Minute:
-			c.t.Errorf("%s, %s after %v: %s", c.name, call.tool, time.Since(start), said)
+			c.t.Errorf("%s, %s after %v: %.3000s", c.name, call.name, time.Since(start), said)
 		}
 		c.outcomes[outcome]++
-		c.deck.checkCopy()
+		c.deck.check()
 		if !done {
 			pause(ctx, time.Second)
 		}
@@ -94,20 +146,41 @@ func (c *soakClient) loop(ctx context.Context) {
 var waitingJob = regexp.MustCompile(`^{"job":\d+`)
 
 func (c *soakClient) call(call soakCall) (said string, done bool) {
+	if call.sends {
+		c.rebuild()
+	}
 	if c.server == nil {
-		out, err := c.Command(c.t.Context(), append([]string{call.tool, "--json"}, call.words...)...).Output()
-		return string(out), err == nil
+		lab.Must(c.t, os.RemoveAll(filepath.Join(c.Project, "copied")))
+		command := c.Command(c.t.Context(), append([]string{"--json"}, call.words...)...)
+		out, err := command.Output()
+		said, done = string(out), err == nil || call.judges && command.ProcessState.ExitCode() == 1
+	} else {
+		answer := callToTheEnd(c.server, call.tool, call.arguments)
+		said, done = answer.Text, !answer.IsError && (call.judges || !strings.Contains(answer.Text, "FAIL"))
 	}
-	answer := c.server.Call(call.tool, call.arguments)
+	return said, done && regexp.MustCompile(call.says).MatchString(said)
+}
+
+// callToTheEnd also waits for a call that has become a job.
+func callToTheEnd(server *lab.MCP, tool, arguments string) lab.Answer {
+	answer := server.Call(tool, cmp.Or(arguments, "{}"))
 	for waitingJob.MatchString(answer.Text) {
-		answer = c.server.Call("job", waitingJob.FindString(answer.Text)+"}")
+		answer = server.Call("job", waitingJob.FindString(answer.Text)+"}")
 	}
-	return answer.Text, !answer.IsError && !strings.Contains(answer.Text, "FAIL")
+	return answer
+}
+
+// inspect fails if calls that were cut short have left something on this computer.
+func (c *soakClient) inspect() {
+	if partial, _ := filepath.Glob(filepath.Join(c.Project, ".saves-*")); partial != nil {
+		c.t.Errorf("%s has half a copy of the saves: %s", c.name, partial)
+	}
+	lab.Eventually(c.t, "one shared login at most is left", func() bool { return len(c.Sharers()) <= 1 })
 }
 
 // mustStop has no excuse: nothing is broken now.
 func (c *soakClient) mustStop() {
-	if said, done := c.call(soakCall{tool: "stop", arguments: "{}"}); !done {
+	if said, done := c.call(stopCall); !done {
 		c.t.Errorf("%s could not stop the game: %s", c.name, said)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -17,12 +18,16 @@ import (
 	"github.com/jezek/xgb/xproto"
 	"github.com/prometheus/procfs"
 
+	"deckhand/internal/api"
 	"deckhand/internal/device/session"
 	"deckhand/internal/device/x11"
 	"deckhand/internal/lab"
 )
 
-const listSums = "find data -type f | LC_ALL=C sort | xargs sha256sum"
+const (
+	listSums = "find data -type f | LC_ALL=C sort | xargs sha256sum"
+	testCopy = "_deckhand_test" // ends its name
+)
 
 // soakedDeck is a virtual Deck to strike at and to inspect.
 type soakedDeck struct {
@@ -30,11 +35,13 @@ type soakedDeck struct {
 	t       *testing.T
 	hopper  string   // the example, exported
 	resting []string // the names of its processes when nothing is going on
+
+	streamed atomic.Bool // a reader of the video stream has been seen
 }
 
 func newSoakedDeck(t *testing.T) *soakedDeck {
 	s := &stage{lab.NewComputer(t), t}
-	d := &soakedDeck{VirtualDeck: s.PairWithVirtual(), t: t}
+	d := &soakedDeck{VirtualDeck: s.PairWithVirtual("--pipewire"), t: t}
 	hopperProject(s)
 	s.Run(nil, "send")
 	s.Run(nil, "remove")
@@ -96,6 +103,57 @@ func (d *soakedDeck) restartSteam() {
 	go func() { _ = steam.Wait() }()
 }
 
+// game is the process of the player's game, or 0.
+func (d *soakedDeck) game() int {
+	for _, p := range d.processes() {
+		if folder, _ := p.Cwd(); p.Stat.Comm == "Hopper.x86_64" && !strings.Contains(folder, testCopy) {
+			return p.PID
+		}
+	}
+	return 0
+}
+
+func readsStream(p session.Process) bool {
+	argv, _ := p.CmdLine()
+	return slices.Contains(argv, "pipewiresrc")
+}
+
+// check is for after each call.
+func (d *soakedDeck) check() {
+	d.checkCopy()
+	if slices.ContainsFunc(d.processes(), readsStream) {
+		d.streamed.Store(true)
+	}
+}
+
+// checkNothingStopped comes before the game is closed, which would hide what a backtrace or a review has left.
+func (d *soakedDeck) checkNothingStopped() {
+	time.Sleep(2*api.Silence + time.Second) // a call that was cut off may still have its lease
+	for _, p := range d.processes() {
+		if strings.EqualFold(p.Stat.State, "T") {
+			d.t.Errorf("%s is left stopped, in state %s", p.Stat.Comm, p.Stat.State)
+		}
+	}
+}
+
+// checkNoTestCopy looks for its folders and its library entry, and for its writing in the player's saves.
+func (d *soakedDeck) checkNoTestCopy() {
+	left := lab.Run(d.t, d.Home, "find", ".", "-name", "*"+testCopy+"*", "-o", "-path", "*/deckhand/loans/*/*")
+	if left != "" {
+		d.t.Errorf("a test copy has left:\n%.2000s", left)
+	}
+	libraries, _ := filepath.Glob(filepath.Join(d.Home, ".local/share/Steam/userdata/*/config/shortcuts.vdf"))
+	if libraries == nil {
+		d.t.Error("Steam has no library to inspect")
+	}
+	for _, path := range append(libraries, filepath.Join(d.Home, soakSaves, "folders")) {
+		text, err := os.ReadFile(path)
+		if lab.Must(d.t, err); strings.Contains(string(text), testCopy) {
+			d.t.Errorf("%s tells of a test copy", path)
+		}
+	}
+}
+
 // checkCopy fails unless the game's folder holds exactly one client's build. A send may swap the folder meanwhile, and then it looks again.
 func (d *soakedDeck) checkCopy() {
 	folder := filepath.Join(d.Home, lab.GameFolder)
@@ -133,7 +191,12 @@ type footprint struct {
 
 // inspect fails if anything is held or still runs, and says what the Deck and the MCP server use.
 func (d *soakedDeck) inspect(server int) (f footprint) {
+	// The stream is read for 15 s after the last look.
+	for end := time.Now().Add(20 * time.Second); time.Now().Before(end) && slices.ContainsFunc(d.processes(), readsStream); {
+		time.Sleep(time.Second)
+	}
 	time.Sleep(5 * time.Second) // the agent keeps its last screen for three
+	d.checkNoTestCopy()
 	if names := d.names(); !slices.Equal(names, d.resting) {
 		d.t.Errorf("the Deck runs %q, and at rest %q", names, d.resting)
 	}
