@@ -27,7 +27,7 @@ const maxRun = 256 << 20
 // or a MangoHud log. Only a log needs targetFPS, which is as for Summarise.
 // A file may hold secret arguments in clear; the run does not.
 func Load(path string, targetFPS float64) (*Run, error) {
-	run, err := read(path, targetFPS)
+	run, err := read(path, targetFPS, false)
 	if err == nil {
 		run.hideArgs()
 	}
@@ -36,7 +36,7 @@ func Load(path string, targetFPS float64) (*Run, error) {
 
 // Skim is Load for a list of runs. It leaves out the traces, and the arguments, whose digest is slow to make.
 func Skim(path string) (*Run, error) {
-	run, err := read(path, 0)
+	run, err := read(path, 0, true)
 	if err == nil {
 		run.Hide(redact.Secrets{}.WithArgs(run.Args...))
 		run.Traces, run.Args = nil, nil
@@ -44,7 +44,7 @@ func Skim(path string) (*Run, error) {
 	return run, err
 }
 
-func read(path string, targetFPS float64) (*Run, error) {
+func read(path string, targetFPS float64, skim bool) (*Run, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.New(fault.NoRun, "there is no file %s", path).
@@ -63,7 +63,7 @@ func read(path string, targetFPS float64) (*Run, error) {
 			Fix("Show it with `deckhand profile --open FILE`, and add --compare for another.")
 	}
 	if strings.EqualFold(extension, ".json") || bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) {
-		run, err = decode(text)
+		run, err = decode(text, skim)
 	} else {
 		run, err = fromLog(text, targetFPS)
 	}
@@ -74,12 +74,15 @@ func read(path string, targetFPS float64) (*Run, error) {
 	return run, nil
 }
 
-func decode(r io.Reader) (*Run, error) {
+func decode(r io.Reader, skim bool) (*Run, error) {
 	text, err := io.ReadAll(io.LimitReader(r, maxRun+1))
 	if err != nil {
 		return nil, err
 	} else if len(text) > maxRun {
 		return nil, damaged("it is over %d MB", maxRun>>20)
+	}
+	if skim {
+		text = withoutTraces(text)
 	}
 	var outline struct {
 		Version int             `json:"version"`
@@ -104,6 +107,18 @@ func decode(r io.Reader) (*Run, error) {
 		return run, err
 	}
 	return nil, damaged(`it has no "measure"`)
+}
+
+// tracesStart begins the line on which Encode puts them, at the end.
+const tracesStart = ",\n  \"traces\": "
+
+// withoutTraces spares the parsing of most of a file. One that is not laid out as by Encode stays whole.
+func withoutTraces(text []byte) []byte {
+	summary, rest, _ := bytes.Cut(text, []byte(tracesStart))
+	if traces, end, _ := bytes.Cut(rest, []byte("\n")); !bytes.HasSuffix(traces, []byte("]")) || string(end) != "}\n" {
+		return text
+	}
+	return append(summary, '}')
 }
 
 func decodeRun(text []byte) (*Run, error) {
@@ -160,5 +175,5 @@ func (r *Run) Encode() ([]byte, error) {
 		return append(summary, '\n'), err
 	}
 	traces, err := json.Marshal(r.Traces)
-	return fmt.Appendf(bytes.TrimSuffix(summary, []byte("\n}")), ",\n  \"traces\": %s\n}\n", traces), err
+	return fmt.Appendf(bytes.TrimSuffix(summary, []byte("\n}")), "%s%s\n}\n", tracesStart, traces), err
 }

@@ -263,3 +263,23 @@ func TestConditionsAreSavedAsEarlierReleasesDid(t *testing.T) {
 		t.Errorf("got %s (%v), want %s", got, err, want)
 	}
 }
+
+func TestASkimHasAllButTheTracesHoweverTheFileIsLaidOut(t *testing.T) {
+	whole := runstest.Game{MainMS: 4, Seconds: 1}.Run(rand.New(rand.NewPCG(1, 1)), 2)
+	saved, err := whole.Encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const warmup = "\n  \"warmup\": 3"
+	tracesFirst := strings.TrimSuffix(strings.Replace(string(saved), warmup+",", "", 1), "\n}\n") + "," + warmup + "\n}\n"
+	for text, sound := range map[string]bool{string(saved): true, tracesFirst: true, string(saved[:len(saved)-100]): false} {
+		path := filepath.Join(t.TempDir(), "run.json")
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		run, err := runs.Skim(path)
+		if sound != (err == nil) || sound && (!run.Same(whole) || run.Warmup != 3 || len(run.Repeats) != 2 || run.Traces != nil) {
+			t.Errorf("a file that ends in %q gave %+v, %v", text[len(text)-30:], run, err)
+		}
+	}
+}

@@ -25,22 +25,26 @@ func List(request Request, report progress.Func) (kept []Kept, err error) {
 		kept = append(kept, Kept{Run: run})
 	}
 	var older []Kept // than the history
-	for _, name := range store.Names() {
-		folder := store.Dir
-		if !slices.Contains(runsIn(folder), name) {
-			folder = store.inherited
-		}
-		run, err := runs.Skim(filepath.Join(folder, name+".json"))
-		if err != nil {
-			report.Warnf("%v", err)
-			continue
-		}
+	for _, run := range skimAll(store.namedFiles(), report) {
 		if i := slices.IndexFunc(kept, func(k Kept) bool { return k.Same(run) }); i >= 0 {
-			kept[i].SavedAs = append(kept[i].SavedAs, name)
+			kept[i].SavedAs = append(kept[i].SavedAs, run.Name)
 		} else {
-			older = append(older, Kept{run, []string{name}})
+			older = append(older, Kept{run, []string{run.Name}})
 		}
 	}
 	slices.SortStableFunc(older, func(a, b Kept) int { return a.Created.Compare(b.Created) })
 	return append(older, kept...), nil
+}
+
+// namedFiles has the file of each of Names.
+func (s Store) namedFiles() (paths []string) {
+	own := slices.Sorted(slices.Values(runsIn(s.Dir)))
+	for _, name := range s.Names() {
+		folder := s.Dir
+		if _, found := slices.BinarySearch(own, name); !found {
+			folder = s.inherited
+		}
+		paths = append(paths, filepath.Join(folder, name+".json"))
+	}
+	return paths
 }

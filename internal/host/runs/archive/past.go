@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/disk"
@@ -15,16 +18,28 @@ import (
 )
 
 // Past reads the history, the oldest first and without traces or arguments. Each run has the name that Recall takes.
-func (s Store) Past(report progress.Func) (past []*runs.Run) {
-	for _, path := range s.History() {
-		run, err := runs.Skim(path)
-		if err != nil {
-			report.Warnf("%v", err)
-			continue
-		}
-		past = append(past, run)
+func (s Store) Past(report progress.Func) []*runs.Run { return skimAll(s.History(), report) }
+
+// skimAll leaves out the files that cannot be read, with a warning.
+func skimAll(paths []string, report progress.Func) (read []*runs.Run) {
+	all, problems := make([]*runs.Run, len(paths)), make([]error, len(paths))
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range paths {
+		readers.Go(func() error {
+			all[i], problems[i] = runs.Skim(path)
+			return nil
+		})
 	}
-	return past
+	_ = readers.Wait()
+	for i, run := range all {
+		if problems[i] != nil {
+			report.Warnf("%v", problems[i])
+		} else {
+			read = append(read, run)
+		}
+	}
+	return read
 }
 
 // Recall reads a run by its name, or by its name in the history, and never a file elsewhere.
