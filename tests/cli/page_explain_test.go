@@ -73,6 +73,12 @@ func TestThePageExplainsHitchesHangsAndCrashes(t *testing.T) {
 	v.Click("#job-stacks")
 	v.See("dialog .frames", "_start")
 
+	// The stacks of thousands of threads come a part at a time.
+	v.Eval(`import("/stacks.js").then(({showStacks}) => void showStacks("Many", {headline: "", text: "  #0 work\n".repeat(200000)}))`, nil)
+	v.See("#more-stacks", "198,001 lines are left")
+	v.Eval(`document.getElementById("more-stacks").click()`, nil)
+	v.See("#more-stacks", "196,001 lines are left")
+
 	v.Go("file://" + filepath.Join(saved, "Bench-latest.html"))
 	v.See("#comparison", "Since baseline")
 	v.Go("file://" + filepath.Join(saved, "written.html"))

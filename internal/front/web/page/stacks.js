@@ -11,9 +11,22 @@ function stackLine(line) {
   return h("div", /^\S.*:$/.test(line) ? "thread" : "", line || " ");
 }
 
+// Hundreds of threads have more lines than a browser lays out in a second.
+const LINES_AT_ONCE = 2000;
+
 /** @param {string} text as the commands print it */
-export const stackText = (text) =>
-  h("div", { className: "frames", tabIndex: 0, role: "group", ariaLabel: "Stack" }, ...text.split("\n").map(stackLine));
+export function stackText(text) {
+  const lines = text.split("\n");
+  const more = button("more-stacks", "", showMore, { kind: "quiet repeats" });
+  const element = h("div", { className: "frames", tabIndex: 0, role: "group", ariaLabel: "Stack" }, more);
+  function showMore() {
+    more.before(...lines.splice(0, LINES_AT_ONCE).map(stackLine));
+    more.textContent = `Show more (${lines.length.toLocaleString()} lines are left)`;
+    if (lines.length === 0) more.remove();
+  }
+  showMore();
+  return element;
+}
 
 /** @param {Stacks} stacks @param {...Child} tools */
 function withTools({ headline, text }, ...tools) {
