@@ -169,6 +169,20 @@ func TestAHandlersStackLeadsToTheFault(t *testing.T) {
 	}
 }
 
+func TestHasteLosesOnlyTheSystemsLines(t *testing.T) {
+	dir := build(t, buildCPP)
+	for _, stack := range stacksOf(t, startStuck(t, dir)) {
+		all := symbols.Resolve(t.Context(), symbols.Places{Build: dir}, stack.Frames).Frames
+		for i, frames := range symbols.Resolve(t.Context(), symbols.Places{Build: dir, Hasty: true}, stack.Frames).Frames {
+			own, whole := frames[len(frames)-1], all[i][len(all[i])-1]
+			if strings.HasPrefix(own.Module, dir) && !slices.Equal(frames, all[i]) ||
+				strings.Contains(own.Module, "/libc.so") && (own.Line > 0 || own.Function == "" && whole.Function != "") {
+				t.Errorf("got %v in place of %v", frames, all[i])
+			}
+		}
+	}
+}
+
 func TestOnlyTheSameBuildGivesNames(t *testing.T) {
 	for name, flags := range map[string]string{"build id": "", "no build id": "-Wl,--build-id=none"} {
 		t.Run(name, func(t *testing.T) {

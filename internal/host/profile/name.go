@@ -62,6 +62,7 @@ func (p *Profile) resolve(
 			waits.Of(frame)
 		}
 	}
+	places.Hasty = true
 	resolved := symbols.Resolve(ctx, places, slices.Concat(sampled, waits.Things))
 	p.Notes = append(p.Notes, resolved.Notes...)
 	for _, hitch := range incidents {

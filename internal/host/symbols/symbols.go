@@ -26,6 +26,10 @@ type Places struct {
 	Root  string   // the project. Source files in it are given relative to it
 
 	Advice string // on how to come by symbols, for an engine whose programs the user does not compile
+
+	// Hasty takes only the names of functions from the distribution's debug files for its own libraries.
+	// Their lines are compressed, and unpacking those of the C library is most of the work for a profile.
+	Hasty bool
 }
 
 // Resolved is the answer for some frames.
@@ -83,6 +87,9 @@ func (f *finder) resolve(ctx context.Context, b build, frames []*[]api.Frame) st
 	for _, file := range found.files {
 		err := objfile.Guard(func() {
 			nameFromTable(file.File, frames)
+			if f.Hasty && !b.isGames() && strings.HasPrefix(file.path, systemDebug) {
+				return
+			}
 			if err := nameFromDWARF(ctx, file.File, frames); err != nil {
 				problem = fmt.Sprintf("The debug information in %s cannot be read: %v.", file.path, err)
 			}
