@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zlib"
@@ -46,7 +45,10 @@ func (f *File) parseELF() error {
 		}
 	}
 	f.list = func() []symbol {
-		return slices.Concat(f.elfSymbols(".symtab", ".strtab"), f.elfSymbols(".dynsym", ".dynstr"), f.stubs())
+		stubs := f.stubs()
+		symbols := make([]symbol, 0, (len(f.Content(".symtab"))+len(f.Content(".dynsym")))/elf.Sym64Size+len(stubs))
+		symbols = f.appendSymbols(symbols, ".symtab", ".strtab")
+		return append(f.appendSymbols(symbols, ".dynsym", ".dynstr"), stubs...)
 	}
 	return nil
 }
@@ -96,8 +98,8 @@ func buildIDIn(notes []byte) string {
 	return ""
 }
 
-// elfSymbols reads a table in place. debug/elf would copy every name, of which a game has a million.
-func (f *File) elfSymbols(table, strings string) (symbols []symbol) {
+// appendSymbols reads a table in place. debug/elf would copy every name, of which a game has a million.
+func (f *File) appendSymbols(symbols []symbol, table, strings string) []symbol {
 	const indirectFunction = elf.STT_LOOS
 	names := f.Content(strings)
 	for entries := f.Content(table); len(entries) >= elf.Sym64Size; entries = entries[elf.Sym64Size:] {

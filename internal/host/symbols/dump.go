@@ -4,21 +4,26 @@ import (
 	"context"
 	"slices"
 
+	"deckhand/internal/numbering"
 	"deckhand/internal/stack"
 )
 
 // Name gives a copy of a dump in which every frame is resolved, with a note on each module that could not be.
 func Name(ctx context.Context, places Places, dump stack.Dump) stack.Dump {
-	var frames []stack.Frame
+	var frames numbering.Table[stack.Frame] // threads have most of theirs in common
 	for _, thread := range dump.Threads {
-		frames = append(frames, thread.Frames...)
+		for _, frame := range thread.Frames {
+			frames.Of(frame)
+		}
 	}
-	resolved := Resolve(ctx, places, frames)
+	resolved := Resolve(ctx, places, frames.Things)
 	dump.Threads, dump.Notes, dump.Named = slices.Clone(dump.Threads), slices.Concat(dump.Notes, resolved.Notes), true
 	for i, thread := range dump.Threads {
-		count := len(thread.Frames)
-		dump.Threads[i].Frames = append([]stack.Frame{}, slices.Concat(resolved.Frames[:count]...)...)
-		resolved.Frames = resolved.Frames[count:]
+		named := make([]stack.Frame, 0, len(thread.Frames))
+		for _, frame := range thread.Frames {
+			named = append(named, resolved.Frames[frames.Of(frame)]...)
+		}
+		dump.Threads[i].Frames = named
 	}
 	return dump
 }

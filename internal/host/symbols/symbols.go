@@ -142,7 +142,10 @@ func (f *finder) lacking(b build, hasNames bool) string {
 func nameFromTable(file *objfile.File, frames []*[]api.Frame) {
 	for _, calls := range frames {
 		own := &(*calls)[len(*calls)-1]
-		if name, start, found := file.Symbol(own.Address); found && own.Function == "" {
+		if own.Function != "" { // by the Deck, which spares us the sorting of a large table
+			continue
+		}
+		if name, start, found := file.Symbol(own.Address); found {
 			own.Function, own.Start = Demangle(name), start
 		}
 	}
