@@ -204,3 +204,15 @@ func reviewLabels(s *sweeper, labels int) ways {
 		},
 	}
 }
+
+func watchLabels(s *sweeper, labels int) ways {
+	const request = `{"attach":true,"seconds":2}`
+	change := s.labelled(labels)
+	s.Run(nil, "launch")
+	return ways{
+		words: []string{"review", "--attach", "--seconds=2"}, tool: "review", argument: request, says: "1280x16", before: change, fixed: 2 * time.Second,
+		view: "review", page: func() {
+			s.await(startJob("watch", request), `ended() && $("main").textContent.includes("1280x16")`)
+		},
+	}
+}

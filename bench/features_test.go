@@ -14,7 +14,7 @@ import (
 // A feature is timed on a small input and on a large one.
 type feature struct {
 	test, name string
-	sizes      [2]int
+	sizes      []int
 	unit       string
 	prepare    func(s *sweeper, size int) ways
 }
@@ -31,16 +31,17 @@ type ways struct {
 }
 
 var features = []feature{
-	{"folder", "`send FOLDER`, with one file changed", [2]int{20, 30_000}, "files", sendFolder},
-	{"backtrace", "`backtrace`", [2]int{4, 2000}, "threads", backtraceCrowd},
-	{"profile", "`profile --attach`, beyond its 2 s", [2]int{4, 2000}, "threads", profileCrowd},
-	{"read", "`read` of a new screen", [2]int{6, 240}, "labels", readLabels},
-	{"text", "`wait text` on a new screen", [2]int{6, 240}, "labels", awaitLabel},
-	{"runs", "`runs`", [2]int{5, 3000}, "saved runs", listRuns},
-	{"saves", "`saves`", [2]int{10, 20_000}, "files", copySaves},
-	{"copy", "`measure --saves copy`, beyond its 0.5 s", [2]int{10, 20_000}, "files", measureOnSaves},
-	{"against", "`measure --against`, of a slower build", [2]int{10, 5000}, "assets", measureAgainst},
-	{"review", "`review --seconds 1`", [2]int{6, 60}, "labels", reviewLabels},
+	{"folder", "`send FOLDER`, with one file changed", []int{20, 30_000}, "files", sendFolder},
+	{"backtrace", "`backtrace`", []int{4, 2000}, "threads", backtraceCrowd},
+	{"profile", "`profile --attach`, beyond its 2 s", []int{4, 2000}, "threads", profileCrowd},
+	{"read", "`read` of a new screen", []int{6, 240}, "labels", readLabels},
+	{"text", "`wait text` on a new screen", []int{6, 240}, "labels", awaitLabel},
+	{"runs", "`runs`", []int{5, 3000}, "saved runs", listRuns},
+	{"saves", "`saves`", []int{10, 20_000}, "files", copySaves},
+	{"copy", "`measure --saves copy`, beyond its 0.5 s", []int{10, 20_000}, "files", measureOnSaves},
+	{"against", "`measure --against`, of a slower build", []int{10, 3000}, "assets", measureAgainst},
+	{"review", "`review --seconds 1`", []int{6}, "labels", reviewLabels}, // mostly fixed waits, whatever the input
+	{"watch", "`review --attach`, beyond its 2 s", []int{6, 240}, "labels", watchLabels},
 }
 
 // sweeper is a rig with a browser.
@@ -51,7 +52,7 @@ type sweeper struct {
 
 func TestSweepFeatures(t *testing.T) {
 	results := newTable(t, "Every interface, on small and large inputs",
-		"Against an X11 desktop behind OpenSSH, at 200 Mbit/s with a 4 ms round trip. Medians of 5, or of as many as begin within 3 s. "+
+		"Against an X11 desktop behind OpenSSH, at 200 Mbit/s with a 4 ms round trip. Medians of 5, or of as many as begin within 2 s. "+
 			"The page is timed from the click until it shows the result. 240 labels fill a 4K screen, and the game with 2,000 threads has half a million functions.",
 		"Job", "Input", "Command line", "MCP", "The page", "Load")
 	tab := lab.StartChromium(t, lab.Chromium{URL: "about:blank"}).Drive()
@@ -112,7 +113,7 @@ func (s *sweeper) check(w ways, said string, failed bool) {
 
 func (w ways) time(ready, do func()) string {
 	var times []time.Duration
-	for start := time.Now(); len(times) < 5 && time.Since(start) < 3*time.Second; {
+	for start := time.Now(); len(times) < 5 && time.Since(start) < 2*time.Second; {
 		if w.before != nil {
 			w.before()
 		}
