@@ -36,6 +36,7 @@ type soakCall struct {
 	says            string // a pattern that a right answer has
 	sends           bool
 	needsGame       bool // which the other client is free to close
+	reads           bool // so it needs the game that this client launched: another may be too small, or still blank
 	judges          bool // the game does not pass
 	long            bool // so it seldom fits between two blows
 }
@@ -44,10 +45,10 @@ var soakCalls = []soakCall{
 	{name: "send", words: []string{"send"}, tool: "send", sends: true},
 	{name: "launch", words: []string{"launch", "--", "--resolution", "640x400"}, tool: "launch", arguments: `{"args":["--resolution","640x400"]}`}, // large enough to read
 	{
-		name: "text", words: []string{"input", `mouse click text "Hello from Hopper" within 30000`}, needsGame: true,
+		name: "text", words: []string{"input", `mouse click text "Hello from Hopper" within 30000`}, reads: true,
 		tool: "input", arguments: `{"steps":["mouse click text \"Hello from Hopper\" within 30000"]}`,
 	},
-	{name: "read", words: []string{"read"}, tool: "screenshot", arguments: `{"read":true}`, says: "Hopper", needsGame: true},
+	{name: "read", words: []string{"read"}, tool: "screenshot", arguments: `{"read":true}`, says: "Hopper", reads: true},
 	{name: "backtrace", words: []string{"backtrace"}, tool: "backtrace", says: `Hopper\.x86_64`, needsGame: true},
 	{
 		name: "input", words: []string{"input", "key down a", "mouse down left", "key tap d 700", "key up a", "mouse up left", "screenshot now.jpg"},
@@ -76,7 +77,7 @@ var stopCall = soakCall{name: "stop", words: []string{"stop"}, tool: "stop"}
 var explained = regexp.MustCompile(`\b(unreachable|no_agent|steam_not_running|steam_silent|launch_failed|measure_failed|died with status|has ended)\b`)
 
 // What the other client can rightly cause.
-var rivalled = regexp.MustCompile(`\bother_build\b|\bbusy with a playtest\b`)
+var rivalled = regexp.MustCompile(`\bother_build\b|\bbusy with a (playtest|review)\b`)
 
 type soakClient struct {
 	*lab.Computer
@@ -87,6 +88,7 @@ type soakClient struct {
 	server   *lab.MCP // or it uses the command line
 	random   *rand.Rand
 	calls    int
+	launched int // the game's process, until a call fails
 	outcomes map[string]int
 }
 
@@ -120,13 +122,21 @@ func (c *soakClient) loop(ctx context.Context) {
 	for ; ctx.Err() == nil; c.calls++ {
 		call := soakCalls[c.calls%len(soakCalls)]
 		start, game := time.Now(), c.deck.game()
+		if call.reads {
+			game = c.launched
+		}
 		said, done := c.call(call)
+		if !done {
+			c.launched = 0
+		} else if call.name == "launch" {
+			c.launched = c.deck.game()
+		}
 		outcome := explained.FindString(said)
 		switch {
 		case outcome != "":
 		case rivalled.MatchString(said) && !strings.Contains(said, c.Project):
 			outcome = "gave way"
-		case call.needsGame && (game == 0 || game != c.deck.game()):
+		case (call.needsGame || call.reads) && (game == 0 || game != c.deck.game()):
 			outcome = "game closed"
 		}
 		switch {
