@@ -47,11 +47,11 @@ func (f File) pack(archive *tar.Writer) error {
 
 // Unpack reads what Pack wrote into a folder, and reads no further.
 func Unpack(from io.Reader, folder string) error {
-	root, err := makeRoot(folder)
+	to, err := newWriter(folder)
 	if err != nil {
 		return err
 	}
-	defer root.Close()
+	defer to.close()
 	for archive := tar.NewReader(from); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -60,7 +60,7 @@ func Unpack(from io.Reader, folder string) error {
 			return err
 		}
 		file := File{Name: header.Name, Mode: header.FileInfo().Mode(), Modified: header.ModTime}
-		if err := file.write(root, archive); err != nil {
+		if err := to.write(file, archive); err != nil {
 			return err
 		}
 	}

@@ -129,17 +129,17 @@ func (f File) open() (io.ReadCloser, error) {
 
 // Copy puts files into a folder, which it makes, in place of any that have their names.
 func Copy(ctx context.Context, files []File, folder string) error {
-	root, err := makeRoot(folder)
+	to, err := newWriter(folder)
 	if err != nil {
 		return err
 	}
-	defer root.Close()
+	defer to.close()
 	for _, file := range files {
 		content, err := file.open()
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(file.write(root, content), content.Close(), ctx.Err()); err != nil {
+		if err := errors.Join(to.write(file, content), content.Close(), ctx.Err()); err != nil {
 			return err
 		}
 	}
@@ -154,27 +154,4 @@ func CopyFile(ctx context.Context, from, name, to string) error {
 		return err
 	}
 	return Copy(ctx, []File{{Name: name, Mode: info.Mode(), Modified: info.ModTime(), path: source}}, to)
-}
-
-func makeRoot(folder string) (*os.Root, error) {
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return nil, err
-	}
-	return os.OpenRoot(folder)
-}
-
-// write keeps the file's time, by which many games choose the save to continue from.
-func (f File) write(root *os.Root, content io.Reader) error {
-	if f.Mode.IsDir() {
-		return root.MkdirAll(f.Name, 0o755)
-	}
-	if err := errors.Join(root.MkdirAll(path.Dir(f.Name), 0o755), root.RemoveAll(f.Name)); err != nil {
-		return err
-	}
-	file, err := root.OpenFile(f.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.Mode.Perm()|0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close(), root.Chtimes(f.Name, f.Modified, f.Modified))
 }
