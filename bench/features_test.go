@@ -41,7 +41,7 @@ var features = []feature{
 	{"copy", "`measure --saves copy`, beyond its 0.5 s", []int{10, 20_000}, "files", measureOnSaves},
 	{"against", "`measure --against`, of a slower build", []int{10, 3000}, "assets", measureAgainst},
 	{"review", "`review --seconds 1`", []int{6}, "labels", reviewLabels}, // mostly fixed waits, whatever the input
-	{"watch", "`review --attach`, beyond its 2 s", []int{6, 240}, "labels", watchLabels},
+	{"watch", "`review --attach`, beyond its 2 s", []int{6}, "labels", watchLabels},
 }
 
 // sweeper is a rig with a browser.

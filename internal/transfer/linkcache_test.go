@@ -113,3 +113,15 @@ func TestAGameThatWasDeletedByHandIsSentAgain(t *testing.T) {
 		t.Errorf("kept %q", summary.Aside)
 	}
 }
+
+func TestAFileThatTheGameRenamedIsNoStray(t *testing.T) {
+	r := newRig(t, map[string]string{"template": "ours"})
+	r.writeMany()
+	r.send()
+	lab.Must(t, os.Rename(r.there("template"), r.there("save")))
+	save := map[string]string{"save": "progress"}
+	lab.WriteFiles(t, r.Live, save)
+	if summary := r.mirror(save); len(summary.Aside) > 0 {
+		t.Errorf("kept %q", summary.Aside)
+	}
+}

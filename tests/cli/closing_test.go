@@ -107,6 +107,21 @@ func TestAScriptMayFinishSaving(t *testing.T) {
 	wantText(t, u.says("stop"), "Warning: Bench did not quit")
 }
 
+func TestALauncherMayHaveTheNameOfWhatSurroundsAGame(t *testing.T) {
+	u := onVirtualDeck(t)
+	for _, name := range []string{"run.sh", "reaper", "relay", "proton"} {
+		lab.WriteFiles(t, u.Build, map[string]string{
+			name: "#!/bin/sh\n" + lab.QuitterProgram(t) + "\nsleep 0.3 && printf ', packed' >>~/save\n",
+		})
+		u.game(map[string]any{"run": "./" + name})
+		u.says("send", "--launch")
+		wantNone(t, u.says("stop"), "Warning")
+		if save := u.takeSave(); save != "quits, packed" {
+			t.Errorf("%s saved %q", name, save)
+		}
+	}
+}
+
 func TestACrashOnQuittingIsReported(t *testing.T) {
 	u := onVirtualDeck(t)
 	u.withQuitter()

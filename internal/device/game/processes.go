@@ -4,6 +4,7 @@ package game
 
 import (
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,9 +19,9 @@ func (g game) among(processes, known []session.Process) []session.Process {
 	for _, p := range known {
 		started[p.PID] = p.Stat.Starttime
 	}
-	inside := func(path string) bool {
-		path = strings.TrimPrefix(path, `"`)
-		return strings.HasPrefix(path, g.folder+"/") || strings.HasPrefix(path, g.real+"/")
+	inside := func(file string) bool {
+		file = strings.TrimPrefix(file, `"`)
+		return strings.HasPrefix(file, g.folder+"/") || strings.HasPrefix(file, g.real+"/")
 	}
 	processes = slices.DeleteFunc(slices.Clone(processes), func(p session.Process) bool { return p.PID == os.Getpid() })
 	return session.Trees(processes, func(p session.Process) bool {
@@ -33,7 +34,7 @@ func (g game) among(processes, known []session.Process) []session.Process {
 			return g.startsApp(p, inside(program))
 		case p.Env.Get(marker) == g.folder || inside(program):
 			return true
-		case p.Stat.Comm != "reaper" && p.Stat.Comm != "run.sh":
+		case !isHelper(p):
 			return false
 		}
 		argv, _ := p.CmdLine()
@@ -44,18 +45,33 @@ func (g game) among(processes, known []session.Process) []session.Process {
 func (g game) processes() []session.Process { return g.among(session.Processes(), nil) }
 
 // isHelper reports whether a process only surrounds the game, and ends by itself once that has.
+// Its name is not enough: a game or its launcher may have the same.
 func isHelper(p session.Process) bool {
-	return slices.Contains([]string{"reaper", "run.sh", relayFile}, p.Stat.Comm)
+	firstArgument, named := helpers[p.Stat.Comm]
+	if !named {
+		return false
+	}
+	argv, _ := p.CmdLine()
+	return len(argv) == 0 || len(argv) > 1 && strings.HasSuffix(argv[1], firstArgument) // one that is ending has none
+}
+
+// helpers has the end of each one's first argument. The wrapper's process is a shell, whose first is the script.
+var helpers = map[string]string{
+	"reaper": "SteamLaunch", relayFile: "agent", path.Base(wrapperPath): strings.TrimPrefix(wrapperPath, "./"),
 }
 
 // isScaffolding also knows what Proton and Steam's containers run beside a game.
 func isScaffolding(p session.Process) bool {
-	if isHelper(p) || isWine(p) || slices.Contains([]string{"proton", "pv-adverb", "pv-bwrap", "srt-bwrap"},
-		p.Stat.Comm) {
+	if isHelper(p) || isWine(p) || slices.Contains([]string{"pv-adverb", "pv-bwrap", "srt-bwrap"}, p.Stat.Comm) {
 		return true
 	}
 	argv, _ := p.CmdLine()
-	return len(argv) > 1 && strings.HasSuffix(argv[1], "/proton") // under Python
+	isProton := p.Stat.Comm == "proton" || len(argv) > 1 && strings.HasSuffix(argv[1], "/proton") // under Python
+	return isProton && (len(argv) == 0 || slices.ContainsFunc(argv, isProtonVerb))
+}
+
+func isProtonVerb(word string) bool {
+	return slices.Contains([]string{"run", "waitforexitandrun", "runinprefix"}, word)
 }
 
 // isWine knows the programs of Wine and Proton themselves. They show windows,

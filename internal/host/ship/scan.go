@@ -3,11 +3,13 @@ package ship
 import (
 	"context"
 	"path"
+	"path/filepath"
 	"reflect"
 
 	"deckhand/internal/fault"
 	"deckhand/internal/host/preflight"
 	"deckhand/internal/host/project"
+	"deckhand/internal/host/watch"
 	"deckhand/internal/transfer/manifest"
 	"deckhand/internal/transfer/sender"
 )
@@ -17,6 +19,17 @@ type scanMemory struct {
 	game    project.Game
 	found   manifest.Manifest // nil unless the last scan succeeded
 	monitor *manifest.Monitor
+}
+
+// doubt makes sure that the next scan sees what began its round. Only a build that is
+// watched itself has every file looked at now and then, so any other is listed whole.
+func (m *scanMemory) doubt(files *watch.Files) {
+	if !files.WatchesBuild() {
+		m.monitor.Reset()
+	}
+	for _, name := range files.Changed() {
+		m.monitor.Doubt(manifest.Parent(filepath.ToSlash(name)))
+	}
 }
 
 // scan reads what has changed since this computer last looked at the folder.

@@ -38,6 +38,7 @@ func Watch(
 		}
 		if err == nil {
 			report.Stepf("Changed: %s", preflight.ListOf(files.Changed()))
+			request.memory.doubt(files)
 			if w.reload(ctx) {
 				files = watch.New(w.request.Game, !request.Build, report)
 			}

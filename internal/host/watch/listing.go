@@ -19,6 +19,7 @@ import (
 type listing struct {
 	root   string
 	tree   manifest.Manifest
+	build  bool             // so an empty folder counts too
 	others map[string]stamp // by their full paths: what links lead to, and files that may lie outside root
 }
 
@@ -64,6 +65,10 @@ func (f *Files) list() *listing {
 		f.skips.Clear()
 		f.monitor.Reset()
 	}
+	whole := time.Since(f.listedWhole) > max(wholeEvery, 30*f.wholeTime)
+	if whole {
+		f.monitor.Reset()
+	}
 	root := f.Folder()
 	others := append(slices.Collect(maps.Values(f.game.Artwork)), f.game.File)
 	if f.packed {
@@ -80,13 +85,18 @@ func (f *Files) list() *listing {
 			}
 		}
 	}
-	found := &listing{root: root, tree: f.tree, others: map[string]stamp{}}
+	found := &listing{root: root, tree: f.tree, build: !f.sources, others: map[string]stamp{}}
 	for _, full := range others {
 		if entry := disk.Describe(full, os.Stat); entry != nil && entry.Kind == manifest.File {
 			found.others[full] = stamp{entry.Stamp, entry.Size}
 		}
 	}
-	f.listTime = time.Since(start)
+	if whole {
+		f.listedWhole, f.wholeTime = time.Now(), time.Since(start)
+	}
+	if !whole || f.monitor == nil {
+		f.listTime = time.Since(start)
+	}
 	return found
 }
 
@@ -137,7 +147,7 @@ func (l *listing) file(path string) (stamp, bool) {
 	return stamp{}, false
 }
 
-// since lists the full paths of the files that are new, changed or gone.
+// since lists the full paths of what is new, changed or gone.
 func (l *listing) since(old *listing) (paths []string) {
 	if old == nil {
 		old = new(listing)
@@ -159,9 +169,20 @@ func (l *listing) notIn(other *listing) (paths []string) {
 	entries := other.tree.Cursor()
 	for i := range l.tree {
 		e := &l.tree[i]
-		if there := entries.Find(e.Path); e.Kind == manifest.File && (there == nil || !there.SameStamp(e)) {
+		if there := entries.Find(e.Path); (there == nil || !there.SameStamp(e)) && l.counts(e) {
 			paths = append(paths, filepath.Join(l.root, e.Path))
 		}
 	}
 	return paths
+}
+
+// counts leaves out a folder whose content speaks for it.
+func (l *listing) counts(e *manifest.Entry) bool {
+	if e.Kind != manifest.Folder {
+		return e.Kind != manifest.Special
+	}
+	for range l.tree.Children(e.Path) {
+		return false
+	}
+	return l.build
 }

@@ -23,6 +23,8 @@ import (
 const (
 	minInterval  = 25 * time.Millisecond
 	sourcesQuiet = 100 * time.Millisecond // for an editor's "save all"
+	// Every file is looked at this often, if that is cheap, for the few writes that no monitor hears of.
+	wholeEvery = 2 * time.Second
 	// A file that differs after this many builds in a row, and at no other time, is the build's own.
 	outputAfter = 3
 )
@@ -41,7 +43,10 @@ type Files struct {
 	patterns manifest.Patterns
 	skips    sync.Map          // whether the patterns leave out each entryName
 	tree     manifest.Manifest // as last listed
-	monitor  *manifest.Monitor
+
+	monitor     *manifest.Monitor
+	listedWhole time.Time
+	wholeTime   time.Duration
 
 	edited  map[string]bool // changed while nothing was building
 	outputs map[string]output
@@ -73,6 +78,9 @@ func (f *Files) Folder() string {
 	}
 	return f.game.Folder
 }
+
+// WatchesBuild reports whether Changed names files of the build itself.
+func (f *Files) WatchesBuild() bool { return !f.sources && !f.packed }
 
 // Changed names the files that began this round.
 func (f *Files) Changed() (names []string) {

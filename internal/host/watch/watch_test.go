@@ -1,6 +1,8 @@
 package watch_test
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,4 +74,22 @@ func TestABuildThatWritesAmongItsSourcesDoesNotRunForEver(t *testing.T) {
 	if !strings.Contains(reports.Warnings(), "version.h") {
 		t.Errorf("the warnings are %q", reports.Warnings())
 	}
+}
+
+func TestWhateverASendWouldCarryStartsARound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		game := sessiontest.Project(t)
+		lab.WriteFiles(t, game.Folder, map[string]string{"v1/data": "1"})
+		files := watch.New(game, false, progress.Discard)
+		files.During(func() {})
+		for name, create := range map[string]func(path string) error{
+			"current": func(path string) error { return os.Symlink("v1", path) },
+			"mods":    func(path string) error { return os.Mkdir(path, 0o755) },
+		} {
+			lab.Must(t, create(filepath.Join(game.Folder, name)))
+			if changed, err := files.Await(t.Context(), time.Minute); !changed || !slices.Equal(files.Changed(), []string{name}) {
+				t.Errorf("for %s, %q changed: %v", name, files.Changed(), err)
+			}
+		}
+	})
 }

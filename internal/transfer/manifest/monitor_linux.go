@@ -98,8 +98,13 @@ func (m *Monitor) hearsOfAll(infos []fs.FileInfo, now time.Time) bool {
 		if !info.Mode().IsRegular() {
 			return !info.IsDir() // what a link leads to may be elsewhere
 		}
-		return !m.OwnLinks && (stat.Nlink > 1 || stat.Ctim.Nano() > recent)
+		return m.missesOtherNames(info) || !m.OwnLinks && stat.Ctim.Nano() > recent
 	})
+}
+
+// missesOtherNames is true of a file with hard links. A write is reported only to the folder of the name that it used.
+func (m *Monitor) missesOtherNames(info fs.FileInfo) bool {
+	return m != nil && !m.OwnLinks && info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink > 1
 }
 
 // reportsChanges is false where another machine may write too, as on a network drive or a virtual machine's shared folder.

@@ -144,3 +144,17 @@ func TestAFolderThatCouldChangeUnheardIsAlwaysListed(t *testing.T) {
 		t.Error("an unknown filesystem is trusted")
 	}
 }
+
+func TestAWriteThroughANewHardLinkIsSeenUnderBothNames(t *testing.T) {
+	root := t.TempDir()
+	writeFiles(t, root, "first/1", "second/1")
+	tree := Tree{Root: root, Monitor: trusting(t)}
+	listed, err := tree.List(t.Context(), nil)
+	must(t, err)
+	tree.Monitor.OwnLinks = false
+	must(t, os.Link(root+"/first/1", root+"/second/2"))
+	must(t, os.Truncate(root+"/second/2", 99))
+	if listed, err = tree.List(t.Context(), listed); err != nil || listed.Find("first/1").Size != 99 {
+		t.Errorf("%+v, %v", listed.Find("first/1"), err)
+	}
+}

@@ -15,4 +15,5 @@ func (*notifier) close()                                    {}
 func (*notifier) add(string) watch                          { return unwatched }
 func (*notifier) events() (fired map[watch]bool, lost bool) { return nil, true }
 func (*Monitor) hearsOfAll([]fs.FileInfo, time.Time) bool   { return false }
+func (*Monitor) missesOtherNames(fs.FileInfo) bool          { return false }
 func reportsChanges(string) bool                            { return false }

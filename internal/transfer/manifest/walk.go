@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -34,15 +35,12 @@ func Walk(ctx context.Context, root, under string, skip func(path string, folder
 
 // List lists the tree. An entry that is just as in an earlier listing comes from there, with its content.
 func (t Tree) List(ctx context.Context, earlier Manifest) (Manifest, error) {
-	w := t.compare(earlier, (*Entry).SameStamp)
-	w.vouch = true
-	t.Monitor.Reset()
-	differing, err := w.walk(ctx, "")
+	differing, unchanged, err := t.compare(ctx, earlier, (*Entry).SameStamp, true)
 	if err != nil {
 		t.Monitor.Reset()
 		return nil, err
 	}
-	if !slices.Contains(w.unchanged, true) {
+	if !slices.Contains(unchanged, true) {
 		return differing, nil
 	}
 	now := make(Manifest, 0, len(earlier)+len(differing))
@@ -50,7 +48,7 @@ func (t Tree) List(ctx context.Context, earlier Manifest) (Manifest, error) {
 		for ; len(differing) > 0 && differing[0].Path < earlier[i].Path; differing = differing[1:] {
 			now = append(now, differing[0])
 		}
-		if w.unchanged[i] {
+		if unchanged[i] {
 			now = append(now, earlier[i])
 		}
 	}
@@ -61,17 +59,26 @@ func (t Tree) List(ctx context.Context, earlier Manifest) (Manifest, error) {
 func (t Tree) Since(
 	ctx context.Context, earlier Manifest, same func(before, now *Entry) bool,
 ) (differing Manifest, unchanged []bool, err error) {
-	w := t.compare(earlier, same)
-	differing, err = w.walk(ctx, "")
-	return differing, w.unchanged, err
+	return t.compare(ctx, earlier, same, false)
 }
 
-func (t Tree) compare(earlier Manifest, same func(before, now *Entry) bool) *walker {
-	w := &walker{Tree: t, earlier: earlier, same: same, unchanged: make([]bool, len(earlier))}
+func (t Tree) compare(
+	ctx context.Context, earlier Manifest, same func(before, now *Entry) bool, vouch bool,
+) (differing Manifest, unchanged []bool, err error) {
+	var quiet map[string]watch
 	if len(earlier) > 0 {
-		w.quiet = t.Monitor.quietFolders()
+		quiet = t.Monitor.quietFolders()
 	}
-	return w
+	for ; ; quiet = nil {
+		if vouch {
+			t.Monitor.Reset()
+		}
+		w := &walker{Tree: t, earlier: earlier, same: same, unchanged: make([]bool, len(earlier)), quiet: quiet, vouch: vouch}
+		differing, err = w.walk(ctx, "")
+		if len(quiet) == 0 || !w.otherNames.Load() {
+			return differing, w.unchanged, err
+		}
+	}
 }
 
 type walker struct {
@@ -81,6 +88,8 @@ type walker struct {
 	unchanged []bool           // for each of earlier
 	quiet     map[string]watch // the folders that are as in earlier, if they are still the same folders
 	vouch     bool             // the monitor is to go by this listing from now on
+
+	otherNames atomic.Bool // a file that differs has some, which may lie in a quiet folder
 
 	group   *errgroup.Group
 	mutex   sync.Mutex
@@ -183,6 +192,9 @@ func (w *walker) add(ctx context.Context, parent string, infos []fs.FileInfo) er
 		} else {
 			entry.Path = strings.Clone(name) // or it would keep the root's name in memory too
 			batch = append(batch, entry)
+			if w.Monitor.missesOtherNames(info) {
+				w.otherNames.Store(true)
+			}
 		}
 	}
 	if len(batch) == 0 {

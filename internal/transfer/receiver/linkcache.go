@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -77,15 +78,24 @@ func (t *transfer) pruneLinkCache(ctx context.Context, want manifest.Manifest) (
 		return nil, nil
 	}
 	var kept linker
+	liveInodes := sync.OnceValue(func() map[uint64]bool {
+		inodes := map[uint64]bool{}
+		for i := range t.live {
+			inodes[t.live[i].Stamp.Inode] = true
+		}
+		return inodes
+	})
+	isLive := func(e *manifest.Entry) bool {
+		live := t.live.Find(e.Path)
+		return live != nil && live.Stamp.Inode == e.Stamp.Inode || liveInodes()[e.Stamp.Inode] // it may have been renamed
+	}
 	has, unusable := prune(ctx, t.LinkCache, want, func(name string) error {
 		found, _ := manifest.Walk(ctx, t.LinkCache, name, nil) // if it is a folder
 		if top, err := describe(t.LinkCache, name); err == nil && top.Kind != manifest.Folder {
 			found = manifest.Manifest{top}
 		}
 		found = slices.DeleteFunc(found, func(e manifest.Entry) bool {
-			live := t.live.Find(e.Path)
-			isLive := e.Kind == manifest.File && live != nil && live.Stamp.Inode == e.Stamp.Inode
-			return e.Kind == manifest.Folder || isLive
+			return e.Kind == manifest.Folder || e.Kind == manifest.File && isLive(&e)
 		})
 		_, err = found.Hash(ctx, t.LinkCache, nil, nil)
 		for i := 0; i < len(found) && err == nil; i++ {
