@@ -29,7 +29,11 @@ func limitMemory() {
 // postponeCollection spares the many commands that are over in a few milliseconds the garbage collector's first runs.
 func postponeCollection() {
 	usual := debug.SetGCPercent(-1)
-	time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(usual) })
+	time.AfterFunc(50*time.Millisecond, func() {
+		if chosen := debug.SetGCPercent(usual); chosen >= 0 { // by the command, meanwhile
+			debug.SetGCPercent(chosen)
+		}
+	})
 }
 
 // The exit statuses besides 0.
