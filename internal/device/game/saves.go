@@ -38,7 +38,7 @@ func (l *Library) ReadSaves(ctx context.Context, request api.SavesRequest, emit 
 	if err != nil {
 		return nil, err
 	}
-	return places, set.Pack(savesWriter{ctx, emit})
+	return places, set.PackCompressed(savesWriter{ctx, emit})
 }
 
 type savesWriter struct {

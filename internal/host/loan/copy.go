@@ -83,7 +83,7 @@ func download(
 	archive, feed := io.Pipe()
 	unpacked := make(chan error, 1)
 	go func() {
-		err := saves.Unpack(archive, folder)
+		err := saves.UnpackCompressed(archive, folder)
 		if err != nil {
 			fail(err)
 		}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/klauspost/compress/zstd"
+
 	"deckhand/internal/fault"
 )
 
@@ -19,6 +21,19 @@ func (s *Set) Pack(to io.Writer) error {
 		}
 	}
 	return errors.Join(archive.Close(), buffer.Flush())
+}
+
+// PackCompressed is Pack for a slow link. The archive of many small files is mostly padding.
+func (s *Set) PackCompressed(to io.Writer) error {
+	packer, _ := zstd.NewWriter(to, zstd.WithEncoderLevel(zstd.SpeedFastest)) // only a bad option fails
+	return errors.Join(s.Pack(packer), packer.Close())
+}
+
+// UnpackCompressed reads what PackCompressed wrote into a folder.
+func UnpackCompressed(from io.Reader, folder string) error {
+	unpacker, _ := zstd.NewReader(from, zstd.WithDecoderConcurrency(1))
+	defer unpacker.Close()
+	return Unpack(unpacker, folder)
 }
 
 func (f File) pack(archive *tar.Writer) error {
