@@ -47,12 +47,13 @@ type Server struct {
 	secret    string
 	listeners []net.Listener
 
-	ctx       context.Context
-	working   sync.WaitGroup // sockets, which tidy up on a Deck as they end
-	sessions  session.Pool
-	jobs      jobs.Runner[activity]
-	beginning sync.Mutex // of a job
-	state     pageState
+	ctx        context.Context
+	working    sync.WaitGroup // sockets, which tidy up on a Deck as they end
+	sessions   session.Pool
+	jobs       jobs.Runner[activity]
+	beginning  sync.Mutex // of a job
+	refreshing sync.Mutex // or an older reading could replace a newer one
+	state      pageState
 }
 
 // Listen takes the port on both of localhost's addresses, or another account could wait on the one that we left.

@@ -133,6 +133,8 @@ func (p *pageState) deck(name string) *deckState {
 
 // refresh reads the projects and the pairings, and asks each Deck that is due without waiting for it.
 func (s *Server) refresh() {
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
 	shown := overview{Decks: []deckEntry{}, Games: []gameEntry{}, Warnings: []string{}}
 	games, err := project.Games(s.Dir, func(event progress.Event) {
 		shown.Warnings = append(shown.Warnings, event.Text)
