@@ -82,7 +82,7 @@ func (g game) unwrapped() bool {
 // startsApp knows the app's reaper, and a program of its that has outlived that. Apps may share a folder.
 func (g game) startsApp(p session.Process, inFolder bool) bool {
 	number := strconv.FormatUint(uint64(g.app.ID), 10)
-	if p.Stat.Comm != "reaper" {
+	if !isReaper(p) {
 		return inFolder && p.Env.Get("SteamAppId") == number
 	}
 	argv, _ := p.CmdLine()

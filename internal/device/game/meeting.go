@@ -93,7 +93,7 @@ func (r Run) anotherRuns(onlyNewer bool) bool {
 		return slices.ContainsFunc(own, func(other session.Process) bool { return other.PID == p.PID })
 	}
 	return slices.ContainsFunc(processes, func(p session.Process) bool {
-		isGame := p.Stat.Comm == "reaper" || p.Env.Get(marker) != ""
+		isGame := isReaper(p) || p.Env.Get(marker) != ""
 		isNewer := len(own) == 0 || p.Stat.Starttime > slices.MaxFunc(own, session.NewestFirst).Stat.Starttime
 		return isGame && p.Env.Get("HOME") == r.home && !isOwn(p) && (isNewer || !onlyNewer)
 	})

@@ -55,6 +55,9 @@ func isHelper(p session.Process) bool {
 	return len(argv) == 0 || len(argv) > 1 && strings.HasSuffix(argv[1], firstArgument) // one that is ending has none
 }
 
+// isReaper knows the process under which Steam runs each game.
+func isReaper(p session.Process) bool { return p.Stat.Comm == "reaper" && isHelper(p) }
+
 // helpers has the end of each one's first argument. The wrapper's process is a shell, whose first is the script.
 var helpers = map[string]string{
 	"reaper": "SteamLaunch", relayFile: "agent", path.Base(wrapperPath): strings.TrimPrefix(wrapperPath, "./"),

@@ -72,11 +72,11 @@ func (p *PreparedBuild) recall(source *sender.Source) (previous manifest.Manifes
 		previous, _ = manifest.Load(p.cache) // without it, everything is read
 	}
 	switch {
-	case m != nil && !source.Again:
-		m.monitor.Close()
-		m.monitor = manifest.NewMonitor()
-		source.Monitor = m.monitor
 	case m != nil:
+		if !source.Again {
+			m.monitor.Close()
+			m.monitor = manifest.NewMonitor()
+		}
 		source.Monitor = m.monitor
 	case len(previous) >= manifest.ManyEntries:
 		p.monitor = manifest.NewMonitor()

@@ -60,3 +60,6 @@ func inside(folder string) string {
 
 // Parent is the folder that holds a path, or "" at the top.
 func Parent(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
+
+// Base is a path's last name, as it stands: path.Base would make a sound one of "a/".
+func Base(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }

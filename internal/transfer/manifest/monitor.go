@@ -27,6 +27,8 @@ type watch int
 
 const unwatched watch = 0
 
+func (w watch) hears(folder string) bool { return w != unwatched && reportsChanges(folder) }
+
 // NewMonitor returns nil where the system offers none.
 func NewMonitor() *Monitor {
 	system := newNotifier()
@@ -71,7 +73,7 @@ func (m *Monitor) Restart(root string, entries Manifest) {
 	vouch := func(name string) {
 		full := filepath.Join(root, name)
 		watch := m.watch(full)
-		m.note(name, watch, watch != unwatched && reportsChanges(full))
+		m.note(name, watch, watch.hears(full))
 	}
 	vouch("")
 	for i := range entries {

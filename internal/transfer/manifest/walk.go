@@ -65,20 +65,19 @@ func (t Tree) Since(
 func (t Tree) compare(
 	ctx context.Context, earlier Manifest, same func(before, now *Entry) bool, vouch bool,
 ) (differing Manifest, unchanged []bool, err error) {
-	var quiet map[string]watch
-	if len(earlier) > 0 {
-		quiet = t.Monitor.quietFolders()
-	}
-	for ; ; quiet = nil {
+	walk := func(quiet map[string]watch) (missedNames bool) {
 		if vouch {
 			t.Monitor.Reset()
 		}
-		w := &walker{Tree: t, earlier: earlier, same: same, unchanged: make([]bool, len(earlier)), quiet: quiet, vouch: vouch}
+		unchanged = make([]bool, len(earlier))
+		w := &walker{Tree: t, earlier: earlier, same: same, unchanged: unchanged, quiet: quiet, vouch: vouch}
 		differing, err = w.walk(ctx, "")
-		if len(quiet) == 0 || !w.otherNames.Load() {
-			return differing, w.unchanged, err
-		}
+		return len(quiet) > 0 && w.otherNames.Load()
 	}
+	if len(earlier) == 0 || walk(t.Monitor.quietFolders()) {
+		walk(nil)
+	}
+	return differing, unchanged, err
 }
 
 type walker struct {
@@ -119,7 +118,7 @@ func (w *walker) folder(ctx context.Context, name string) error {
 		err = w.recall(ctx, name)
 	} else {
 		reliable, err = w.read(ctx, name, full)
-		reliable = reliable && watch != unwatched && reportsChanges(full)
+		reliable = reliable && watch.hears(full)
 	}
 	if w.vouch {
 		w.Monitor.note(name, watch, reliable && err == nil)

@@ -51,6 +51,14 @@ func lockFile(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { _ = lock.Close() }, err
 }
 
+// readLinkCache starts to compare the link cache with the game's folder, so that the negotiation need not wait for that.
+func (t *transfer) readLinkCache(ctx context.Context) (wait func()) {
+	t.cached = sync.OnceValues(func() (cacheContent, error) { return readCache(ctx, t.LinkCache, t.live) })
+	wait = func() { _, _ = t.cached() }
+	go wait()
+	return wait
+}
+
 // adoptLinkCache makes the link cache the new folder, if there is one, and takes the links that it has off the plan.
 // It returns which entries are there already.
 func (t *transfer) adoptLinkCache(ctx context.Context, p *plan) (has []bool, err error) {
@@ -77,6 +85,11 @@ func (t *transfer) pruneLinkCache(ctx context.Context, want manifest.Manifest) (
 	if t.inherited { // the game was deleted by hand
 		return nil, nil
 	}
+	content, unusable := t.cached()
+	if unusable != nil {
+		return nil, nil
+	}
+	content = content.of(want, t.live)
 	var kept linker
 	liveInodes := sync.OnceValue(func() map[uint64]bool {
 		inodes := map[uint64]bool{}
@@ -89,7 +102,7 @@ func (t *transfer) pruneLinkCache(ctx context.Context, want manifest.Manifest) (
 		live := t.live.Find(e.Path)
 		return live != nil && live.Stamp.Inode == e.Stamp.Inode || liveInodes()[e.Stamp.Inode] // it may have been renamed
 	}
-	has, unusable := prune(ctx, t.LinkCache, want, func(name string) error {
+	unusable = content.prune(t.LinkCache, func(name string) error {
 		found, _ := manifest.Walk(ctx, t.LinkCache, name, nil) // if it is a folder
 		if top, err := describe(t.LinkCache, name); err == nil && top.Kind != manifest.Folder {
 			found = manifest.Manifest{top}
@@ -106,8 +119,8 @@ func (t *transfer) pruneLinkCache(ctx context.Context, want manifest.Manifest) (
 		}
 		return err
 	})
-	if unusable != nil {
-		has = nil
+	if unusable == nil {
+		has = content.has
 	}
 	return has, errors.Join(err, kept.sync())
 }
@@ -149,12 +162,15 @@ func (d Destination) linkAll(ctx context.Context, sent manifest.Manifest) error 
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return err
 	}
-	has, err := prune(ctx, cache, sent, func(string) error { return nil })
+	content, err := readCache(ctx, cache, sent)
+	if err == nil {
+		err = content.prune(cache, func(string) error { return nil })
+	}
 	var lacking []*manifest.Entry
 	for i := 0; i < len(sent) && err == nil; i++ {
-		if e := &sent[i]; !has[i] && e.Kind == manifest.Folder {
+		if e := &sent[i]; !content.has[i] && e.Kind == manifest.Folder {
 			err = os.Mkdir(filepath.Join(cache, e.Path), 0o755)
-		} else if !has[i] && cacheable(e) {
+		} else if !content.has[i] && cacheable(e) {
 			lacking = append(lacking, e)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"deckhand/internal/transfer/manifest"
@@ -85,7 +84,7 @@ func validate(wanted manifest.Manifest) error {
 				sound = parent
 			}
 		}
-		base := name[strings.LastIndexByte(name, '/')+1:]
+		base := manifest.Base(name)
 		if base == "" || base == "." || base == ".." || base != name && (parent == "" || parent != sound) {
 			return fmt.Errorf("%q lies outside the build", name)
 		}
@@ -162,13 +161,15 @@ func (t *transfer) planLinks(p *plan) (written []int) {
 func (t *transfer) askForChunks(written []int) error {
 	var lacking []int
 	for _, i := range written {
-		if want := &t.wanted[i]; wire.NeedsChunks(want) {
-			lacking = append(lacking, i)
-		} else if want.Size > 0 {
+		switch want := &t.wanted[i]; {
+		case want.Size == 0 || want.Chunks != nil:
+		case want.Size <= manifest.MinChunk:
 			want.Chunks = []manifest.Chunk{{Sum: want.Sum, Size: uint32(want.Size)}}
+		default:
+			lacking = append(lacking, i)
 		}
 	}
-	if err := t.encoder.Encode(lacking); err != nil {
+	if err := t.encoder.Encode(lacking); err != nil || len(lacking) == 0 {
 		return err
 	}
 	var chunks [][]manifest.Chunk

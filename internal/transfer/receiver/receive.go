@@ -78,7 +78,8 @@ type transfer struct {
 	wanted    manifest.Manifest // what is arriving
 	opening   wire.Opening
 	excluded  manifest.Patterns
-	inherited bool // Live had no manifest, so another tool wrote it
+	inherited bool                         // Live had no manifest, so another tool wrote it
+	cached    func() (cacheContent, error) // of live
 	summary   wire.Summary
 }
 
@@ -124,6 +125,7 @@ func (t *transfer) run(ctx context.Context) error {
 		return errors.Join(err, t.label(t.Live), Discard(t.Stage, t.Trash))
 	}
 
+	defer t.readLinkCache(ctx)()
 	if err := t.surveyLeftovers(ctx); err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	if _, err := t.survey(ctx); err != nil {
 		return nil, err
 	}
+	defer t.readLinkCache(ctx)()
 	var kept linker
 	for i := range t.live {
 		if e := &t.live[i]; e.Kind != manifest.Folder && !t.asSent(e) {

@@ -29,6 +29,9 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 		return decoder.Decode(into)
 	}
 
+	if b.Read > 0 { // something will probably travel
+		go out.WarmUp()
+	}
 	var held wire.Holding
 	opening := wire.Opening{Digest: b.Manifest.Digest(), Exclude: b.Exclude, Revision: b.Revision}
 	if err := exchange(encoder.Encode(opening), &held); err != nil || held.Same {
@@ -38,12 +41,8 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 	if err := exchange(wire.WriteListing(encoder, b.Manifest, held), &lacking); err != nil {
 		return err
 	}
-	chunks := make([][]manifest.Chunk, len(lacking))
-	for i, entry := range lacking {
-		chunks[i] = b.Manifest[entry].Chunks
-	}
 	var wanted []wire.Run
-	if err := exchange(encoder.Encode(chunks), &wanted); err != nil {
+	if err := exchange(b.listChunks(encoder, lacking), &wanted); err != nil {
 		return err
 	}
 	if err := b.sendChunks(ctx, out, wanted); err != nil {
@@ -57,6 +56,17 @@ func (b *Build) Send(ctx context.Context, link io.ReadWriter) error {
 		return err
 	}
 	return b.sendChunks(ctx, out, wrong)
+}
+
+func (b *Build) listChunks(to *gob.Encoder, entries []int) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	chunks := make([][]manifest.Chunk, len(entries))
+	for i, entry := range entries {
+		chunks[i] = b.Manifest[entry].Chunks
+	}
+	return to.Encode(chunks)
 }
 
 func (b *Build) sendChunks(ctx context.Context, out *wire.Compressor, runs []wire.Run) error {

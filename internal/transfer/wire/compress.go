@@ -68,6 +68,11 @@ func NewCompressor(link io.Writer, shared *Shared) *Compressor {
 	return c
 }
 
+// WarmUp makes zstd's tables, which takes as long as a round trip.
+func (c *Compressor) WarmUp() {
+	c.quick().EncodeAll(make([]byte, plainBelow), nil)
+}
+
 func (c *Compressor) drain(link io.Writer) {
 	var written float64
 	var writing time.Duration

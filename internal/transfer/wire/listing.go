@@ -82,13 +82,19 @@ func ReadListing(from *gob.Decoder, held manifest.Manifest) (manifest.Manifest, 
 	return build, nil
 }
 
-// appendListed leaves out what only an entry's own machine needs, and the chunks, which are asked for.
+// A file with no more chunks than this is listed with them, so that edits to small files spare a round trip.
+const fewChunks = 8
+
+// appendListed leaves out what only an entry's own machine needs, and the chunks that can be derived or asked for.
 func appendListed(to, entries manifest.Manifest) manifest.Manifest {
 	to = slices.Grow(to, len(entries))
 	for _, e := range entries {
+		if e.Size <= manifest.MinChunk || len(e.Chunks) > fewChunks {
+			e.Chunks = nil
+		}
 		to = append(to, manifest.Entry{
 			Path: e.Path, Kind: e.Kind, Target: e.Target, Size: e.Size,
-			Sum: e.Sum, Program: e.Program, Hashed: e.Hashed,
+			Sum: e.Sum, Chunks: e.Chunks, Program: e.Program, Hashed: e.Hashed,
 		})
 	}
 	return to

@@ -4,8 +4,8 @@
 //	Opening                   ->
 //	                          <-   Holding (the end, if it is that build)
 //	the pages that it lacks   ->
-//	                          <-   []int: the files that it has no copy of
-//	their chunks              ->
+//	                          <-   []int: the large files that it has no copy of
+//	their chunks, if any      ->
 //	                          <-   []Run: the chunks that it has no copy of
 //	their bytes, in order     ->
 //	bool: still the same build ->
@@ -35,9 +35,6 @@ type Revision struct {
 type Run struct {
 	Entry, First, Count int
 }
-
-// NeedsChunks reports whether a file's chunks say more than the listing does.
-func NeedsChunks(e *manifest.Entry) bool { return e.Size > manifest.MinChunk }
 
 // Summary is what a transfer did.
 type Summary struct {

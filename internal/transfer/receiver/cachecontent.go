@@ -11,7 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -20,35 +19,58 @@ import (
 	"deckhand/internal/transfer/manifest"
 )
 
-// prune deletes all from a link cache but the folders of want, and its small files that have the
-// inodes in their stamps.
-// It returns which entries are left. It calls rescue with each name before deleting it.
-func prune(
-	ctx context.Context, cache string, want manifest.Manifest, rescue func(name string) error,
-) (has []bool, err error) {
-	has = make([]bool, len(want))
+// cacheContent is what a link cache holds of a manifest: its folders, and its small files that have the inodes in their stamps.
+type cacheContent struct {
+	has    []bool   // for each entry
+	others []string // all else in it
+}
+
+func readCache(ctx context.Context, cache string, want manifest.Manifest) (content cacheContent, err error) {
+	content.has = make([]bool, len(want))
 	var mutex sync.Mutex
-	var unwanted []string
 	for level := []string{""}; len(level) > 0 && err == nil; {
 		var below []string
 		err = manifest.Each(ctx, level, func(folder string) error {
-			subfolders, others, err := match(cache, folder, want, has)
+			subfolders, others, err := match(cache, folder, want, content.has)
 			mutex.Lock()
 			defer mutex.Unlock()
-			below, unwanted = append(below, subfolders...), append(unwanted, others...)
+			below, content.others = append(below, subfolders...), append(content.others, others...)
 			return err
 		})
 		level = below
 	}
-	for _, name := range unwanted {
-		if err == nil {
-			err = rescue(name)
+	return content, err
+}
+
+// of says what the cache holds of the next build, given the manifest that it was read by.
+func (c cacheContent) of(next, read manifest.Manifest) cacheContent {
+	kept := cacheContent{has: make([]bool, len(next)), others: c.others}
+	wanted := next.Cursor()
+	for i := range read {
+		if !c.has[i] {
+			continue
 		}
-		if err == nil {
-			err = RemoveAll(filepath.Join(cache, name))
+		e := &read[i]
+		if j, found := wanted.Index(e.Path); found && next[j].Kind == e.Kind && next[j].Stamp == e.Stamp {
+			kept.has[j] = true
+		} else {
+			kept.others = append(kept.others, e.Path)
 		}
 	}
-	return has, err
+	return kept
+}
+
+// prune deletes the others. It calls rescue with each name before that.
+func (c cacheContent) prune(cache string, rescue func(name string) error) error {
+	for _, name := range c.others {
+		if err := rescue(name); err != nil {
+			return err
+		}
+		if err := RemoveAll(filepath.Join(cache, name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // match marks in has what one folder of a link cache holds of want, and names its subfolders and all else in it.
@@ -56,7 +78,7 @@ func match(cache, folder string, want manifest.Manifest, has []bool) (subfolders
 	children := slices.Collect(want.Children(folder))
 	byName := make(map[string]int, len(children))
 	for _, i := range children {
-		byName[want[i].Path[strings.LastIndexByte(want[i].Path, '/')+1:]] = i
+		byName[manifest.Base(want[i].Path)] = i
 	}
 	err = list(filepath.Join(cache, folder), func(name []byte, kind uint8, inode uint64) {
 		switch i, found := byName[string(name)]; {
