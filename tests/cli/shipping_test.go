@@ -84,6 +84,16 @@ func (w watching) awaitSaid(text string) {
 	lab.Eventually(w.t, "the watch says "+text, func() bool { return strings.Contains(read(w.t, w.progress), text) })
 }
 
+func TestAWatchSendsNothingToADeckThatWasUnpaired(t *testing.T) {
+	u := onVirtualDeck(t)
+	u.script("exec xeyes")
+	w := u.watch("--no-build")
+	w.round("launched")
+	u.says("unpair")
+	lab.WriteFiles(t, u.Project, map[string]string{"build/new.txt": "new"})
+	w.round("not_paired")
+}
+
 func TestWatchingSources(t *testing.T) {
 	u := onVirtualDeck(t)
 	save := func(text string) { // at once, as editors do

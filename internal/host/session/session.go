@@ -80,6 +80,12 @@ func (s *Session) open() *api.Client {
 	return s.client
 }
 
+// Paired reports whether the Deck is among the pairings now. This computer, and one that the environment describes, never are.
+func (s *Session) Paired() bool {
+	_, err := decks.Find(s.Deck.Name)
+	return err == nil
+}
+
 // Connected reports whether there is a connection, or one is being made.
 func (s *Session) Connected() bool { return len(s.connecting) > 0 || s.open() != nil }
 

@@ -28,6 +28,10 @@ func Watch(
 ) error {
 	request.Launch, request.memory = true, new(scanMemory)
 	w := watcher{decks: decks, request: request, show: show, report: report, launched: map[*session.Session]bool{}}
+	w.paired = map[*session.Session]bool{}
+	for _, deck := range decks.Sessions {
+		w.paired[deck] = deck.Paired()
+	}
 	files := watch.New(request.Game, !request.Build, report)
 	for err := files.Settle(ctx); err == nil; {
 		if files.During(func() { w.round(ctx) }) {
@@ -52,6 +56,7 @@ type watcher struct {
 	request SendRequest
 	show    func([]session.Outcome[SendResult], error)
 	report  progress.Func
+	paired  map[*session.Session]bool // at the start
 
 	broken   error     // what is wrong with the project file now
 	title    api.Title // as the Decks in launched run it
@@ -84,7 +89,14 @@ func (w *watcher) send(
 		w.title, w.launched = title, map[*session.Session]bool{}
 	}
 	prepared.launched, w.missed = w.launched, nil
-	outcomes := session.Each(ctx, decks, report, prepared.Deliver)
+	outcomes := session.Each(ctx, decks, report,
+		func(ctx context.Context, deck *session.Session, report progress.Func) (SendResult, error) {
+			if w.paired[deck] && !deck.Paired() {
+				return SendResult{}, fault.New(fault.NotPaired, "%s has been unpaired since the watch began", deck.Deck.Name).
+					Fix("End the watch with Ctrl-C, or pair again.")
+			}
+			return prepared.Deliver(ctx, deck, report)
+		})
 	for i, deck := range decks.Sessions {
 		failure := outcomes[i].Error
 		w.launched[deck] = failure == nil
