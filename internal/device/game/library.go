@@ -110,8 +110,9 @@ func (l *Library) workFolders() []string {
 
 func workBeside(folder string) string { return filepath.Join(filepath.Dir(folder), ".deckhand-work") }
 
-func (g game) destination() receiver.Destination {
-	work := g.workFolder()
+func (g game) destination() receiver.Destination { return g.destinationIn(g.workFolder()) }
+
+func (g game) destinationIn(work string) receiver.Destination {
 	return receiver.Destination{
 		Live:      g.real,
 		Stage:     filepath.Join(work, "stage", g.id),

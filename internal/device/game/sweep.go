@@ -18,7 +18,7 @@ import (
 func (l *Library) Sweep() {
 	for _, work := range l.workFolders() {
 		trash := filepath.Join(work, "trash")
-		l.sweepStages(work, trash)
+		l.sweepStages(work)
 		l.sweepLinkCaches(work, trash)
 		receiver.CheckOutgoing(context.Background(), work)
 		receiver.EmptyTrash(trash)
@@ -27,15 +27,15 @@ func (l *Library) Sweep() {
 }
 
 // sweepStages gives up on sends that were cut a week ago.
-func (l *Library) sweepStages(work, trash string) {
+func (l *Library) sweepStages(work string) {
 	stages, _ := os.ReadDir(filepath.Join(work, "stage"))
 	for _, stage := range stages {
 		if info, err := stage.Info(); err != nil || time.Since(info.ModTime()) < 7*24*time.Hour {
 			continue
 		}
 		claim := api.Claim{ID: stage.Name(), Job: api.Job{By: "housekeeping"}}
-		if _, release, err := l.claim(context.Background(), claim, progress.Discard); err == nil {
-			_ = receiver.Discard(filepath.Join(work, "stage", stage.Name()), trash)
+		if g, release, err := l.claim(context.Background(), claim, progress.Discard); err == nil {
+			_ = g.destinationIn(work).DropStage(context.Background())
 			release()
 		}
 	}
@@ -47,10 +47,13 @@ func (l *Library) sweepLinkCaches(work, trash string) {
 	caches, _ := os.ReadDir(folder)
 	for _, cache := range caches {
 		g, err := l.game(strings.TrimPrefix(cache.Name(), ".")) // a dot marks one that is being built
-		if err == nil && g.mustBeSent() == nil && g.workFolder() == work {
-			g.destination().Tidy(context.Background())
-		} else {
+		switch {
+		case err != nil:
 			_ = receiver.Discard(filepath.Join(folder, cache.Name()), trash)
+		case g.mustBeSent() == nil && g.workFolder() == work:
+			g.destination().Tidy(context.Background())
+		default:
+			_ = g.destinationIn(work).DropLinkCache(context.Background())
 		}
 	}
 }

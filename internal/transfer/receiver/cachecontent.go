@@ -60,19 +60,6 @@ func (c cacheContent) of(next, read manifest.Manifest) cacheContent {
 	return kept
 }
 
-// prune deletes the others. It calls rescue with each name before that.
-func (c cacheContent) prune(cache string, rescue func(name string) error) error {
-	for _, name := range c.others {
-		if err := rescue(name); err != nil {
-			return err
-		}
-		if err := RemoveAll(filepath.Join(cache, name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // match marks in has what one folder of a link cache holds of want, and names its subfolders and all else in it.
 func match(cache, folder string, want manifest.Manifest, has []bool) (subfolders, unwanted []string, err error) {
 	children := slices.Collect(want.Children(folder))

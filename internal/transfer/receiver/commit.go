@@ -125,8 +125,8 @@ func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 		}
 		MergeKept(ctx, keptIn(t.work()), t.Aside)
 	}
-	if p.fromCache {
-		_ = os.Rename(old, t.unfinishedCache()) // if this fails, it goes to the trash
+	if !t.Clean {
+		err = errors.Join(err, t.retire(ctx, old))
 	}
 	return errors.Join(err, Discard(t.Stage, t.Trash))
 }

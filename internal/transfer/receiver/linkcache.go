@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -32,7 +32,7 @@ func LinkCachesIn(work string) string { return filepath.Join(work, "twins") }
 
 func cacheable(e *manifest.Entry) bool { return e.Kind == manifest.File && e.Size < cacheBelow }
 
-// unfinishedCache holds the old build between the exchange and Tidy, which makes the link cache of it.
+// unfinishedCache holds the old build between the exchange and Tidy, which makes the link cache of it or deletes it.
 func (d Destination) unfinishedCache() string {
 	return filepath.Join(filepath.Dir(d.LinkCache), "."+filepath.Base(d.LinkCache))
 }
@@ -67,94 +67,90 @@ func (t *transfer) adoptLinkCache(ctx context.Context, p *plan) (has []bool, err
 			l.to.Stamp, l.to.Perm, l.to.Settled = l.from.Stamp, l.from.Perm, l.from.Settled
 		}
 	}
-	has, err = t.pruneLinkCache(ctx, t.wanted)
-	if err != nil {
-		return nil, err
-	}
-	p.fromCache = has != nil && os.Rename(t.LinkCache, t.next()) == nil
-	if !p.fromCache {
-		return make([]bool, len(t.wanted)), errors.Join(Discard(t.LinkCache, t.Trash), os.Mkdir(t.next(), 0o755))
-	}
-	p.links = slices.DeleteFunc(p.links, func(l link) bool { return has[l.index] })
-	return has, nil
-}
-
-// pruneLinkCache gives nil if the link cache is of no use. It was once the game's folder, and a shell
-// that has sat in it since may have written there, so whatever is not ours is kept aside.
-func (t *transfer) pruneLinkCache(ctx context.Context, want manifest.Manifest) (has []bool, err error) {
-	if t.inherited { // the game was deleted by hand
-		return nil, nil
-	}
 	content, unusable := t.cached()
-	if unusable != nil {
-		return nil, nil
-	}
-	content = content.of(want, t.live)
-	var kept linker
-	liveInodes := sync.OnceValue(func() map[uint64]bool {
-		inodes := map[uint64]bool{}
-		for i := range t.live {
-			inodes[t.live[i].Stamp.Inode] = true
+	if unusable == nil && !t.inherited { // or else the game was deleted by hand
+		content = content.of(t.wanted, t.live)
+		cache := former{root: t.LinkCache, aside: t.Aside, sent: []manifest.Manifest{t.sent}}
+		p.fromCache = cache.prune(ctx, content.others) == nil && t.stageLinkCache(content.has) == nil
+		for _, name := range cache.kept {
+			t.reportAside(name)
 		}
-		return inodes
-	})
-	isLive := func(e *manifest.Entry) bool {
-		live := t.live.Find(e.Path)
-		return live != nil && live.Stamp.Inode == e.Stamp.Inode || liveInodes()[e.Stamp.Inode] // it may have been renamed
 	}
-	unusable = content.prune(t.LinkCache, func(name string) error {
-		found, _ := manifest.Walk(ctx, t.LinkCache, name, nil) // if it is a folder
-		if top, err := describe(t.LinkCache, name); err == nil && top.Kind != manifest.Folder {
-			found = manifest.Manifest{top}
-		}
-		found = slices.DeleteFunc(found, func(e manifest.Entry) bool {
-			return e.Kind == manifest.Folder || e.Kind == manifest.File && isLive(&e)
-		})
-		_, err = found.Hash(ctx, t.LinkCache, nil, nil)
-		for i := 0; i < len(found) && err == nil; i++ {
-			if e := &found[i]; !e.SameContent(t.sent.Find(e.Path)) {
-				err = kept.link(t.LinkCache, filepath.Join(t.Aside, strays), e)
-				t.reportAside(path.Join(strays, e.Path))
-			}
-		}
-		return err
-	})
-	if unusable == nil {
-		has = content.has
+	if !p.fromCache {
+		return make([]bool, len(t.wanted)), errors.Join(t.dropFormer(ctx, t.LinkCache), os.Mkdir(t.next(), 0o755))
 	}
-	return has, errors.Join(err, kept.sync())
+	p.links = slices.DeleteFunc(p.links, func(l link) bool { return content.has[l.index] })
+	return content.has, nil
 }
 
-// strays is the folder in Aside for files found in a link cache. No file of a build has this name.
-const strays = manifest.OwnFolder
+// additions lists the names that a transfer gives to files in a staged link cache. Any other there is not the transfer's.
+func (d Destination) additions() string { return filepath.Join(d.Stage, "additions") }
 
-// Tidy does what can wait until a transfer has been answered: it builds
-// the link cache, reads the outgoing files, and empties the trash.
-func (d Destination) Tidy(ctx context.Context) {
-	if unlock, err := lockWork(ctx, d.work()); err == nil {
-		d.buildLinkCache(ctx)
-		d.primeMonitors(ctx)
-		unlock()
+func (t *transfer) stageLinkCache(has []bool) error {
+	var names []byte
+	for i := range t.wanted {
+		if e := &t.wanted[i]; !has[i] && e.Kind != manifest.Folder {
+			names = append(append(names, e.Path...), 0)
+		}
 	}
-	CheckOutgoing(ctx, d.work())
-	EmptyTrash(d.Trash)
+	err := os.WriteFile(t.additions(), names, 0o600)
+	if err == nil {
+		err = os.Rename(t.LinkCache, t.next())
+	}
+	if err != nil {
+		_ = os.Remove(t.additions())
+	}
+	return err
+}
+
+// reclaimLinkCache undoes stageLinkCache after a cut, and leaves only what had arrived in the stage.
+func (d Destination) reclaimLinkCache(ctx context.Context) error {
+	names, err := os.ReadFile(d.additions())
+	if err != nil {
+		return nil
+	}
+	arrived := d.cutFolder()
+	_ = os.Mkdir(arrived, 0o700)
+	for i, name := range splitNames(names) {
+		if file := filepath.Join(d.next(), name); os.Rename(file, filepath.Join(arrived, strconv.Itoa(i))) != nil {
+			_ = os.Remove(file) // the disk may be full
+		}
+	}
+	if err := d.retire(ctx, d.next()); err != nil {
+		return err
+	}
+	return os.Remove(d.additions())
+}
+
+// retire leaves a folder that was the game's, if it exists, to buildLinkCache.
+func (d Destination) retire(ctx context.Context, folder string) error {
+	if _, err := os.Lstat(folder); err != nil {
+		return nil
+	}
+	if err := d.dropFormer(ctx, d.unfinishedCache()); err != nil {
+		return err
+	}
+	return os.Rename(folder, d.unfinishedCache())
 }
 
 // buildLinkCache reports no failure, as a transfer does without the link cache.
 func (d Destination) buildLinkCache(ctx context.Context) {
-	if _, err := os.Lstat(d.LinkCache); err == nil {
-		return
+	if _, err := os.Lstat(d.LinkCache); err != nil {
+		if sent, _ := Sent(d.Live); deservesCache(sent) && d.linkAll(ctx, sent) == nil {
+			_ = os.Rename(d.unfinishedCache(), d.LinkCache)
+		}
 	}
-	sent, _ := Sent(d.Live)
+	_ = d.dropFormer(ctx, d.unfinishedCache())
+}
+
+func deservesCache(build manifest.Manifest) bool {
 	small := 0
-	for i := range sent {
-		if cacheable(&sent[i]) {
+	for i := range build {
+		if cacheable(&build[i]) {
 			small++
 		}
 	}
-	if small < cacheFrom || d.linkAll(ctx, sent) != nil || os.Rename(d.unfinishedCache(), d.LinkCache) != nil {
-		_ = Discard(d.unfinishedCache(), d.Trash)
-	}
+	return small >= cacheFrom
 }
 
 func (d Destination) linkAll(ctx context.Context, sent manifest.Manifest) error {
@@ -164,7 +160,9 @@ func (d Destination) linkAll(ctx context.Context, sent manifest.Manifest) error 
 	}
 	content, err := readCache(ctx, cache, sent)
 	if err == nil {
-		err = content.prune(cache, func(string) error { return nil })
+		own, _ := Sent(cache)
+		old := former{root: cache, aside: d.Aside, sent: []manifest.Manifest{own, sent}}
+		err = errors.Join(old.prune(ctx, content.others), old.tellLater(d.work()))
 	}
 	var lacking []*manifest.Entry
 	for i := 0; i < len(sent) && err == nil; i++ {
@@ -174,13 +172,21 @@ func (d Destination) linkAll(ctx context.Context, sent manifest.Manifest) error 
 			lacking = append(lacking, e)
 		}
 	}
-	if err != nil || len(lacking) == 0 {
+	if err == nil && len(lacking) > 0 {
+		err = d.linkLacking(ctx, sent, lacking)
+	}
+	if err != nil {
 		return err
 	}
-	err = manifest.Each(ctx, lacking, func(e *manifest.Entry) error {
+	// Should the game be deleted by hand, this says what is ours.
+	return new(linker).link(d.Live, cache, &manifest.Entry{Path: manifestIn(""), Kind: manifest.File})
+}
+
+func (d Destination) linkLacking(ctx context.Context, sent manifest.Manifest, lacking []*manifest.Entry) error {
+	err := manifest.Each(ctx, lacking, func(e *manifest.Entry) error {
 		// A link changes a file's stamp, which may be renewed only if it was good until then.
 		if now, err := describe(d.Live, e.Path); err == nil && e.Settled && now.Stamp == e.Stamp {
-			_ = errors.Join(os.Link(filepath.Join(d.Live, e.Path), filepath.Join(cache, e.Path)), restamp(d.Live, e))
+			_ = errors.Join(os.Link(filepath.Join(d.Live, e.Path), filepath.Join(d.unfinishedCache(), e.Path)), restamp(d.Live, e))
 		}
 		return nil
 	})

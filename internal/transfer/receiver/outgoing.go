@@ -120,7 +120,11 @@ func noteUnreported(work string, paths []string) error {
 
 func unreported(work string) []string {
 	text, _ := os.ReadFile(unreportedIn(work))
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
+	return splitNames(text)
+}
+
+func splitNames(list []byte) []string {
+	return strings.FieldsFunc(string(list), func(r rune) bool { return r == 0 })
 }
 
 func (t *transfer) reportKeptEarlier() {

@@ -27,7 +27,7 @@ type Destination struct {
 	Live      string // the game's folder
 	Stage     string // for the build that is arriving, and what cut transfers left
 	Aside     string // for files in the build's way that we did not write
-	Trash     string // for the replaced build; see Tidy
+	Trash     string // for what is known to be spare; see Tidy
 	LinkCache string // for links to the files of a build that has many
 
 	// Similar lists other folders that transfers made. Chunks are copied from them, but no file is shared with them.
@@ -58,7 +58,7 @@ func (d Destination) Receive(ctx context.Context, link io.ReadWriter, report pro
 	err := t.run(ctx)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		full := fault.New(fault.DiskFull, "the Deck's disk filled up during the send; it keeps the build that it had")
-		err = errors.Join(full.Fix(freeSpaceRemedy), RemoveAll(d.Stage))
+		err = errors.Join(full.Fix(freeSpaceRemedy), d.DropStage(ctx))
 	}
 	t.summary.Wire = counted.count
 	return t.summary, err
@@ -92,6 +92,9 @@ func (t *transfer) run(ctx context.Context) error {
 	if t.Monitors == nil { // this spares only the second listing
 		t.Monitors = new(Monitors)
 		defer t.Monitors.Close()
+	}
+	if err := t.reclaimLinkCache(ctx); err != nil {
+		return err
 	}
 	if _, err := os.Lstat(t.unfinishedCache()); err == nil {
 		t.buildLinkCache(ctx)
@@ -154,7 +157,7 @@ func (t *transfer) label(folder string) error {
 }
 
 // next is the folder being built.
-func (t *transfer) next() string { return filepath.Join(t.Stage, "next") }
+func (d Destination) next() string { return filepath.Join(d.Stage, "next") }
 
 // manifestIn names a folder's manifest. It lies inside, so that it is exchanged with the files.
 func manifestIn(folder string) string { return filepath.Join(folder, manifest.OwnFolder, "manifest") }

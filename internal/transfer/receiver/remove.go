@@ -18,12 +18,14 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 		return nil, err
 	}
 	defer unlock()
+	if err := d.reclaimLinkCache(ctx); err != nil {
+		return nil, err
+	}
 	d.Verify = true
 	t := transfer{Destination: d}
 	if _, err := t.survey(ctx); err != nil {
 		return nil, err
 	}
-	defer t.readLinkCache(ctx)()
 	var kept linker
 	for i := range t.live {
 		if e := &t.live[i]; e.Kind != manifest.Folder && !t.asSent(e) {
@@ -36,13 +38,19 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	if err := kept.sync(); err != nil {
 		return nil, err
 	}
-	if _, err := t.pruneLinkCache(ctx, t.live); err != nil {
+	for _, root := range []string{d.unfinishedCache(), d.LinkCache} {
+		cache := d.formerAt(root)
+		if err := cache.deleteWhole(ctx, d.Trash); err != nil {
+			return nil, err
+		}
+		aside = append(aside, cache.kept...)
+	}
+	if err := d.retire(ctx, d.Live); err != nil { // which takes it away at once
 		return nil, err
 	}
-	for _, folder := range []string{d.Live, d.Stage, d.LinkCache, d.unfinishedCache()} {
-		err = errors.Join(err, Discard(folder, d.Trash))
-	}
+	game := former{root: d.unfinishedCache(), aside: d.Aside, read: t.live}
+	err = errors.Join(game.prune(ctx, []string{""}), Discard(d.Stage, d.Trash))
 	EmptyTrash(d.Trash) // MergeKept passes over a file that has a name there
 	MergeKept(ctx, keptIn(d.work()), d.Aside)
-	return append(aside, t.summary.Aside...), err
+	return append(aside, game.kept...), err
 }

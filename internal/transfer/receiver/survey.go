@@ -121,10 +121,15 @@ func (t *transfer) unlinkLeftovers() error {
 	})
 }
 
+// cutFolder names a new folder for what a cut transfer had received.
+func (d Destination) cutFolder() string {
+	return filepath.Join(d.Stage, fmt.Sprintf("cut-%020d", time.Now().UnixNano()))
+}
+
 // surveyLeftovers reads what cut transfers had received. Resuming needs no
 // journal: a chunk counts if its bytes are there, however the cut came.
 func (t *transfer) surveyLeftovers(ctx context.Context) error {
-	err := os.Rename(t.next(), filepath.Join(t.Stage, fmt.Sprintf("cut-%020d", time.Now().UnixNano())))
+	err := os.Rename(t.next(), t.cutFolder())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -1,0 +1,127 @@
+//go:build linux
+
+package transfer_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"deckhand/internal/lab"
+)
+
+// shellIn sits in the game's folder, wherever that goes.
+func (r *rig) shellIn() *os.Root {
+	shell, err := os.OpenRoot(r.Live)
+	lab.Must(r.t, err)
+	r.t.Cleanup(func() { shell.Close() })
+	return shell
+}
+
+// saved lists the files of the game's folder and of kept, by their content. Those of kept must be the user's.
+func (r *rig) saved() map[string]bool {
+	found := map[string]bool{}
+	for _, root := range []string{r.Live, filepath.Dir(r.Aside)} {
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				text, _ := os.ReadFile(path)
+				if found[string(text)] = true; root != r.Live && !strings.HasPrefix(string(text), "mine") {
+					r.t.Errorf("%s was kept aside, although it is the build's", path)
+				}
+			}
+			return nil
+		})
+	}
+	return found
+}
+
+func TestWhatAShellWritesOutlivesEveryFateOfItsFolder(t *testing.T) {
+	cut := func(r *rig) {
+		r.write(map[string]string{"archive": noise(1, 1<<20), "small": "new"})
+		lab.Must(r.t, os.Symlink("small", r.here("link")))
+		r.cutAfter = 500 << 10
+		if _, err := r.try(); err == nil {
+			r.t.Fatal("the send was not cut")
+		}
+		r.cutAfter = 0
+	}
+	deleteByHand := func(r *rig) { lab.Must(r.t, os.RemoveAll(r.Live)) }
+	send := func(r *rig) { r.mirror(nil) }
+	remove := func(r *rig) {
+		_, err := r.Remove(r.t.Context())
+		lab.Must(r.t, err)
+	}
+	sweep := func(r *rig) {
+		lab.Must(r.t, r.DropStage(r.t.Context()))
+		lab.Must(r.t, r.DropLinkCache(r.t.Context()))
+	}
+	shrink := func(r *rig) { lab.Must(r.t, os.RemoveAll(r.here("many"))) }
+	resume := func(r *rig) {
+		if sent := r.mirror(nil).Sent; sent > 800<<10 {
+			r.t.Errorf("%d bytes travelled, as if none had before", sent)
+		}
+	}
+	for name, c := range map[string]struct{ before, after func(*rig) }{
+		"cut, then sent": {cut, resume}, "cut, then removed": {cut, remove}, "cut, then swept": {cut, sweep},
+		"deleted, then sent": {deleteByHand, send}, "deleted, then removed": {deleteByHand, remove},
+		"deleted, then swept": {deleteByHand, sweep}, "shrunk": {shrink, send},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, nil)
+			r.writeMany()
+			r.send()
+			shell := r.shellIn()
+			r.write(map[string]string{"game": "2"})
+			r.send()
+			c.before(r)
+			lab.Must(t, shell.WriteFile("many/note", []byte("mine"), 0o644))
+			c.after(r)
+			if !r.saved()["mine"] {
+				t.Error("the note is lost")
+			}
+		})
+	}
+}
+
+func TestNoFileIsLostThatIsWrittenAsTheFolderIsReplaced(t *testing.T) {
+	for _, c := range []struct{ many, remove bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
+		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+			r := newRig(t, map[string]string{"game": "1"})
+			if c.many {
+				r.writeMany()
+			}
+			r.send()
+			shell := r.shellIn()
+			var written []string
+			var writer sync.WaitGroup
+			writer.Go(func() { // until its folder has gone
+				for i := 0; t.Context().Err() == nil; i++ {
+					text := fmt.Sprint("mine", i)
+					if shell.WriteFile(text, []byte(text), 0o644) != nil {
+						return
+					}
+					written = append(written, text)
+					time.Sleep(time.Millisecond)
+				}
+			})
+			if !c.remove {
+				r.write(map[string]string{"game": "2"})
+				r.send()
+			}
+			_, err := r.Remove(t.Context())
+			lab.Must(t, err)
+			writer.Wait()
+			saved := r.saved()
+			for _, text := range written {
+				if !saved[text] {
+					t.Errorf("%s is lost, of %d", text, len(written))
+				}
+			}
+		})
+	}
+}
