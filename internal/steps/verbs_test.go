@@ -83,3 +83,15 @@ func TestExpectationsAreWhatIsFound(t *testing.T) {
 		t.Errorf("flows can expect %q", got)
 	}
 }
+
+func TestClicksAndLettingGoActAsTheyEnd(t *testing.T) {
+	for line, want := range map[string]bool{
+		"mouse click at 5 5": true, `mouse click text "Play"`: true, "mouse drag 1 1 9 9": true, "key up a": true, "release": true,
+		"key tap a": false, "key down a": false, "mouse moveto 5 5": false, "wait 5": false,
+	} {
+		sequence, err := Parse([]string{line})
+		if err != nil || sequence[len(sequence)-1].ActsAsItEnds() != want {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+}

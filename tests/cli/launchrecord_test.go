@@ -33,7 +33,8 @@ function love.keypressed(key)
 	if key == "s" then print("SCRIPT ERROR: no wind\n   at: _process (res://kite.gd:7)") end
 	if key == "t" then print(select(2, xpcall(error, debug.traceback, "Error: caught"))) end
 	if key == "w" then love.event.quit() end
-end`
+end
+function love.keyreleased(key) if key == "r" then error("the rope slipped") end end`
 
 func withKite(t *testing.T, launcher string) *user {
 	u := onVirtualDeck(t)
@@ -126,6 +127,13 @@ func TestLovesErrorScreen(t *testing.T) {
 		out = []byte(u.fails(fault.GameFailed, "input", "wait 60s"))
 	}
 	wantText(t, string(out), "fatal error", "Kite.png")
+}
+
+func TestReadingAnErrorScreenIsNoPass(t *testing.T) {
+	u := withKite(t, execKite)
+	agent := u.StartMCP()
+	wantToolError(t, agent.Call("input", `{"steps": ["key tap r"], "read": true}`), "game_failed", "the rope slipped")
+	wantToolError(t, agent.Call("screenshot", `{"read": true}`), "game_failed", "the rope slipped")
 }
 
 func TestTheStatesOfAGame(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 	"deckhand/internal/device/input"
 	"deckhand/internal/device/screen"
 	"deckhand/internal/fault"
+	"deckhand/internal/pause"
 	"deckhand/internal/steps"
 )
 
@@ -63,6 +64,9 @@ func (p *Player) Play(
 	return p.Converse(ctx, client, request, emit, strings.NewReader(""))
 }
 
+// reactionTime lets a game draw its answer to the last event, which the next frame or two do not show yet.
+const reactionTime = 50 * time.Millisecond
+
 // Converse is Play for a host that answers the looks of text steps.
 func (p *Player) Converse(
 	ctx, client context.Context, request api.InputRequest, emit func(api.InputEvent), answers io.Reader,
@@ -70,6 +74,9 @@ func (p *Player) Converse(
 	result, err := p.play(ctx, client, request, emit, answers)
 	if err != nil || request.ThenLook == "" {
 		return result, err
+	}
+	if n := len(request.Steps); n > 0 && request.Steps[n-1].ActsAsItEnds() {
+		_ = pause.For(ctx, reactionTime)
 	}
 	// It is a sequence of its own, so that a failure lets go of nothing.
 	request.Steps = []steps.Step{{Verb: steps.Screenshot, Text: request.ThenLook, Source: "screenshot"}}

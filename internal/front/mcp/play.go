@@ -51,7 +51,8 @@ func screenshot(c *call, args struct {
 		}
 	}
 	if args.Read {
-		return c.read(d, reading.Request{Region: shot.Region, Overlays: args.Steam != nil && *args.Steam})
+		err := c.read(d, reading.Request{Region: shot.Region, Overlays: args.Steam != nil && *args.Steam})
+		return cmp.Or(err, c.tellOfGame(c.meetGame(d)))
 	}
 	result, pictures, err := c.capture(d, "the screen.png", shot)
 	if err == nil && args.Region == nil && args.MaxSize == 0 {
@@ -62,11 +63,24 @@ func screenshot(c *call, args struct {
 
 // tellOfGame makes an error of a crash or a fatal error, and warns of anything else.
 func (c *call) tellOfGame(result drive.Result) error {
-	if result.Launch != nil && result.Launch.Failed() {
-		return result.Launch.Failure(fault.GameFailed)
+	failure := failureOf(result, fault.GameFailed)
+	if failure == nil {
+		result.Warn(c.report)
 	}
-	result.Warn(c.report)
+	return failure
+}
+
+func failureOf(result drive.Result, code fault.Code) error {
+	if result.Launch != nil && result.Launch.Failed() {
+		return result.Launch.Failure(code)
+	}
 	return nil
+}
+
+// meetGame learns what has become of the game, which reading the screen does not.
+func (c *call) meetGame(d *deck) drive.Result {
+	met, _ := drive.Input(c.ctx, d.Session, drive.Request{Folder: c.Project, Game: c.Game, WatchGame: true}, c.report)
+	return met
 }
 
 // defaultSide honours ElfDeckAI's setting, in which 0 is full size.
@@ -168,6 +182,9 @@ func input(c *call, args inputArgs) error {
 	c.sayState(d, result)
 	if reads && err == nil {
 		err = c.read(d, reading.Request{Settle: inputSettles})
+		if slices.ContainsFunc(sequence, steps.Step.Plays) {
+			failure = failureOf(c.meetGame(d), fault.GameFailed) // the last step may have crashed it since
+		}
 	}
 	return cmp.Or(failure, err)
 }

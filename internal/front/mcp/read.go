@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"image"
 	"time"
 
@@ -60,7 +61,8 @@ func launch(c *call, args struct {
 		if err := c.answer(result, nil); err != nil || !args.Read {
 			return err
 		}
-		return c.read(d, reading.Request{Settle: launchSettles})
+		err := c.read(d, reading.Request{Settle: launchSettles})
+		return cmp.Or(failureOf(c.meetGame(d), fault.LaunchFailed), err)
 	})
 }
 

@@ -93,7 +93,7 @@ func (w *watcher) send(
 		func(ctx context.Context, deck *session.Session, report progress.Func) (SendResult, error) {
 			if w.paired[deck] && !deck.Paired() {
 				return SendResult{}, fault.New(fault.NotPaired, "%s has been unpaired since the watch began", deck.Deck.Name).
-					Fix("End the watch with Ctrl-C, or pair again.")
+					Fix("End the watch with Ctrl-C, or pair again under that name.")
 			}
 			return prepared.Deliver(ctx, deck, report)
 		})
