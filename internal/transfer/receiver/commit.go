@@ -54,6 +54,10 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	// After a crash from here on, either folder may be in the stage, and each has a manifest to say what is ours.
+	if err := os.WriteFile(t.additions(), nil, 0o600); err != nil {
+		return err
+	}
 	if err := exchange(next, t.Live); err != nil {
 		return err
 	}

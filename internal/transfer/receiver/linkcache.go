@@ -103,7 +103,7 @@ func (t *transfer) stageLinkCache(has []bool) error {
 	return err
 }
 
-// reclaimLinkCache undoes stageLinkCache after a cut, and leaves only what had arrived in the stage.
+// reclaimLinkCache takes a folder that was once the game's out of the stage after a cut, and leaves only what had arrived.
 func (d Destination) reclaimLinkCache(ctx context.Context) error {
 	names, err := os.ReadFile(d.additions())
 	if err != nil {
