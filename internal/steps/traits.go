@@ -51,9 +51,9 @@ func Any(sequence []Step, traits Trait) bool {
 // Plays reports whether a step is in vain without a game. Letting go, thawing and screenshots are not.
 func (s Step) Plays() bool { return s.Is(Presses|Checks|Freezes) || s.Verb == Wait }
 
-// ActsAsItEnds reports whether a game answers a step only once it is over: a click, or letting go.
+// ActsAsItEnds reports whether a game answers a step only once it is over, as buttons on a screen do a click.
 func (s Step) ActsAsItEnds() bool {
-	return s.Verb == ClickText || s.Verb == Tap && s.Is(UsesMouse) || s.Verb == Release || s.Verb == Set && !s.Is(Presses)
+	return s.Verb == ClickText || s.Is(UsesMouse) && (s.Verb == Tap || s.Verb == Set && !s.Is(Presses))
 }
 
 // IsTimedPlay reports whether a step is of the kind that steers a game, rather than choosing in a menu.

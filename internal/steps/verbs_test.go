@@ -84,10 +84,10 @@ func TestExpectationsAreWhatIsFound(t *testing.T) {
 	}
 }
 
-func TestClicksAndLettingGoActAsTheyEnd(t *testing.T) {
+func TestClicksActAsTheyEnd(t *testing.T) {
 	for line, want := range map[string]bool{
-		"mouse click at 5 5": true, `mouse click text "Play"`: true, "mouse drag 1 1 9 9": true, "key up a": true, "release": true,
-		"key tap a": false, "key down a": false, "mouse moveto 5 5": false, "wait 5": false,
+		"mouse click at 5 5": true, `mouse click text "Play"`: true, "mouse drag 1 1 9 9": true, "mouse up left": true,
+		"key up a": false, "mouse down left": false, "key tap a": false, "key down a": false, "mouse moveto 5 5": false, "wait 5": false,
 	} {
 		sequence, err := Parse([]string{line})
 		if err != nil || sequence[len(sequence)-1].ActsAsItEnds() != want {
