@@ -122,6 +122,7 @@ func (o *outage) cutAtTheSwap() {
 	o.nextBuild(smallBuild)
 	shell := o.deck.login()
 	o.sendAndCut(func() {
+		o.awaitBytes(smallBuild / 4) // or the loop below could starve the login, on an emulated CPU
 		o.link.Resume()
 		shell.run(fmt.Sprintf("until grep -qsx %d %s/version; do :; done; echo >other; sync other", o.builds, lab.GameFolder))
 	})
