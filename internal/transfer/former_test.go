@@ -4,6 +4,7 @@ package transfer_test
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -123,5 +124,60 @@ func TestNoFileIsLostThatIsWrittenAsTheFolderIsReplaced(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestASendThatStopsAtTheExchangeIsNotSentAgain(t *testing.T) {
+	for _, many := range []bool{false, true} {
+		r := newRig(t, map[string]string{"game": "1"})
+		if many {
+			r.writeMany()
+		}
+		r.send()
+		r.write(map[string]string{"archive": noise(1, 1<<20)})
+		proceed := r.Prepare
+		r.Prepare = func(string) error { return io.ErrClosedPipe }
+		if _, err := r.try(); err == nil {
+			t.Fatal("the send went through")
+		}
+		r.Prepare = proceed
+		if sent := r.mirror(nil).Sent; sent != 0 {
+			t.Errorf("with many files = %v, %d bytes travelled again", many, sent)
+		}
+		r.saved()
+	}
+}
+
+func TestAnOldFolderThatCannotLeaveTheStageIsKept(t *testing.T) {
+	for _, many := range []bool{false, true} {
+		r := newRig(t, map[string]string{"game": "1"})
+		if many {
+			r.writeMany()
+		}
+		r.send()
+		shell, caches := r.shellIn(), filepath.Dir(r.LinkCache)
+		r.write(map[string]string{"game": "2", "note": "the build's"})
+		r.untidy, r.Prepare = true, func(string) error { return os.Remove(caches) }
+		if summary, err := r.try(); err == nil || !summary.Replaced {
+			t.Fatalf("%+v, %v", summary, err)
+		}
+		lab.Must(t, shell.WriteFile("note", []byte("mine"), 0o644))
+		r.mirror(nil)
+		r.Tidy(t.Context())
+		if !r.saved()["mine"] {
+			t.Errorf("with many files = %v, the note is lost", many)
+		}
+	}
+}
+
+func TestALinkCacheThatNoManifestDescribesIsKeptWhole(t *testing.T) {
+	r := newRig(t, map[string]string{"game": "1"})
+	lab.WriteFiles(t, r.LinkCache, map[string]string{"a": "mine", "folder/b": "mine too"})
+	r.mirror(nil)
+	if saved := r.saved(); !saved["mine"] || !saved["mine too"] {
+		t.Errorf("%v", saved)
+	}
+	if r.mirror(nil); len(r.warnings) != 1 {
+		t.Errorf("%q", r.warnings)
 	}
 }

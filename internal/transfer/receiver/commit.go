@@ -33,7 +33,7 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 	if err := manifest.Each(ctx, p.writes, func(e *manifest.Entry) error { return restamp(next, e) }); err != nil {
 		return err
 	}
-	if err := errors.Join(t.wanted.Save(manifestIn(next)), t.label(next)); err != nil {
+	if err := errors.Join(t.wanted.Save(manifestIn(next)), t.label(next), t.markNewFolder()); err != nil {
 		return err
 	}
 	// The slow sync comes before the game is stopped.
@@ -52,10 +52,6 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 	}
 	time.Sleep(time.Until(written.Add(manifest.ClockTick))) // from here on, a write changes a stamp
 	if err := ctx.Err(); err != nil {
-		return err
-	}
-	// After a crash from here on, either folder may be in the stage, and each has a manifest to say what is ours.
-	if err := os.WriteFile(t.additions(), nil, 0o600); err != nil {
 		return err
 	}
 	if err := exchange(next, t.Live); err != nil {
@@ -130,7 +126,9 @@ func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 		MergeKept(ctx, keptIn(t.work()), t.Aside)
 	}
 	if !t.Clean {
-		err = errors.Join(err, t.retire(ctx, old))
+		if stuck := t.retire(ctx, old); stuck != nil {
+			return errors.Join(err, stuck) // it stays in the stage, for the next transfer to reclaim
+		}
 	}
 	return errors.Join(err, Discard(t.Stage, t.Trash))
 }

@@ -35,6 +35,9 @@ const strays = manifest.OwnFolder
 // formerAt knows the files of the game's manifest, and of the one that the folder has itself.
 func (d Destination) formerAt(root string) *former {
 	f := &former{root: root, aside: d.Aside}
+	if _, err := os.Lstat(root); err != nil {
+		return f
+	}
 	for _, folder := range []string{root, d.Live} {
 		if sent, _ := Sent(folder); sent != nil {
 			f.sent = append(f.sent, sent)
@@ -43,12 +46,15 @@ func (d Destination) formerAt(root string) *former {
 	return f
 }
 
-// deleteWhole lets a folder go unread if no manifest says what is ours in it, or all of an old build would be kept.
-func (f *former) deleteWhole(ctx context.Context, trash string) error {
-	if len(f.sent) == 0 {
-		return Discard(f.root, trash)
+// deleteWhole keeps a folder in one piece if no manifest says what is ours in it, unless it is empty.
+func (f *former) deleteWhole(ctx context.Context) error {
+	if len(f.sent) > 0 {
+		return f.prune(ctx, []string{""})
 	}
-	return f.prune(ctx, []string{""})
+	if err := os.Remove(f.root); err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return errors.Join(f.keep(""), f.folders.sync())
 }
 
 // prune deletes some names, and makes what it kept of them durable.

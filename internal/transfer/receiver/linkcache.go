@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -101,36 +100,6 @@ func (t *transfer) stageLinkCache(has []bool) error {
 		_ = os.Remove(t.additions())
 	}
 	return err
-}
-
-// reclaimLinkCache takes a folder that was once the game's out of the stage after a cut, and leaves only what had arrived.
-func (d Destination) reclaimLinkCache(ctx context.Context) error {
-	names, err := os.ReadFile(d.additions())
-	if err != nil {
-		return nil
-	}
-	arrived := d.cutFolder()
-	_ = os.Mkdir(arrived, 0o700)
-	for i, name := range splitNames(names) {
-		if file := filepath.Join(d.next(), name); os.Rename(file, filepath.Join(arrived, strconv.Itoa(i))) != nil {
-			_ = os.Remove(file) // the disk may be full
-		}
-	}
-	if err := d.retire(ctx, d.next()); err != nil {
-		return err
-	}
-	return os.Remove(d.additions())
-}
-
-// retire leaves a folder that was the game's, if it exists, to buildLinkCache.
-func (d Destination) retire(ctx context.Context, folder string) error {
-	if _, err := os.Lstat(folder); err != nil {
-		return nil
-	}
-	if err := d.dropFormer(ctx, d.unfinishedCache()); err != nil {
-		return err
-	}
-	return os.Rename(folder, d.unfinishedCache())
 }
 
 // buildLinkCache reports no failure, as a transfer does without the link cache.

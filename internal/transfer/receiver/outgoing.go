@@ -129,7 +129,7 @@ func splitNames(list []byte) []string {
 
 func (t *transfer) reportKeptEarlier() {
 	for _, path := range unreported(t.work()) {
-		t.report.Warnf("An earlier send replaced a file that had changed on the Deck. The Deck's copy is in %s", path)
+		t.report.Warnf("An earlier build's folder on the Deck held something that deckhand may not have sent. It is kept in %s", path)
 		_ = os.Remove(unreportedIn(t.work()))
 	}
 }

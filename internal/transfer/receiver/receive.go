@@ -93,7 +93,7 @@ func (t *transfer) run(ctx context.Context) error {
 		t.Monitors = new(Monitors)
 		defer t.Monitors.Close()
 	}
-	if err := t.reclaimLinkCache(ctx); err != nil {
+	if err := t.reclaim(ctx); err != nil {
 		return err
 	}
 	if _, err := os.Lstat(t.unfinishedCache()); err == nil {

@@ -18,7 +18,7 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 		return nil, err
 	}
 	defer unlock()
-	if err := d.reclaimLinkCache(ctx); err != nil {
+	if err := d.reclaim(ctx); err != nil {
 		return nil, err
 	}
 	d.Verify = true
@@ -40,7 +40,7 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	}
 	for _, root := range []string{d.unfinishedCache(), d.LinkCache} {
 		cache := d.formerAt(root)
-		if err := cache.deleteWhole(ctx, d.Trash); err != nil {
+		if err := cache.deleteWhole(ctx); err != nil {
 			return nil, err
 		}
 		aside = append(aside, cache.kept...)

@@ -5,7 +5,6 @@ package receiver
 import (
 	"context"
 	"errors"
-	"os"
 )
 
 // Tidy does what can wait until a transfer has been answered: it makes the link
@@ -27,7 +26,7 @@ func (d Destination) DropStage(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	if err := d.reclaimLinkCache(ctx); err != nil {
+	if err := d.reclaim(ctx); err != nil {
 		return err
 	}
 	return RemoveAll(d.Stage)
@@ -45,9 +44,6 @@ func (d Destination) DropLinkCache(ctx context.Context) error {
 
 // dropFormer deletes a folder that was once the game's, if it exists.
 func (d Destination) dropFormer(ctx context.Context, root string) error {
-	if _, err := os.Lstat(root); err != nil {
-		return nil
-	}
 	folder := d.formerAt(root)
-	return errors.Join(folder.deleteWhole(ctx, d.Trash), folder.tellLater(d.work()))
+	return errors.Join(folder.deleteWhole(ctx), folder.tellLater(d.work()))
 }
