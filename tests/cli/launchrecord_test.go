@@ -21,7 +21,14 @@ import (
 const kite = `
 local ffi = require("ffi")
 ffi.cdef("int raise(int); void _exit(int);")
-function love.load(args) if args[1] == "broken" then love.graphics.newImage("Kite.png") end end
+local function drawSkyThenFail()
+	love.graphics.rectangle("fill", 0, 0, 800, 300)
+	if love.timer.getTime() > 3 then error("the wind dropped") end
+end
+function love.load(args)
+	if args[1] == "broken" then love.graphics.newImage("Kite.png") end
+	if args[1] == "wordless" then love.draw = drawSkyThenFail end
+end
 function love.draw() love.graphics.print(love.timer.getTime(), 10, 10) end
 function love.keypressed(key)
 	print("pressed " .. key)
@@ -118,7 +125,7 @@ func TestLovesErrorScreen(t *testing.T) {
 	u.says("input", "key tap t", `wait log "stack traceback"`, "wait 200")
 	wantText(t, u.fails(fault.GameFailed, "input", "key tap e", "wait 60s"), "fatal error", "the rope broke")
 	u.fails(fault.GameFailed, "input", "key tap a")
-	wantText(t, u.awaitState(api.GameAtError).Fatal, "main.lua:9: the rope broke")
+	wantText(t, u.awaitState(api.GameAtError).Fatal, "main.lua:16: the rope broke")
 	u.says("stop")
 	u.says("input", "key tap a")
 	// On a loaded machine the error may come after the launch has answered, and then the input meets it.
@@ -134,6 +141,8 @@ func TestReadingAnErrorScreenIsNoPass(t *testing.T) {
 	agent := u.StartMCP()
 	wantToolError(t, agent.Call("input", `{"steps": ["key tap r"], "read": true}`), "game_failed", "the rope slipped")
 	wantToolError(t, agent.Call("screenshot", `{"read": true}`), "game_failed", "the rope slipped")
+	// The launch succeeds, and the error comes while the read waits for words.
+	wantToolError(t, agent.Call("launch", `{"args": ["wordless"], "read": true}`), "launch_failed", "the wind dropped")
 }
 
 func TestTheStatesOfAGame(t *testing.T) {
