@@ -3,6 +3,7 @@
 package transfer_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"deckhand/internal/lab"
+	"deckhand/internal/transfer/receiver"
 )
 
 // shellIn sits in the game's folder, wherever that goes.
@@ -170,14 +172,92 @@ func TestAnOldFolderThatCannotLeaveTheStageIsKept(t *testing.T) {
 	}
 }
 
-func TestALinkCacheThatNoManifestDescribesIsKeptWhole(t *testing.T) {
+func TestALinkCacheThatNoManifestDescribesIsKept(t *testing.T) {
 	r := newRig(t, map[string]string{"game": "1"})
-	lab.WriteFiles(t, r.LinkCache, map[string]string{"a": "mine", "folder/b": "mine too"})
+	files := map[string]string{}
+	for i := range 30 {
+		files[fmt.Sprint(i%3, "/", i)] = fmt.Sprint("mine", i)
+	}
+	lab.WriteFiles(t, r.LinkCache, files)
 	r.mirror(nil)
-	if saved := r.saved(); !saved["mine"] || !saved["mine too"] {
-		t.Errorf("%v", saved)
+	saved := r.saved()
+	for name, text := range files {
+		if !saved[text] {
+			t.Errorf("%s is lost", name)
+		}
 	}
 	if r.mirror(nil); len(r.warnings) != 1 {
 		t.Errorf("%q", r.warnings)
 	}
+}
+
+func TestTheBuildIsNotKeptAsideWhenItsFolderIsDeletedAfterACut(t *testing.T) {
+	r := newRig(t, nil)
+	r.writeMany()
+	r.send()
+	r.write(map[string]string{"archive": noise(1, 1<<20)})
+	r.cutAfter = 500 << 10
+	if _, err := r.try(); err == nil {
+		t.Fatal("the send was not cut")
+	}
+	r.cutAfter = 0
+	lab.Must(t, os.RemoveAll(r.Live))
+	r.mirror(nil)
+	if size := receiver.KeptSize(r.kept()); size != 0 || r.warnings != nil {
+		t.Errorf("%d bytes were kept: %q", size, r.warnings)
+	}
+}
+
+func TestWhatAFailedSendKeptIsReportedOnce(t *testing.T) {
+	r := newRig(t, map[string]string{"game": "1"})
+	r.send()
+	lab.WriteFiles(t, r.Live, map[string]string{"game": "mine"})
+	r.write(map[string]string{"game": "2"})
+	r.Prepare = func(string) error { return os.Remove(filepath.Dir(r.LinkCache)) } // the send fails after the exchange
+	if _, err := r.try(); err == nil {
+		t.Fatal("the send went through")
+	}
+	aside := r.Aside
+	r.mirror(nil)
+	r.mirror(nil)
+	r.holds(aside, map[string]string{"game": "mine"})
+	if len(r.warnings) != 1 || !strings.HasSuffix(r.warnings[0], aside) {
+		t.Errorf("%q", r.warnings)
+	}
+}
+
+func TestAProgramThatSavesByRenamingFailsNoSend(t *testing.T) {
+	r := newRig(t, map[string]string{"game": "1"})
+	r.send()
+	saving, stop := context.WithCancel(t.Context())
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	defer stop()
+	writer.Go(func() {
+		for i := 0; saving.Err() == nil; i++ {
+			folder := r.there(fmt.Sprint("unfinished", i%8))
+			_ = os.Mkdir(folder, 0o755)
+			_ = os.WriteFile(folder+"/save", []byte("mine"), 0o644)
+			time.Sleep(100 * time.Microsecond)
+			_ = os.Rename(folder+"/save", r.there("save"))
+			_ = os.Remove(folder)
+		}
+	})
+	for i := range 40 {
+		r.write(map[string]string{"game": fmt.Sprint(i)})
+		r.send()
+	}
+	_, err := r.Remove(t.Context())
+	lab.Must(t, err)
+}
+
+func TestAReadOnlyGameFolderIsReplacedAndRemoved(t *testing.T) {
+	r := newRig(t, map[string]string{"game": "1"})
+	r.send()
+	r.write(map[string]string{"game": "2"})
+	lab.Must(t, os.Chmod(r.Live, 0o555))
+	r.mirror(nil)
+	lab.Must(t, os.Chmod(r.Live, 0o555))
+	_, err := r.Remove(t.Context())
+	lab.Must(t, err)
 }

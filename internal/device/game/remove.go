@@ -56,6 +56,7 @@ func (g game) remove(ctx context.Context, result *api.RemoveResult, report progr
 		if err != nil {
 			return err
 		}
+		from.ReportKeptEarlier(report)
 		for _, path := range aside {
 			result.Kept = append(result.Kept, filepath.Join(from.Aside, path))
 		}

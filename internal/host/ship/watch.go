@@ -101,7 +101,7 @@ func (w *watcher) send(
 		failure := outcomes[i].Error
 		w.launched[deck] = failure == nil
 		if failure != nil && failure.Code == fault.Unreachable {
-			failure.Remedy = "Wake the Deck: it gets the build when it answers."
+			failure.Remedy = "Wake the Deck if it is asleep: it gets the build when it answers."
 			w.missed = append(w.missed, deck)
 		}
 	}

@@ -86,14 +86,12 @@ var listBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 // list gives each name in a folder with its inode, which os.ReadDir would need a stat for.
 // It also makes the folder writable, as it was once the game's.
 func list(folder string, each func(name []byte, kind uint8, inode uint64)) error {
+	makeWritable(folder)
 	dir, err := os.Open(folder)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	if info, err := dir.Stat(); err == nil && info.Mode().Perm()&0o700 != 0o700 {
-		_ = dir.Chmod(0o755)
-	}
 	buffer := listBuffers.Get().(*[64 << 10]byte)
 	defer listBuffers.Put(buffer)
 	for {

@@ -50,19 +50,20 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 		if e.SameContent(wanted) {
 			continue
 		}
+		var linked bool
 		switch {
 		case t.asSent(e) || t.Clean:
 			if wanted == nil && e.Kind != manifest.Folder {
 				t.summary.Removed++
 			}
 		case t.ours(e) == nil && wanted == nil && !t.blocked(e.Path):
-			err = kept.link(t.Live, t.next(), e)
-			if e.Kind != manifest.Folder {
+			if linked, err = kept.linkIfThere(t.Live, t.next(), e); linked && e.Kind != manifest.Folder {
 				t.summary.Carried++
 			}
 		case e.Kind != manifest.Folder:
-			err = kept.link(t.Live, t.Aside, e)
-			t.reportAside(e.Path)
+			if linked, err = kept.linkIfThere(t.Live, t.Aside, e); linked {
+				t.reportAside(e.Path)
+			}
 		}
 		if err != nil {
 			return err
@@ -106,6 +107,17 @@ func (k *linker) link(from, to string, e *manifest.Entry) error {
 		return err
 	}
 	return os.Link(filepath.Join(from, e.Path), target)
+}
+
+// linkIfThere passes over a file that has gone since it was listed, as one does that a program renames to save.
+// Its new name is found when the old folder is deleted.
+func (k *linker) linkIfThere(from, to string, e *manifest.Entry) (linked bool, err error) {
+	for range 3 { // a link also fails while another file takes the name
+		if err = k.link(from, to, e); !errors.Is(err, fs.ErrNotExist) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 func (k *linker) makeFolder(folder string, perm fs.FileMode) error {

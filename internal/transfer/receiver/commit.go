@@ -90,6 +90,7 @@ func exchange(next, live string) error {
 	if err := os.MkdirAll(filepath.Dir(live), 0o755); err != nil {
 		return err
 	}
+	makeWritable(live)
 	err := unix.Renameat2(unix.AT_FDCWD, next, unix.AT_FDCWD, live, unix.RENAME_EXCHANGE)
 	if errors.Is(err, unix.ENOENT) {
 		err = os.Rename(next, live)
@@ -99,9 +100,16 @@ func exchange(next, live string) error {
 			Fix("Keep devkit-game on a Linux filesystem such as ext4, btrfs, XFS or F2FS.")
 	}
 	if err != nil {
-		return err
+		return &fs.PathError{Op: "replace", Path: live, Err: err}
 	}
 	return syncPaths(filepath.Dir(live), filepath.Dir(filepath.Dir(live)))
+}
+
+// makeWritable lets a folder move to another parent, and be emptied. If it fails, that step says so.
+func makeWritable(folder string) {
+	if info, err := os.Lstat(folder); err == nil && info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
+		_ = os.Chmod(folder, info.Mode().Perm()|0o700)
+	}
 }
 
 // clearStage follows the exchange. Taking a file's old name away changes its stamp, so

@@ -32,29 +32,17 @@ type former struct {
 // strays is the folder in Aside for files found in a former. No file of a build has this name.
 const strays = manifest.OwnFolder
 
-// formerAt knows the files of the game's manifest, and of the one that the folder has itself.
-func (d Destination) formerAt(root string) *former {
-	f := &former{root: root, aside: d.Aside}
-	if _, err := os.Lstat(root); err != nil {
-		return f
-	}
-	for _, folder := range []string{root, d.Live} {
-		if sent, _ := Sent(folder); sent != nil {
-			f.sent = append(f.sent, sent)
-		}
-	}
-	return f
+// formerAt knows the files of the game's manifest, which may be nil, and of the one that the folder has itself.
+func (d Destination) formerAt(root string, sent manifest.Manifest) *former {
+	own, _ := Sent(root)
+	return &former{root: root, aside: d.Aside, sent: []manifest.Manifest{own, sent}}
 }
 
-// deleteWhole keeps a folder in one piece if no manifest says what is ours in it, unless it is empty.
-func (f *former) deleteWhole(ctx context.Context) error {
-	if len(f.sent) > 0 {
-		return f.prune(ctx, []string{""})
-	}
-	if err := os.Remove(f.root); err == nil || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return errors.Join(f.keep(""), f.folders.sync())
+func (f *former) deleteWhole(ctx context.Context) error { return f.prune(ctx, []string{""}) }
+
+// drop is deleteWhole with nobody there to be told.
+func (f *former) drop(ctx context.Context, work string) error {
+	return errors.Join(f.deleteWhole(ctx), f.tellLater(work))
 }
 
 // prune deletes some names, and makes what it kept of them durable.
@@ -157,8 +145,11 @@ func (f *former) keep(name string) error {
 	return err
 }
 
-// tellLater leaves it to the next send to say what was kept.
+// tellLater leaves it to the next send to say what was kept: each file, or the folder of many.
 func (f *former) tellLater(work string) error {
+	if len(f.kept) > 10 {
+		return noteUnreported(work, []string{filepath.Join(f.aside, strays)})
+	}
 	var paths []string
 	for _, name := range f.kept {
 		paths = append(paths, filepath.Join(f.aside, name))

@@ -92,7 +92,7 @@ func (t *transfer) stageLinkCache(has []bool) error {
 			names = append(append(names, e.Path...), 0)
 		}
 	}
-	err := os.WriteFile(t.additions(), names, 0o600)
+	err := errors.Join(t.shareManifest(t.LinkCache), os.WriteFile(t.additions(), names, 0o600))
 	if err == nil {
 		err = os.Rename(t.LinkCache, t.next())
 	}
@@ -104,12 +104,16 @@ func (t *transfer) stageLinkCache(has []bool) error {
 
 // buildLinkCache reports no failure, as a transfer does without the link cache.
 func (d Destination) buildLinkCache(ctx context.Context) {
-	if _, err := os.Lstat(d.LinkCache); err != nil {
-		if sent, _ := Sent(d.Live); deservesCache(sent) && d.linkAll(ctx, sent) == nil {
-			_ = os.Rename(d.unfinishedCache(), d.LinkCache)
-		}
+	if _, err := os.Lstat(d.LinkCache); err == nil {
+		_ = d.dropFormer(ctx, d.unfinishedCache())
+		return
 	}
-	_ = d.dropFormer(ctx, d.unfinishedCache())
+	sent, _ := Sent(d.Live)
+	old := d.formerAt(d.unfinishedCache(), sent) // first, as the game may be deleted or moved by hand meanwhile
+	if deservesCache(sent) && d.linkAll(ctx, old, sent) == nil {
+		_ = os.Rename(old.root, d.LinkCache)
+	}
+	_ = old.drop(ctx, d.work())
 }
 
 func deservesCache(build manifest.Manifest) bool {
@@ -122,16 +126,14 @@ func deservesCache(build manifest.Manifest) bool {
 	return small >= cacheFrom
 }
 
-func (d Destination) linkAll(ctx context.Context, sent manifest.Manifest) error {
-	cache := d.unfinishedCache()
+func (d Destination) linkAll(ctx context.Context, old *former, sent manifest.Manifest) error {
+	cache := old.root
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return err
 	}
 	content, err := readCache(ctx, cache, sent)
 	if err == nil {
-		own, _ := Sent(cache)
-		old := former{root: cache, aside: d.Aside, sent: []manifest.Manifest{own, sent}}
-		err = errors.Join(old.prune(ctx, content.others), old.tellLater(d.work()))
+		err = old.prune(ctx, content.others)
 	}
 	var lacking []*manifest.Entry
 	for i := 0; i < len(sent) && err == nil; i++ {
@@ -147,7 +149,11 @@ func (d Destination) linkAll(ctx context.Context, sent manifest.Manifest) error 
 	if err != nil {
 		return err
 	}
-	// Should the game be deleted by hand, this says what is ours.
+	return d.shareManifest(cache)
+}
+
+// shareManifest lets a link cache say what is ours in it, should the game be deleted by hand.
+func (d Destination) shareManifest(cache string) error {
 	return new(linker).link(d.Live, cache, &manifest.Entry{Path: manifestIn(""), Kind: manifest.File})
 }
 

@@ -9,9 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"deckhand/internal/durable"
 	"deckhand/internal/transfer/manifest"
 )
 
@@ -32,7 +30,7 @@ func (t *transfer) postpone(links *linker, files []*manifest.Entry) error {
 	folder := filepath.Join(outgoingIn(t.work()), url.PathEscape(aside))
 	err = links.link(t.Live, folder, &manifest.Entry{Path: manifestIn(""), Kind: manifest.File})
 	for i := 0; i < len(files) && err == nil; i++ {
-		err = links.link(t.Live, folder, files[i])
+		_, err = links.linkIfThere(t.Live, folder, files[i])
 	}
 	return err
 }
@@ -105,31 +103,4 @@ func checkFolder(ctx context.Context, work, folder, aside string) error {
 		MergeKept(ctx, keptIn(work), aside)
 	}
 	return Discard(folder, filepath.Join(work, "trash"))
-}
-
-// unreportedIn lists the files that were kept after their send had been answered, for the next send to report.
-func unreportedIn(work string) string { return filepath.Join(work, "kept-untold") }
-
-func noteUnreported(work string, paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	list := strings.Join(append(unreported(work), paths...), "\x00")
-	return durable.WriteFile(unreportedIn(work), []byte(list), 0o600)
-}
-
-func unreported(work string) []string {
-	text, _ := os.ReadFile(unreportedIn(work))
-	return splitNames(text)
-}
-
-func splitNames(list []byte) []string {
-	return strings.FieldsFunc(string(list), func(r rune) bool { return r == 0 })
-}
-
-func (t *transfer) reportKeptEarlier() {
-	for _, path := range unreported(t.work()) {
-		t.report.Warnf("An earlier build's folder on the Deck held something that deckhand may not have sent. It is kept in %s", path)
-		_ = os.Remove(unreportedIn(t.work()))
-	}
 }

@@ -110,7 +110,7 @@ func (t *transfer) run(ctx context.Context) error {
 		return err
 	}
 	t.excluded = t.opening.Exclude
-	t.reportKeptEarlier()
+	t.ReportKeptEarlier(t.report)
 	held := t.held()
 	same := len(t.sent) > 0 && held.Digest() == t.opening.Digest && (!t.Clean || len(held) >= len(t.live))
 	holding := wire.Holding{Same: same}
@@ -134,6 +134,9 @@ func (t *transfer) run(ctx context.Context) error {
 	}
 	plan, err := t.negotiate(ctx, held)
 	if err != nil {
+		return err
+	}
+	if err := t.markAside(); err != nil {
 		return err
 	}
 	if err := t.write(ctx, plan); err != nil {

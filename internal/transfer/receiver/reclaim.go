@@ -45,10 +45,13 @@ func (d Destination) reclaim(ctx context.Context) (err error) {
 		d.takeArrived(splitNames(names))
 		err = d.retire(ctx, d.next())
 	}
+	if err == nil {
+		err = d.noteCutAside()
+	}
 	if err != nil {
 		return err
 	}
-	for _, note := range []string{d.additions(), d.newInode()} {
+	for _, note := range []string{d.additions(), d.newInode(), d.asideLink()} {
 		if err := os.Remove(note); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -75,5 +78,6 @@ func (d Destination) retire(ctx context.Context, folder string) error {
 	if err := d.dropFormer(ctx, d.unfinishedCache()); err != nil {
 		return err
 	}
+	makeWritable(folder)
 	return os.Rename(folder, d.unfinishedCache())
 }

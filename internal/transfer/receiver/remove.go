@@ -26,20 +26,15 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	if _, err := t.survey(ctx); err != nil {
 		return nil, err
 	}
-	var kept linker
-	for i := range t.live {
-		if e := &t.live[i]; e.Kind != manifest.Folder && !t.asSent(e) {
-			if err := kept.link(d.Live, d.Aside, e); err != nil {
-				return nil, err
-			}
-			aside = append(aside, e.Path)
-		}
+	if err := errors.Join(Discard(d.Stage, d.Trash), d.markAside()); err != nil {
+		return nil, err
 	}
-	if err := kept.sync(); err != nil {
+	spare, aside, err := t.keepOthers()
+	if err != nil {
 		return nil, err
 	}
 	for _, root := range []string{d.unfinishedCache(), d.LinkCache} {
-		cache := d.formerAt(root)
+		cache := d.formerAt(root, t.sent)
 		if err := cache.deleteWhole(ctx); err != nil {
 			return nil, err
 		}
@@ -48,9 +43,31 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	if err := d.retire(ctx, d.Live); err != nil { // which takes it away at once
 		return nil, err
 	}
-	game := former{root: d.unfinishedCache(), aside: d.Aside, read: t.live}
-	err = errors.Join(game.prune(ctx, []string{""}), Discard(d.Stage, d.Trash))
+	game := former{root: d.unfinishedCache(), aside: d.Aside, read: spare}
+	err = game.deleteWhole(ctx)
 	EmptyTrash(d.Trash) // MergeKept passes over a file that has a name there
 	MergeKept(ctx, keptIn(d.work()), d.Aside)
-	return append(aside, game.kept...), err
+	if err != nil {
+		return nil, err
+	}
+	return append(aside, game.kept...), RemoveAll(d.Stage)
+}
+
+// keepOthers links to Aside the files that are not what we sent. It returns what may now be deleted, and the names kept.
+func (t *transfer) keepOthers() (spare manifest.Manifest, aside []string, err error) {
+	var kept linker
+	for i := range t.live {
+		e := &t.live[i]
+		if e.Kind != manifest.Folder && !t.asSent(e) {
+			linked, err := kept.linkIfThere(t.Live, t.Aside, e)
+			if err != nil {
+				return nil, nil, err
+			} else if !linked {
+				continue
+			}
+			aside = append(aside, e.Path)
+		}
+		spare = append(spare, *e)
+	}
+	return spare, aside, kept.sync()
 }

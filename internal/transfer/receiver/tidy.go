@@ -5,6 +5,7 @@ package receiver
 import (
 	"context"
 	"errors"
+	"os"
 )
 
 // Tidy does what can wait until a transfer has been answered: it makes the link
@@ -44,6 +45,9 @@ func (d Destination) DropLinkCache(ctx context.Context) error {
 
 // dropFormer deletes a folder that was once the game's, if it exists.
 func (d Destination) dropFormer(ctx context.Context, root string) error {
-	folder := d.formerAt(root)
-	return errors.Join(folder.deleteWhole(ctx), folder.tellLater(d.work()))
+	if _, err := os.Lstat(root); err != nil {
+		return nil
+	}
+	sent, _ := d.liveManifest()
+	return d.formerAt(root, sent).drop(ctx, d.work())
 }
