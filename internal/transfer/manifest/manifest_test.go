@@ -170,3 +170,18 @@ func TestAManifestIsStoredWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkThatGoesAsItIsListedHidesNothingElse(t *testing.T) {
+	root := t.TempDir()
+	lock := filepath.Join(root, "lock")
+	if err := errors.Join(os.Symlink("nowhere", lock), os.WriteFile(filepath.Join(root, "save"), nil, 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	listed, err := Walk(t.Context(), root, "", func(string, bool) bool {
+		_ = os.Remove(lock)
+		return false
+	})
+	if err != nil || len(listed) != 1 || listed[0].Path != "save" {
+		t.Errorf("%v, %v", listed, err)
+	}
+}

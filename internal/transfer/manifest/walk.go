@@ -177,7 +177,7 @@ func (w *walker) add(ctx context.Context, parent string, infos []fs.FileInfo) er
 		if name == OwnFolder || w.Skip != nil && w.Skip(name, info.IsDir()) {
 			continue
 		}
-		if entry, err = Describe(name, full, info); err != nil && w.Lenient {
+		if entry, err = Describe(name, full, info); err != nil && w.Lenient || errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err == nil && entry.Kind == Folder {
