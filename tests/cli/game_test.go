@@ -279,7 +279,10 @@ func TestSteamNotRunningLosesNothing(t *testing.T) {
 	stop()
 	_, stop = u.startVirtual("--home", home, "--no-steam")
 	u.script("exec xeyes")
+	lab.WriteFiles(t, filepath.Join(home, lab.GameFolder), map[string]string{lab.GameProgram: "in the build's way"})
 	wantText(t, u.fails(fault.SteamNotRunning, "send"), "the files are in place", "Gaming Mode")
+	out, _ := u.Command(t.Context(), "send").CombinedOutput()
+	wantText(t, string(out), "It is kept in") // which the failed send could not say
 	u.fails(fault.SteamNotRunning, "launch")
 	u.fails(fault.SteamNotRunning, "remove")
 	stop()

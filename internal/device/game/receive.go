@@ -47,6 +47,11 @@ func (l *Library) Receive(
 	if result.Transfer, err = to.Receive(ctx, link, report); err != nil {
 		return result, err
 	}
+	defer func() {
+		if len(result.Transfer.Aside) > 0 && (err != nil || ctx.Err() != nil) {
+			to.ReportKeptLater()
+		}
+	}()
 	if result.Transfer.Replaced {
 		defer func() { go tidy(to) }()
 	} else {

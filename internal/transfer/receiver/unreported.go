@@ -39,6 +39,9 @@ func (d Destination) ReportKeptEarlier(report progress.Func) {
 	}
 }
 
+// ReportKeptLater is for a transfer whose summary will reach nobody.
+func (d Destination) ReportKeptLater() { _ = noteUnreported(d.work(), []string{d.Aside}) }
+
 // asideLink is a symbolic link to Aside. It goes with the stage, so it outlasts only a command that was cut.
 func (d Destination) asideLink() string { return filepath.Join(d.Stage, "aside") }
 
