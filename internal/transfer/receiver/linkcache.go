@@ -4,6 +4,7 @@ package receiver
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -135,6 +136,9 @@ func (d Destination) linkAll(ctx context.Context, old *former, sent manifest.Man
 	if err == nil {
 		err = old.prune(ctx, content.others)
 	}
+	if err == nil {
+		err = d.shareManifest(cache)
+	}
 	var lacking []*manifest.Entry
 	for i := 0; i < len(sent) && err == nil; i++ {
 		if e := &sent[i]; !content.has[i] && e.Kind == manifest.Folder {
@@ -143,18 +147,37 @@ func (d Destination) linkAll(ctx context.Context, old *former, sent manifest.Man
 			lacking = append(lacking, e)
 		}
 	}
-	if err == nil && len(lacking) > 0 {
-		err = d.linkLacking(ctx, sent, lacking)
-	}
-	if err != nil {
+	if err != nil || len(lacking) == 0 {
 		return err
 	}
-	return d.shareManifest(cache)
+	if err := d.linkLacking(ctx, sent, lacking); err != nil {
+		return err
+	}
+	return d.shareManifest(cache) // which has just been saved again
 }
 
-// shareManifest lets a link cache say what is ours in it, should the game be deleted by hand.
+// shareManifest leaves only the game's manifest in a link cache's own folder, to say what is ours
+// should the game be deleted by hand. A cache that had a manifest is never without one.
 func (d Destination) shareManifest(cache string) error {
-	return new(linker).link(d.Live, cache, &manifest.Entry{Path: manifestIn(""), Kind: manifest.File})
+	own := filepath.Dir(manifestIn(cache))
+	if err := os.MkdirAll(own, 0o755); err != nil {
+		return err
+	}
+	makeWritable(own)
+	link := filepath.Join(own, rand.Text())
+	if err := os.Link(manifestIn(d.Live), link); err != nil {
+		return err
+	}
+	if err := os.Rename(link, manifestIn(cache)); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(own)
+	for _, entry := range entries {
+		if path := filepath.Join(own, entry.Name()); path != manifestIn(cache) {
+			err = errors.Join(err, RemoveAll(path))
+		}
+	}
+	return err
 }
 
 func (d Destination) linkLacking(ctx context.Context, sent manifest.Manifest, lacking []*manifest.Entry) error {
