@@ -47,7 +47,7 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 	if err := t.carryOver(ctx, p); err != nil {
 		return err
 	}
-	if err := syncPaths(next, filepath.Dir(manifestIn(next))); err != nil {
+	if err := syncPaths(next, filepath.Dir(manifestIn(next)), t.Stage); err != nil {
 		return err
 	}
 	time.Sleep(time.Until(written.Add(manifest.ClockTick))) // from here on, a write changes a stamp
