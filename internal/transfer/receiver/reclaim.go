@@ -4,8 +4,6 @@ package receiver
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -48,15 +46,12 @@ func (d Destination) reclaim(ctx context.Context) (err error) {
 	if err == nil {
 		err = d.noteCutAside()
 	}
-	if err != nil {
-		return err
-	}
 	for _, note := range []string{d.additions(), d.newInode(), d.asideLink()} {
-		if err := os.Remove(note); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+		if _, absent := os.Lstat(note); absent == nil && err == nil {
+			err = os.Remove(note)
 		}
 	}
-	return nil
+	return err
 }
 
 // takeArrived moves a transfer's own files out of a staged link cache.
