@@ -34,12 +34,15 @@ type Machine struct {
 type VM struct {
 	SSHAddr string
 
-	tb      testing.TB
-	argv    []string
-	console string
-	qemu    *exec.Cmd
-	off     chan struct{}
+	tb       testing.TB
+	argv     []string
+	favoured bool
+	console  string
+	qemu     *exec.Cmd
+	off      chan struct{}
 }
+
+const favouredNice = "-10"
 
 // vmPatience is only reached by a hang: emulation on a busy machine is slow.
 const vmPatience = 5 * time.Minute
@@ -68,7 +71,7 @@ func StartVM(tb testing.TB, machine Machine) *VM {
 	if machine.Deck {
 		vm.argv = append(vm.argv, "-smbios", "type=1,manufacturer=Valve,product=Jupiter", "-smbios", "type=2,manufacturer=Valve,product=Jupiter")
 		// A Deck's frame rate is judged, so other tests must not take its CPU. Without privilege, nice only warns.
-		vm.argv = append([]string{"nice", "-n", "-10"}, vm.argv...)
+		vm.argv, vm.favoured = append([]string{"nice", "-n", favouredNice}, vm.argv...), true
 	}
 	if machine.SSH {
 		vm.SSHAddr = unusedAddress(tb)
@@ -92,8 +95,12 @@ func (vm *VM) PowerOn() {
 	defer console.Close()
 	qemu, off := exec.Command(vm.argv[0], vm.argv[1:]...), make(chan struct{})
 	qemu.Stdout, qemu.Stderr = console, console
-	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: vm.favoured}
 	Must(vm.tb, qemu.Start())
+	if vm.favoured {
+		// Where Linux shares the CPU out among sessions, a process's own niceness counts only within its session.
+		_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", qemu.Process.Pid), []byte(favouredNice), 0o644)
+	}
 	vm.qemu, vm.off = qemu, off
 	go func() {
 		_ = qemu.Wait() // qemu's status says nothing of the guest's
