@@ -129,6 +129,54 @@ func TestNoFileIsLostThatIsWrittenAsTheFolderIsReplaced(t *testing.T) {
 	}
 }
 
+func TestWhatIsPutInOurOwnFolderIsKept(t *testing.T) {
+	for _, c := range []struct{ many, remove bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
+		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+			r := newRig(t, map[string]string{"game": "0"})
+			if c.many {
+				r.writeMany()
+			}
+			var written []string
+			for round := range 4 { // each of the two folders that take turns is the game's twice
+				r.write(map[string]string{"game": fmt.Sprint(round)})
+				r.mirror(nil)
+				run, note := fmt.Sprint("mine: run ", round), fmt.Sprint("mine: note ", round)
+				written = append(written, run, note)
+				lab.WriteFiles(t, r.there(".deckhand"), map[string]string{
+					"runs/baseline.json": run, "manifest.txt": note,
+					"run.sh": "ours", "sent.json": "ours", ".manifest.123": "ours, from a cut write",
+				})
+			}
+			if c.remove {
+				_, err := r.Remove(t.Context())
+				lab.Must(t, err)
+			} else {
+				r.write(map[string]string{"game": "last"})
+				r.mirror(nil)
+			}
+			saved := r.saved()
+			for _, text := range written {
+				if !saved[text] {
+					t.Errorf("%q is lost", text)
+				}
+			}
+			if len(r.warnings) == 0 {
+				t.Error("nobody was told")
+			}
+		})
+	}
+}
+
+func TestALinkInPlaceOfOurOwnFolderIsNotFollowed(t *testing.T) {
+	r := newRig(t, map[string]string{"game": "1"})
+	elsewhere := t.TempDir()
+	lab.WriteFiles(t, elsewhere, map[string]string{"run.sh": "mine", "note": "mine too"})
+	lab.Must(t, os.MkdirAll(r.Live, 0o755))
+	lab.Must(t, os.Symlink(elsewhere, r.there(".deckhand")))
+	r.mirror(nil)
+	r.holds(elsewhere, map[string]string{"run.sh": "mine", "note": "mine too"})
+}
+
 func TestASendThatStopsAtTheExchangeIsNotSentAgain(t *testing.T) {
 	for _, many := range []bool{false, true} {
 		r := newRig(t, map[string]string{"game": "1"})

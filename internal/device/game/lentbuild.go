@@ -186,7 +186,7 @@ func (n *loan) build(ctx context.Context, name string, report progress.Func) (*l
 	if err := receiver.CheckRoom(n.standIn.workFolder(), build.files.Size()); err != nil {
 		return nil, err
 	}
-	for _, path := range []string{labelIn(""), filepath.Join(manifest.OwnFolder, "manifest")} {
+	for _, path := range []string{manifest.OwnLabel, manifest.OwnManifest} {
 		// An earlier deckhand wrote no label.
 		if err := saves.CopyFile(ctx, n.player.real, path, build.shelf); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err

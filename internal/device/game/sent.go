@@ -34,7 +34,7 @@ const (
 )
 
 // labelIn lies inside a build's folder, so that it is exchanged with the files.
-func labelIn(folder string) string { return filepath.Join(folder, manifest.OwnFolder, "sent.json") }
+func labelIn(folder string) string { return filepath.Join(folder, manifest.OwnLabel) }
 
 // sendersFile outlives the game, as somebody may remove it and then send their own.
 func (g game) sendersFile() string { return filepath.Join(g.dataFolder(), "senders", g.entry+".json") }

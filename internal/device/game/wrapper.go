@@ -18,7 +18,7 @@ import (
 )
 
 // wrapperPath is what Steam starts for a native game. It has to lie inside the game's folder.
-const wrapperPath = "./" + manifest.OwnFolder + "/run.sh"
+const wrapperPath = "./" + manifest.OwnWrapper
 
 // marker is in the environment of every process that a wrapper started. Its value is the game's folder.
 const marker = "DECKHAND_GAME"

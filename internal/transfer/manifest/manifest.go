@@ -12,9 +12,6 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// OwnFolder is the top-level name that deckhand keeps for itself in a game's folder.
-const OwnFolder = ".deckhand"
-
 // Hash identifies content. It guards against accidents, not forgery: ssh does that.
 type Hash = xxh3.Uint128
 

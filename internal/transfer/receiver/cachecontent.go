@@ -22,7 +22,7 @@ import (
 // cacheContent is what a link cache holds of a manifest: its folders, and its small files that have the inodes in their stamps.
 type cacheContent struct {
 	has    []bool   // for each entry
-	others []string // all else in it, but for deckhand's own folder
+	others []string // all else in it, but for its own manifest
 }
 
 func readCache(ctx context.Context, cache string, want manifest.Manifest) (content cacheContent, err error) {
@@ -74,7 +74,9 @@ func match(cache, folder string, want manifest.Manifest, has []bool) (subfolders
 			subfolders = append(subfolders, want[i].Path)
 		case found && kind == unix.DT_REG && cacheable(&want[i]) && want[i].Stamp.Inode == inode:
 			has[i] = true
-		case folder == "" && kind == unix.DT_DIR && string(name) == manifest.OwnFolder: // see shareManifest
+		case folder == "" && kind == unix.DT_DIR && string(name) == manifest.OwnFolder:
+			subfolders = append(subfolders, manifest.OwnFolder)
+		case folder == manifest.OwnFolder && path.Join(folder, string(name)) == manifest.OwnManifest: // see shareManifest
 		default:
 			unwanted = append(unwanted, path.Join(folder, string(name)))
 		}

@@ -52,18 +52,20 @@ func (f *former) prune(ctx context.Context, names []string) error {
 
 // deleteAll leaves the manifest until last, for the next try after a crash.
 func (f *former) deleteAll(ctx context.Context, names []string) error {
+	var first, last []string
 	for _, name := range names {
-		if name == manifest.OwnFolder {
-			continue
+		if name == manifest.OwnFolder || name == manifest.OwnManifest {
+			last = append(last, name)
+		} else {
+			first = append(first, name)
 		}
+	}
+	for _, name := range append(first, last...) {
 		if err := f.delete(ctx, name); err != nil {
 			return err
 		}
 	}
-	if !slices.Contains(names, manifest.OwnFolder) {
-		return nil
-	}
-	return RemoveAll(filepath.Join(f.root, manifest.OwnFolder))
+	return nil
 }
 
 func (f *former) delete(ctx context.Context, name string) error {
@@ -108,7 +110,7 @@ func (f *former) deleteFolder(ctx context.Context, name string) (err error) {
 
 // isSpare reports whether nothing is lost with this name.
 func (f *former) isSpare(ctx context.Context, name string, info fs.FileInfo) bool {
-	if info.Sys().(*syscall.Stat_t).Nlink > 1 {
+	if info.Sys().(*syscall.Stat_t).Nlink > 1 || manifest.IsOwnFile(name) {
 		return true
 	}
 	full := filepath.Join(f.root, name)

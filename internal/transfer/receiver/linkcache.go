@@ -156,7 +156,7 @@ func (d Destination) linkAll(ctx context.Context, old *former, sent manifest.Man
 	return d.shareManifest(cache) // which has just been saved again
 }
 
-// shareManifest leaves only the game's manifest in a link cache's own folder, to say what is ours
+// shareManifest gives a link cache the game's manifest, to say what is ours
 // should the game be deleted by hand. A cache that had a manifest is never without one.
 func (d Destination) shareManifest(cache string) error {
 	own := filepath.Dir(manifestIn(cache))
@@ -164,20 +164,12 @@ func (d Destination) shareManifest(cache string) error {
 		return err
 	}
 	makeWritable(own)
-	link := filepath.Join(own, rand.Text())
+	link := filepath.Join(own, ".manifest."+rand.Text())
 	if err := os.Link(manifestIn(d.Live), link); err != nil {
 		return err
 	}
-	if err := os.Rename(link, manifestIn(cache)); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(own)
-	for _, entry := range entries {
-		if path := filepath.Join(own, entry.Name()); path != manifestIn(cache) {
-			err = errors.Join(err, RemoveAll(path))
-		}
-	}
-	return err
+	defer os.Remove(link) // a rename leaves it if both names are of one file
+	return os.Rename(link, manifestIn(cache))
 }
 
 func (d Destination) linkLacking(ctx context.Context, sent manifest.Manifest, lacking []*manifest.Entry) error {

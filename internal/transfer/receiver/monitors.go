@@ -93,7 +93,7 @@ func doubtDiffering(monitor *manifest.Monitor, these, those manifest.Manifest) {
 // liveManifest is Sent for the game's folder. Lasting monitors keep it for as long as its file stays the same.
 func (d Destination) liveManifest() (manifest.Manifest, error) {
 	m := d.Monitors
-	file, err := describe(d.Live, manifestIn(""))
+	file, err := describe(d.Live, manifest.OwnManifest)
 	if m == nil || !m.Lasting || err != nil {
 		return Sent(d.Live)
 	}

@@ -28,7 +28,7 @@ func (t *transfer) postpone(links *linker, files []*manifest.Entry) error {
 		return err
 	}
 	folder := filepath.Join(outgoingIn(t.work()), url.PathEscape(aside))
-	err = links.link(t.Live, folder, &manifest.Entry{Path: manifestIn(""), Kind: manifest.File})
+	err = links.link(t.Live, folder, &manifest.Entry{Path: manifest.OwnManifest, Kind: manifest.File})
 	for i := 0; i < len(files) && err == nil; i++ {
 		_, err = links.linkIfThere(t.Live, folder, files[i])
 	}

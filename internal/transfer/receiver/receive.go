@@ -163,7 +163,7 @@ func (t *transfer) label(folder string) error {
 func (d Destination) next() string { return filepath.Join(d.Stage, "next") }
 
 // manifestIn names a folder's manifest. It lies inside, so that it is exchanged with the files.
-func manifestIn(folder string) string { return filepath.Join(folder, manifest.OwnFolder, "manifest") }
+func manifestIn(folder string) string { return filepath.Join(folder, manifest.OwnManifest) }
 
 type countingReader struct {
 	io.Reader
