@@ -95,11 +95,9 @@ type soakClient struct {
 func newSoakClient(t *testing.T, deck *soakedDeck, name string) *soakClient {
 	c := &soakClient{
 		Computer: lab.NewComputer(t), t: t, name: name, deck: deck, outcomes: map[string]int{}, random: rand.New(rand.NewPCG(uint64(name[0]), 1)),
-		link: lab.StartLink(t, deck.Address, lab.Shape{BitsPerSecond: 200e6, RoundTrip: 4 * time.Millisecond}),
 	}
-	var paired struct{ Identity string }
-	c.Run(&paired, "pair", deck.Address)
-	c.Run(nil, "pair", "--ssh", "deck@"+c.link.Addr, "--identity", filepath.Join(c.State, paired.Identity))
+	c.link = c.PairThroughLink(deck.VirtualDeck)
+	c.link.Reshape(lab.Shape{BitsPerSecond: 200e6, RoundTrip: 4 * time.Millisecond})
 	lab.WriteFiles(t, c.Build, map[string]string{lab.GameProgram: soakGame})
 	lab.Run(t, "", "cp", "--archive", deck.hopper, filepath.Join(c.Build, "hopper"))
 	if name == "mcp" {

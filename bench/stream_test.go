@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -23,10 +22,7 @@ func TestStream(t *testing.T) {
 		t.Run(route[0], func(t *testing.T) {
 			computer := lab.NewComputer(t)
 			deck := computer.StartVirtual(append([]string{"--capture-delay", "300ms"}, route[1:]...)...)
-			link := lab.StartLink(t, deck.Address, lab.Shape{})
-			var paired struct{ Identity string }
-			computer.Run(&paired, "pair", deck.Address)
-			computer.Run(nil, "pair", "--ssh", "deck@"+link.Addr, "--identity", filepath.Join(computer.State, paired.Identity))
+			link := computer.PairThroughLink(deck)
 			lab.WriteFiles(t, computer.Build, map[string]string{lab.GameProgram: "#!/bin/sh\nexec " + lab.LanternProgram(t) + "\n"})
 			computer.Run(nil, "send", "--launch")
 			link.Reshape(lab.Shape{BitsPerSecond: 200e6, RoundTrip: 4 * time.Millisecond})

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -44,4 +45,14 @@ func (c *Computer) PairWithVirtual(flags ...string) VirtualDeck {
 	deck := c.StartVirtual(flags...)
 	c.Run(nil, "pair", deck.Address)
 	return deck
+}
+
+// PairThroughLink pairs with a virtual Deck at the far end of a link that the test can shape and cut.
+func (c *Computer) PairThroughLink(deck VirtualDeck) *Link {
+	c.tb.Helper()
+	link := StartLink(c.tb, deck.Address, Shape{})
+	var paired struct{ Identity string }
+	c.Run(&paired, "pair", deck.Address)
+	c.Run(nil, "pair", "--ssh", "deck@"+link.Addr, "--identity", filepath.Join(c.State, paired.Identity))
+	return link
 }

@@ -127,6 +127,19 @@ func TestACallIsMadeAgainOnlyIfTheDeadAgentNeverBeganIt(t *testing.T) {
 	}
 }
 
+func TestTheVirtualDeckStartsANewAgentForACommandThatADeadOneNeverHeard(t *testing.T) {
+	t.Parallel()
+	r := &rig{Computer: lab.NewComputer(t), t: t}
+	r.link = r.PairThroughLink(r.StartVirtual())
+	r.link.Reshape(lab.Shape{RoundTrip: 100 * time.Millisecond})
+	agent := r.AgentPID()
+	r.share()
+	lab.Must(t, syscall.Kill(agent, syscall.SIGKILL))
+	if r.Run(nil, "input", "wait 1"); r.AgentPID() == agent {
+		t.Error("a dead agent answered")
+	}
+}
+
 func TestASharerHoldsNothingOpenAndEndsWithItsPairing(t *testing.T) {
 	r := paired(t)
 	reader, writer, err := os.Pipe()

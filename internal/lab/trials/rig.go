@@ -4,7 +4,6 @@ package trials
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
@@ -35,10 +34,7 @@ echo Goodbye
 func NewRig(t *testing.T) *Rig {
 	r := &Rig{t: t, ours: lab.NewComputer(t), theirs: lab.NewComputer(t)}
 	r.deck = r.theirs.PairWithVirtual()
-	r.link = lab.StartLink(t, r.deck.Address, lab.Shape{})
-	var paired struct{ Identity string }
-	r.ours.Run(&paired, "pair", r.deck.Address)
-	r.ours.Run(nil, "pair", "--ssh", "deck@"+r.link.Addr, "--identity", filepath.Join(r.ours.State, paired.Identity))
+	r.link = r.ours.PairThroughLink(r.deck)
 	for whose, computer := range map[string]*lab.Computer{"ours": r.ours, "theirs": r.theirs} {
 		lab.WriteFiles(t, computer.Build, map[string]string{lab.GameProgram: fmt.Sprintf(script, whose)})
 		lab.Run(t, "", "cp", lab.FaultyProgram(t), computer.Build)

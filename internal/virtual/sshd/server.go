@@ -26,6 +26,9 @@ const (
 	flushLimit = 30 * time.Second // for what a client sent just before it went
 )
 
+// version names OpenSSH, as a Deck's does, since clients choose by it what to rely on. What follows the space is a comment.
+const version = "SSH-2.0-OpenSSH_9.2 imitated by deckhand's virtual Deck"
+
 // Server lets in one user, by the keys in their ~/.ssh/authorized_keys.
 type Server struct {
 	login, home string
@@ -40,6 +43,7 @@ func New(login, home, hostKeyPath string) (*Server, error) {
 			Fix("Delete %s, start the virtual Deck and pair with it again.", hostKeyPath)
 	}
 	server := &Server{login: login, home: home}
+	server.config.ServerVersion = version
 	server.config.PublicKeyCallback = server.checkKey
 	server.config.AddHostKey(key)
 	return server, nil
