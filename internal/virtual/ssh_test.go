@@ -45,6 +45,16 @@ func TestCommandsBehaveAsUnderOpenSSH(t *testing.T) {
 	defer stdin.Close()
 	lab.Must(t, unread.Run())
 
+	endless := deck.ssh("yes")
+	output, err := endless.StdoutPipe()
+	lab.Must(t, err)
+	lab.Must(t, endless.Start())
+	lab.Must(t, output.Close())
+	impatient := time.AfterFunc(time.Minute, func() { _ = endless.Process.Kill() })
+	if _ = endless.Wait(); !impatient.Stop() {
+		t.Error("a command whose output nobody reads did not end")
+	}
+
 	if deck.ssh("true", "-l", "root").Run() == nil {
 		t.Error("another login name was let in")
 	}

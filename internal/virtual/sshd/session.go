@@ -23,6 +23,7 @@ type session struct {
 	home     string
 	terminal *terminal
 	command  *exec.Cmd
+	stdout   io.Closer // of a command with no terminal
 }
 
 func serveSession(opening ssh.NewChannel, home string) {
@@ -57,6 +58,8 @@ func (s *session) handle(request *ssh.Request) (ok bool, run func()) {
 		return s.start(shell, "-"+filepath.Base(shell))
 	case request.Type == "exec" && idle && ssh.Unmarshal(request.Payload, &text) == nil:
 		return s.start(shell, filepath.Base(shell), "-c", text.Value)
+	case request.Type == "eow@openssh.com" && s.stdout != nil: // the client can write no more, as after `| head`
+		return s.stdout.Close() == nil, nil
 	case request.Type == "signal" && !idle && ssh.Unmarshal(request.Payload, &text) == nil:
 		signal := unix.SignalNum("SIG" + text.Value)
 		return signal != 0 && s.command.Process.Signal(signal) == nil, nil
@@ -67,7 +70,7 @@ func (s *session) handle(request *ssh.Request) (ok bool, run func()) {
 func (s *session) start(shell string, argv ...string) (ok bool, run func()) {
 	command := &exec.Cmd{Path: shell, Args: argv, Dir: s.home, Env: os.Environ()}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	start := startPiped
+	start := s.startPiped
 	if s.terminal != nil {
 		start = s.terminal.start
 	}
@@ -85,13 +88,14 @@ func (s *session) start(shell string, argv ...string) (ok bool, run func()) {
 
 // startPiped returns a relay that lasts until the command has ended and nothing
 // holds its output open, so a daemon that keeps stdout keeps the client waiting.
-func startPiped(command *exec.Cmd) (relay func(ssh.Channel), err error) {
+func (s *session) startPiped(command *exec.Cmd) (relay func(ssh.Channel), err error) {
 	stdin, errIn := command.StdinPipe()
 	stdout, errOut := command.StdoutPipe()
 	stderr, errErr := command.StderrPipe()
 	if err := errors.Join(errIn, errOut, errErr); err != nil {
 		return nil, err
 	}
+	s.stdout = stdout
 	return func(channel ssh.Channel) {
 		go copyAndClose(stdin, channel, stdin)
 		var copying sync.WaitGroup
