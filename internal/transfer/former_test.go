@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"deckhand/internal/lab"
+	"deckhand/internal/transfer/manifest"
 	"deckhand/internal/transfer/receiver"
 )
 
@@ -129,6 +131,52 @@ func TestNoFileIsLostThatIsWrittenAsTheFolderIsReplaced(t *testing.T) {
 	}
 }
 
+// A save that lands after the last look at the old folder is found there only as that is deleted.
+func TestNoSaveIsLostThatIsRenamedOverAFileOfTheBuild(t *testing.T) {
+	for _, many := range []bool{false, true} {
+		r := newRig(t, map[string]string{"game": "0", "settings": "the build's"})
+		if many {
+			r.writeMany()
+		}
+		r.send()
+		random := rand.New(rand.NewPCG(2027, 2))
+		var written []string
+		for round := range 40 {
+			text := fmt.Sprint("mine", round)
+			written = append(written, text)
+			if round%2 == 1 { // so that it is on its way aside already
+				lab.WriteFiles(t, r.Live, map[string]string{"settings": "mine, but older"})
+			}
+			var saver sync.WaitGroup
+			delay := time.Duration(random.Int64N(int64(2 * manifest.ClockTick)))
+			unfinished := filepath.Join(t.TempDir(), "unfinished")
+			lab.Must(t, os.WriteFile(unfinished, []byte(text), 0o644))
+			r.Prepare = func(string) error {
+				saver.Go(func() {
+					time.Sleep(delay)
+					if err := os.Rename(unfinished, r.there("settings")); err != nil {
+						t.Error(err)
+					}
+				})
+				return nil
+			}
+			r.write(map[string]string{"game": fmt.Sprint(round + 1)})
+			_, err := r.try()
+			if saver.Wait(); err != nil && !strings.Contains(err.Error(), "changed on the Deck") {
+				t.Fatal(err)
+			}
+			r.Prepare = func(string) error { return nil }
+			r.send()
+		}
+		saved := r.saved()
+		for _, text := range written {
+			if !saved[text] {
+				t.Errorf("with many files = %v, %s is lost", many, text)
+			}
+		}
+	}
+}
+
 func TestWhatIsPutInOurOwnFolderIsKept(t *testing.T) {
 	for _, c := range []struct{ many, remove bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
@@ -143,7 +191,7 @@ func TestWhatIsPutInOurOwnFolderIsKept(t *testing.T) {
 				run, note := fmt.Sprint("mine: run ", round), fmt.Sprint("mine: note ", round)
 				written = append(written, run, note)
 				lab.WriteFiles(t, r.there(".deckhand"), map[string]string{
-					"runs/baseline.json": run, "manifest.txt": note,
+					"runs/baseline.json": run, ".run.sh.swp": note,
 					"run.sh": "ours", "sent.json": "ours", ".manifest.123": "ours, from a cut write",
 				})
 			}
@@ -164,6 +212,16 @@ func TestWhatIsPutInOurOwnFolderIsKept(t *testing.T) {
 				t.Error("nobody was told")
 			}
 		})
+	}
+}
+
+func TestAFileInPlaceOfOurOwnFolderIsKept(t *testing.T) {
+	r := newRig(t, map[string]string{"game": "1"})
+	r.send()
+	lab.Must(t, os.RemoveAll(r.there(".deckhand")))
+	lab.WriteFiles(t, r.Live, map[string]string{".deckhand": "mine"})
+	if r.mirror(nil); !r.saved()["mine"] {
+		t.Error("it is lost")
 	}
 }
 

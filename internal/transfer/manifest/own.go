@@ -3,6 +3,7 @@ package manifest
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -18,7 +19,9 @@ const (
 
 // IsOwnFile reports whether a path is one of those, or a temporary file that a cut write of one left.
 func IsOwnFile(name string) bool {
-	return slices.ContainsFunc([]string{OwnManifest, OwnLabel, OwnWrapper}, func(own string) bool {
-		return name == own || path.Dir(name) == OwnFolder && strings.HasPrefix(path.Base(name), "."+path.Base(own)+".")
+	return path.Dir(name) == OwnFolder && slices.ContainsFunc([]string{OwnManifest, OwnLabel, OwnWrapper}, func(own string) bool {
+		number, temporary := strings.CutPrefix(name, OwnFolder+"/."+path.Base(own)+".")
+		_, err := strconv.ParseUint(number, 10, 32)
+		return name == own || temporary && err == nil
 	})
 }

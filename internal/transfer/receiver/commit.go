@@ -120,8 +120,8 @@ func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 		if l.from.root == t.Live {
 			l.from.root = old
 		}
-		_ = os.Remove(l.from.path()) // if this fails, it goes with the folder
-		_ = restamp(t.Live, l.to)    // if it is gone, the next survey sees that
+		unlinkSecondName(l.from.path())
+		_ = restamp(t.Live, l.to) // if it is gone, the next survey sees that
 		return nil
 	})
 	if len(p.links) > 0 {
@@ -129,7 +129,7 @@ func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 	}
 	if len(t.summary.Aside) > 0 {
 		for _, name := range t.summary.Aside {
-			_ = os.Remove(filepath.Join(old, name)) // MergeKept passes over a file that has a name elsewhere
+			unlinkSecondName(filepath.Join(old, name)) // MergeKept passes over a file that has a name elsewhere
 		}
 		MergeKept(ctx, keptIn(t.work()), t.Aside)
 	}

@@ -11,7 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -81,7 +80,11 @@ func (f *former) delete(ctx context.Context, name string) error {
 			return nil
 		}
 	case f.isSpare(ctx, name, info):
-		return os.Remove(full)
+		if err := unlinkJudged(full, info); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if !errors.Is(err, errReplaced) {
+			return err
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -110,7 +113,7 @@ func (f *former) deleteFolder(ctx context.Context, name string) (err error) {
 
 // isSpare reports whether nothing is lost with this name.
 func (f *former) isSpare(ctx context.Context, name string, info fs.FileInfo) bool {
-	if info.Sys().(*syscall.Stat_t).Nlink > 1 || manifest.IsOwnFile(name) {
+	if hasAnotherName(info) || manifest.IsOwnFile(name) || info.Name() == spareName(info) {
 		return true
 	}
 	full := filepath.Join(f.root, name)

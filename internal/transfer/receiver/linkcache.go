@@ -4,8 +4,9 @@ package receiver
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -164,7 +165,7 @@ func (d Destination) shareManifest(cache string) error {
 		return err
 	}
 	makeWritable(own)
-	link := filepath.Join(own, ".manifest."+rand.Text())
+	link := filepath.Join(own, fmt.Sprint(".manifest.", rand.Uint32()))
 	if err := os.Link(manifestIn(d.Live), link); err != nil {
 		return err
 	}

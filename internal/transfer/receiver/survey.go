@@ -89,7 +89,7 @@ func (t *transfer) asSent(e *manifest.Entry) bool {
 func Sent(folder string) (manifest.Manifest, error) {
 	sent, err := manifest.Load(manifestIn(folder))
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, manifest.ErrDamaged):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, manifest.ErrDamaged):
 		return nil, nil
 	case errors.Is(err, manifest.ErrNewer):
 		return nil, fault.New(fault.BadState, "a newer deckhand sent %s", folder).
@@ -114,7 +114,7 @@ func (t *transfer) unlinkLeftovers() error {
 		if err != nil || entry.IsDir() {
 			return nil // leftovers only save time, so one that cannot be read is no fault
 		}
-		if info, err := entry.Info(); err == nil && info.Sys().(*syscall.Stat_t).Nlink > 1 {
+		if info, err := entry.Info(); err == nil && hasAnotherName(info) {
 			return os.Remove(path)
 		}
 		return nil
