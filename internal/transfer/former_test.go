@@ -15,6 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"deckhand/internal/fault"
 	"deckhand/internal/lab"
 	"deckhand/internal/transfer/manifest"
 	"deckhand/internal/transfer/receiver"
@@ -131,6 +134,26 @@ func TestNoFileIsLostThatIsWrittenAsTheFolderIsReplaced(t *testing.T) {
 	}
 }
 
+// duringTheExchange has the next send run act at a random moment of its last steps.
+func (r *rig) duringTheExchange(random *rand.Rand, act func() error) (await func()) {
+	delay, usual := time.Duration(random.Int64N(int64(2*manifest.ClockTick))), r.Prepare
+	var actor sync.WaitGroup
+	r.Prepare = func(string) error {
+		r.Prepare = usual
+		actor.Go(func() {
+			time.Sleep(delay)
+			if act() == nil {
+				return
+			}
+			if err := act(); err != nil { // a call that began in the old folder may be told that it has gone
+				r.t.Error(err)
+			}
+		})
+		return nil
+	}
+	return actor.Wait
+}
+
 // A save that lands after the last look at the old folder is found there only as that is deleted.
 func TestNoSaveIsLostThatIsRenamedOverAFileOfTheBuild(t *testing.T) {
 	for _, many := range []bool{false, true} {
@@ -147,25 +170,14 @@ func TestNoSaveIsLostThatIsRenamedOverAFileOfTheBuild(t *testing.T) {
 			if round%2 == 1 { // so that it is on its way aside already
 				lab.WriteFiles(t, r.Live, map[string]string{"settings": "mine, but older"})
 			}
-			var saver sync.WaitGroup
-			delay := time.Duration(random.Int64N(int64(2 * manifest.ClockTick)))
 			unfinished := filepath.Join(t.TempDir(), "unfinished")
 			lab.Must(t, os.WriteFile(unfinished, []byte(text), 0o644))
-			r.Prepare = func(string) error {
-				saver.Go(func() {
-					time.Sleep(delay)
-					if err := os.Rename(unfinished, r.there("settings")); err != nil {
-						t.Error(err)
-					}
-				})
-				return nil
-			}
+			await := r.duringTheExchange(random, func() error { return os.Rename(unfinished, r.there("settings")) })
 			r.write(map[string]string{"game": fmt.Sprint(round + 1)})
 			_, err := r.try()
-			if saver.Wait(); err != nil && !strings.Contains(err.Error(), "changed on the Deck") {
+			if await(); err != nil && !fault.Is(err, fault.DeckChanged) {
 				t.Fatal(err)
 			}
-			r.Prepare = func(string) error { return nil }
 			r.send()
 		}
 		saved := r.saved()
@@ -174,6 +186,72 @@ func TestNoSaveIsLostThatIsRenamedOverAFileOfTheBuild(t *testing.T) {
 				t.Errorf("with many files = %v, %s is lost", many, text)
 			}
 		}
+	}
+}
+
+func TestARenameDuringASendIsNotUndone(t *testing.T) {
+	for _, many := range []bool{false, true} {
+		r := newRig(t, map[string]string{"game": "0"})
+		if many {
+			r.writeMany()
+		}
+		r.send()
+		random := rand.New(rand.NewPCG(2027, 3))
+		for round := range 30 {
+			text, slot := fmt.Sprint("mine", round), r.there(fmt.Sprint("slot", round))
+			lab.Must(t, os.WriteFile(r.there("save.tmp"), []byte(text), 0o644))
+			await := r.duringTheExchange(random, func() error { return os.Rename(r.there("save.tmp"), slot) })
+			r.write(map[string]string{"game": fmt.Sprint(round + 1)})
+			r.send()
+			await()
+			if _, err := os.Lstat(r.there("save.tmp")); err == nil {
+				t.Errorf("with many files = %v, round %d: the old name is back, for the next save to overwrite", many, round)
+			}
+			if !r.saved()[text] {
+				t.Errorf("with many files = %v, %s is lost", many, text)
+			}
+		}
+	}
+}
+
+func TestAFileIsNotSpareForHavingANameThatAProgramGaveIt(t *testing.T) {
+	r := newRig(t, map[string]string{"game": "1"})
+	r.send()
+	shell, unfinished := r.shellIn(), filepath.Join(t.TempDir(), "unfinished")
+	r.write(map[string]string{"game": "2"})
+	r.untidy = true
+	r.send()
+	lab.Must(t, shell.WriteFile("slot", []byte("mine"), 0o644))
+	old := filepath.Join(filepath.Dir(r.LinkCache), ".G")
+	lab.Must(t, os.Link(filepath.Join(old, "slot"), unfinished))
+	if r.Tidy(t.Context()); !r.saved()["mine"] {
+		t.Error("it is lost")
+	}
+}
+
+func TestAFileThatIsSwappedInWhileTheBuildIsLinkedFailsTheSend(t *testing.T) {
+	r := newRig(t, map[string]string{"a": "first", "b": "second", "game": "1"})
+	r.send()
+	swap := func() error {
+		return unix.Renameat2(unix.AT_FDCWD, r.there("a"), unix.AT_FDCWD, r.there("b"), unix.RENAME_EXCHANGE)
+	}
+	r.write(map[string]string{"game": "2"})
+	r.onBytes = func() { lab.Must(t, swap()) }
+	r.Prepare = func(string) error { return swap() } // back, before the old folder is looked at again
+	if _, err := r.try(); !fault.Is(err, fault.DeckChanged) {
+		t.Errorf("%v, and the Deck has %v", err, snapshot(t, r.Live))
+	}
+}
+
+func TestFilesThatAreNoLongerExcludedAreKeptAsideOnlyIfTheyDiffer(t *testing.T) {
+	r := newRig(t, map[string]string{"game": "1", "data/same": "ours", "data/other": "ours"})
+	r.send()
+	r.Exclude = []string{"data/"}
+	r.send()
+	lab.WriteFiles(t, r.Live, map[string]string{"data/other": "mine"})
+	r.Exclude = nil
+	if aside := r.mirror(nil).Aside; len(aside) != 1 || !r.saved()["mine"] {
+		t.Errorf("kept %q", aside)
 	}
 }
 
@@ -360,8 +438,12 @@ func TestAProgramThatSavesByRenamingFailsNoSend(t *testing.T) {
 func TestAReadOnlyGameFolderIsReplacedAndRemoved(t *testing.T) {
 	r := newRig(t, map[string]string{"game": "1"})
 	r.send()
+	lab.Run(t, "", "chmod", "-R", "a-w", r.Live)
+	r.mirror(nil)
+	if own, err := os.Stat(r.there(".deckhand")); err != nil || own.Mode()&0o200 == 0 { // root would not notice
+		t.Errorf("the manifest cannot be saved: %v", err)
+	}
 	r.write(map[string]string{"game": "2"})
-	lab.Must(t, os.Chmod(r.Live, 0o555))
 	r.mirror(nil)
 	lab.Must(t, os.Chmod(r.Live, 0o555))
 	_, err := r.Remove(t.Context())

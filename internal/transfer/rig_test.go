@@ -37,6 +37,7 @@ type rig struct {
 	cutAfter  int    // bytes, if not 0
 	untidy    bool   // as if the agent were killed after answering
 	afterScan func() // on the computer
+	onBytes   func() // on the Deck, as they arrive
 }
 
 func newRig(t *testing.T, files map[string]string) *rig {
@@ -81,6 +82,8 @@ func (r *rig) try() (wire.Summary, error) {
 	summary, err := r.Receive(r.t.Context(), link, func(event progress.Event) {
 		if event.Kind == progress.Warning {
 			r.warnings = append(r.warnings, event.Text)
+		} else if event.Kind == progress.Bytes && r.onBytes != nil {
+			r.onBytes()
 		}
 	})
 	select {

@@ -239,6 +239,17 @@ func TestAFullDisk(t *testing.T) {
 		mount(syscall.MS_REMOUNT, "nr_inodes=1000")
 		u.send("--deck=local")
 		lab.Must(t, lab.CompareBuilds(t, u.Build, u.onDeck("")))
+
+		// No room for even a folder, which is when a game is removed.
+		lab.WriteFiles(t, u.onDeck(""), map[string]string{"saves/slot": "mine"})
+		mount(syscall.MS_REMOUNT, "size=500m")
+		for i := 0; os.Mkdir(filepath.Join(u.deckHome, fmt.Sprint("filler", i)), 0o700) == nil; i++ {
+			continue
+		}
+		var removal struct{ Kept []string }
+		if u.Run(&removal, "remove", "--deck=local"); len(removal.Kept) != 1 || read(t, removal.Kept[0]) != "mine" {
+			t.Errorf("kept %q", removal.Kept)
+		}
 	})
 }
 

@@ -47,7 +47,7 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 	arriving := t.wanted.Cursor()
 	for _, e := range now {
 		wanted := arriving.Find(e.Path)
-		if e.SameContent(wanted) {
+		if e.SameContent(wanted) || t.arrivedBefore(ctx, *e, wanted) {
 			continue
 		}
 		var linked bool
@@ -58,7 +58,7 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 			}
 		case t.ours(e) == nil && wanted == nil && !t.blocked(e.Path):
 			if linked, err = kept.linkIfThere(t.Live, t.next(), e); linked && e.Kind != manifest.Folder {
-				t.summary.Carried++
+				t.noteCarried(e.Path)
 			}
 		case e.Kind != manifest.Folder:
 			if linked, err = kept.linkIfThere(t.Live, t.Aside, e); linked {
@@ -78,6 +78,15 @@ func (t *transfer) carryOver(ctx context.Context, p *plan) error {
 	}
 	slices.Sort(t.summary.Aside)
 	return kept.sync()
+}
+
+// arrivedBefore reads a file that is not ours where the build has one, and reports whether they are equal.
+// They mostly are when a pattern is taken out of `exclude`.
+func (t *transfer) arrivedBefore(ctx context.Context, e manifest.Entry, wanted *manifest.Entry) bool {
+	if wanted == nil || e.Kind != manifest.File || e.Size != wanted.Size || t.Clean || t.sent.Find(e.Path) != nil {
+		return false
+	}
+	return e.Read(ctx, filepath.Join(t.Live, e.Path), wanted) == nil && e.SameContent(wanted)
 }
 
 func (t *transfer) reportAside(name string) {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,12 +21,8 @@ import (
 func (t *transfer) commit(ctx context.Context, p *plan) error {
 	next, written := t.next(), time.Now()
 	err := manifest.Each(ctx, p.links, func(l link) error {
-		err := os.Link(l.from.path(), filepath.Join(next, l.to.Path))
-		if errors.Is(err, fs.ErrNotExist) {
-			return changedOnDeck(l.from.Path)
-		}
 		l.to.Stamp = l.from.Stamp
-		return err
+		return l.makeIn(next)
 	})
 	if err != nil {
 		return err
@@ -44,22 +41,37 @@ func (t *transfer) commit(ctx context.Context, p *plan) error {
 	if err := t.Prepare(next); err != nil {
 		return err
 	}
+	time.Sleep(time.Until(written.Add(manifest.ClockTick))) // from here on, a write changes a stamp
 	if err := t.carryOver(ctx, p); err != nil {
 		return err
 	}
 	if err := syncPaths(next, filepath.Dir(manifestIn(next)), t.Stage); err != nil {
 		return err
 	}
-	time.Sleep(time.Until(written.Add(manifest.ClockTick))) // from here on, a write changes a stamp
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := exchange(next, t.Live); err != nil {
+	if err := t.exchange(); err != nil {
 		return err
 	}
 	t.summary.Replaced = true
 	t.Monitors.exchange(p.fromCache)
 	return t.clearStage(context.WithoutCancel(ctx), p)
+}
+
+// makeIn fails unless it links the very file that was surveyed.
+func (l link) makeIn(folder string) error {
+	target := filepath.Join(folder, l.to.Path)
+	if err := os.Link(l.from.path(), target); errors.Is(err, fs.ErrNotExist) {
+		return changedOnDeck(l.from.Path)
+	} else if err != nil {
+		return err
+	}
+	linked, err := os.Lstat(target)
+	if err == nil && inodeOf(linked) != l.from.Stamp.Inode {
+		return changedOnDeck(l.from.Path)
+	}
+	return err
 }
 
 // unsynced lists what a power cut could still take from the new folder.
@@ -86,11 +98,17 @@ func (t *transfer) unsynced(p *plan) []string {
 	return paths
 }
 
-func exchange(next, live string) error {
+func (t *transfer) exchange() error {
+	next, live := t.next(), t.Live
 	if err := os.MkdirAll(filepath.Dir(live), 0o755); err != nil {
 		return err
 	}
 	makeWritable(live)
+	// The newest files are the likeliest to be in use, so they are looked at closest to the exchange.
+	slices.SortFunc(t.carried, func(a, b *carried) int { return a.linked.ModTime().Compare(b.linked.ModTime()) })
+	for _, c := range t.carried {
+		c.catchUp(live, next)
+	}
 	err := unix.Renameat2(unix.AT_FDCWD, next, unix.AT_FDCWD, live, unix.RENAME_EXCHANGE)
 	if errors.Is(err, unix.ENOENT) {
 		err = os.Rename(next, live)
@@ -101,6 +119,9 @@ func exchange(next, live string) error {
 	}
 	if err != nil {
 		return &fs.PathError{Op: "replace", Path: live, Err: err}
+	}
+	for _, c := range slices.Backward(t.carried) {
+		c.leave(next, live)
 	}
 	return syncPaths(filepath.Dir(live), filepath.Dir(filepath.Dir(live)))
 }
@@ -120,7 +141,7 @@ func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 		if l.from.root == t.Live {
 			l.from.root = old
 		}
-		unlinkSecondName(l.from.path())
+		unlinkIfAlsoAt(l.from.path(), filepath.Join(t.Live, l.to.Path))
 		_ = restamp(t.Live, l.to) // if it is gone, the next survey sees that
 		return nil
 	})
@@ -128,8 +149,8 @@ func (t *transfer) clearStage(ctx context.Context, p *plan) error {
 		err = errors.Join(err, t.wanted.Save(manifestIn(t.Live)))
 	}
 	if len(t.summary.Aside) > 0 {
-		for _, name := range t.summary.Aside {
-			unlinkSecondName(filepath.Join(old, name)) // MergeKept passes over a file that has a name elsewhere
+		for _, name := range t.summary.Aside { // MergeKept passes over a file that has a name elsewhere
+			unlinkIfAlsoAt(filepath.Join(old, name), filepath.Join(t.Aside, name))
 		}
 		MergeKept(ctx, keptIn(t.work()), t.Aside)
 	}

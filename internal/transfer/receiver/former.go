@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -21,6 +22,7 @@ import (
 // So it is deleted name by name, and a file that is not known to be spare is kept aside.
 type former struct {
 	root, aside string
+	live        string              // the game's folder now, if any
 	sent        []manifest.Manifest // a file with this content is ours
 	read        manifest.Manifest   // files that were just found to be ours, or kept
 
@@ -34,7 +36,7 @@ const strays = manifest.OwnFolder
 // formerAt knows the files of the game's manifest, which may be nil, and of the one that the folder has itself.
 func (d Destination) formerAt(root string, sent manifest.Manifest) *former {
 	own, _ := Sent(root)
-	return &former{root: root, aside: d.Aside, sent: []manifest.Manifest{own, sent}}
+	return &former{root: root, aside: d.Aside, live: d.Live, sent: []manifest.Manifest{own, sent}}
 }
 
 func (f *former) deleteWhole(ctx context.Context) error { return f.prune(ctx, []string{""}) }
@@ -113,7 +115,7 @@ func (f *former) deleteFolder(ctx context.Context, name string) (err error) {
 
 // isSpare reports whether nothing is lost with this name.
 func (f *former) isSpare(ctx context.Context, name string, info fs.FileInfo) bool {
-	if hasAnotherName(info) || manifest.IsOwnFile(name) || info.Name() == spareName(info) {
+	if manifest.IsOwnFile(name) || info.Name() == spareName(info) || f.isOurLink(name, info) {
 		return true
 	}
 	full := filepath.Join(f.root, name)
@@ -131,6 +133,19 @@ func (f *former) isSpare(ctx context.Context, name string, info fs.FileInfo) boo
 		}
 		return e.SameContent(ours)
 	})
+}
+
+// isOurLink reports whether a transfer gave the file another name. One that a program gave it may go at any moment.
+func (f *former) isOurLink(name string, info fs.FileInfo) bool {
+	wasSent := func(sent manifest.Manifest) bool {
+		ours := sent.Find(name)
+		return ours != nil && ours.Stamp.Inode == inodeOf(info)
+	}
+	if !hasAnotherName(info) {
+		return false
+	}
+	return strings.HasPrefix(info.Name(), sparePrefix) || slices.ContainsFunc(f.sent, wasSent) ||
+		f.live != "" && isAt(info, filepath.Join(f.live, name))
 }
 
 // keep moves a name aside, and never over another.

@@ -71,7 +71,7 @@ func (t *transfer) adoptLinkCache(ctx context.Context, p *plan) (has []bool, err
 	content, unusable := t.cached()
 	if unusable == nil && !t.inherited { // or else the game was deleted by hand
 		content = content.of(t.wanted, t.live)
-		cache := former{root: t.LinkCache, aside: t.Aside, sent: []manifest.Manifest{t.sent}}
+		cache := former{root: t.LinkCache, aside: t.Aside, live: t.Live, sent: []manifest.Manifest{t.sent}}
 		p.fromCache = cache.prune(ctx, content.others) == nil && t.stageLinkCache(content.has) == nil
 		for _, name := range cache.kept {
 			t.reportAside(name)

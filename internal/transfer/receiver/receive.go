@@ -80,6 +80,7 @@ type transfer struct {
 	excluded  manifest.Patterns
 	inherited bool                         // Live had no manifest, so another tool wrote it
 	cached    func() (cacheContent, error) // of live
+	carried   []*carried
 	summary   wire.Summary
 }
 

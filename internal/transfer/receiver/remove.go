@@ -5,6 +5,8 @@ package receiver
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"deckhand/internal/transfer/manifest"
 )
@@ -26,6 +28,7 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 	if _, err := t.survey(ctx); err != nil {
 		return nil, err
 	}
+	t.makeRoom(ctx)
 	if err := errors.Join(Discard(d.Stage, d.Trash), d.markAside()); err != nil {
 		return nil, err
 	}
@@ -51,6 +54,29 @@ func (d Destination) Remove(ctx context.Context) (aside []string, err error) {
 		return nil, err
 	}
 	return append(aside, game.kept...), RemoveAll(d.Stage)
+}
+
+// makeRoom deletes the build's own files first, if the disk may be too full for the folders that keep the others.
+func (t *transfer) makeRoom(ctx context.Context) {
+	if free, err := FreeSpace(t.Live); err != nil || free >= reserve {
+		return
+	}
+	EmptyTrash(t.Trash)
+	for i := 0; i < len(t.live) && ctx.Err() == nil; i++ {
+		e := &t.live[i]
+		if e.Kind != manifest.File || !t.asSent(e) {
+			continue
+		}
+		path := filepath.Join(t.Live, e.Path)
+		info, err := os.Lstat(path)
+		if err != nil {
+			continue
+		}
+		if now, err := manifest.Describe(e.Path, path, info); err == nil && untouched(e, &now) {
+			unlinkIfAlsoAt(filepath.Join(t.LinkCache, e.Path), path)
+			_ = unlinkJudged(path, info) // what stays goes with the folder
+		}
+	}
 }
 
 // keepOthers links to Aside the files that are not what we sent. It returns what may now be deleted, and the names kept.

@@ -70,8 +70,8 @@ func CheckRoom(folder string, need int64) error {
 }
 
 func tooLittle(what string, need, free int64) error {
-	return fault.New(fault.DiskFull, "%s needs %s on the Deck and must leave %s free, but only %s is free", what,
-		humanize.Bytes(uint64(need)), humanize.Bytes(reserve), humanize.Bytes(uint64(free))).Fix(freeSpaceRemedy)
+	return fault.New(fault.DiskFull, "%s needs %s on the Deck and must leave %s free, but the disk is %s short of that", what,
+		humanize.Bytes(uint64(need)), humanize.Bytes(reserve), humanize.Bytes(uint64(need+reserve-free))).Fix(freeSpaceRemedy)
 }
 
 // Discard moves a folder, if it exists, to the trash: deleting a build takes longer than sending a change to it.

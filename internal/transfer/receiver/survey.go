@@ -19,6 +19,7 @@ import (
 
 // survey finds out what Live really holds, and returns how many files it had to read for that.
 func (t *transfer) survey(ctx context.Context) (int, error) {
+	makeWritable(filepath.Join(t.Live, manifest.OwnFolder))
 	var err error
 	if t.sent, err = t.liveManifest(); err != nil {
 		return 0, err

@@ -29,20 +29,34 @@ func unlinkJudged(path string, judged fs.FileInfo) error {
 	if spareName(now) == spareName(judged) {
 		return os.Remove(moved)
 	}
-	_ = unix.Renameat2(unix.AT_FDCWD, moved, unix.AT_FDCWD, path, unix.RENAME_NOREPLACE) // or it is kept by the odd name
+	moveBack(moved, path)
 	return errReplaced
 }
 
+// moveBack leaves the file where it is if yet another has taken its place. It is then kept under the odd name.
+func moveBack(moved, path string) {
+	_ = unix.Renameat2(unix.AT_FDCWD, moved, unix.AT_FDCWD, path, unix.RENAME_NOREPLACE)
+}
+
+const sparePrefix = ".spare-"
+
 // spareName fits only this file as it is now, so a file that a crash leaves under it is known to be spare.
 func spareName(info fs.FileInfo) string {
-	return fmt.Sprintf(".spare-%x-%x-%x", info.Sys().(*syscall.Stat_t).Ino, info.ModTime().UnixNano(), info.Size())
+	return sparePrefix + fmt.Sprintf("%x-%x-%x", inodeOf(info), info.ModTime().UnixNano(), info.Size())
 }
 
 func hasAnotherName(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
 
-// unlinkSecondName deletes a name if its file has another. A name that stays is dealt with when its folder goes.
-func unlinkSecondName(path string) {
-	if info, err := os.Lstat(path); err == nil && !info.IsDir() && hasAnotherName(info) {
+func inodeOf(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+
+func isAt(file fs.FileInfo, path string) bool {
+	there, err := os.Lstat(path)
+	return err == nil && os.SameFile(file, there)
+}
+
+// unlinkIfAlsoAt deletes a name if its file has the other one too. A name that stays is dealt with when its folder goes.
+func unlinkIfAlsoAt(path, other string) {
+	if info, err := os.Lstat(path); err == nil && isAt(info, other) {
 		_ = unlinkJudged(path, info)
 	}
 }
