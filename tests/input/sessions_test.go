@@ -5,9 +5,7 @@ package input
 import (
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"deckhand/internal/api"
 	"deckhand/internal/device/input"
@@ -49,13 +47,6 @@ func TestX11Layouts(t *testing.T) {
 		do(t, w.Devices, `type "zö@"`)
 		pressed := slices.DeleteFunc(w.seen(t, "key"), func(event string) bool { return strings.HasSuffix(event, " 0") })
 		want(t, pressed, []string{"key Y 1", "key ; 1", "key Right Alt 1", "key Q 1"})
-	})
-	t.Run("a program that reads late gets the right characters", func(t *testing.T) {
-		lab.Must(t, w.witness.Process.Signal(syscall.SIGSTOP))
-		time.AfterFunc(time.Second, func() { _ = w.witness.Process.Signal(syscall.SIGCONT) })
-		text := characters('ぁ', 'ん')
-		lab.Must(t, w.Type(t.Context(), text))
-		want(t, w.typed(t), text)
 	})
 	t.Run("a second layout stays chosen", func(t *testing.T) {
 		desktop.Run("setxkbmap", "us,ru", "-option", "grp:menu_toggle")

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"deckhand/internal/device/input"
 	"deckhand/internal/fault"
@@ -73,6 +75,13 @@ func suite(t *testing.T, w *window) {
 			lab.Must(t, w.Type(t.Context(), text))
 			want(t, w.typed(t), text)
 		}
+	})
+	t.Run("a program that reads late gets the right characters", func(t *testing.T) {
+		lab.Must(t, w.witness.Process.Signal(syscall.SIGSTOP))
+		time.AfterFunc(time.Second, func() { _ = w.witness.Process.Signal(syscall.SIGCONT) })
+		text := characters('ぁ', 'ん')
+		lab.Must(t, w.Type(t.Context(), text))
+		want(t, w.typed(t), text)
 	})
 	t.Run("text is not changed by what is held, which stays held", func(t *testing.T) {
 		do(t, w.Devices, "key down shift", `type "aÄ"`, "key tap b", "key up shift", "key down ctrl", `type "c"`, "key up ctrl")

@@ -31,7 +31,7 @@ type typing struct {
 }
 
 // Type types any text, whatever the layout, and returns once the keyboard is as it was.
-// Each run of up to 40 characters from outside the layout takes 150 ms.
+// Each run of up to 40 characters from outside the layout takes 150 ms, after the game has read it.
 func (m *InputMethod) Type(ctx context.Context, text string) error {
 	t := typing{InputMethod: m}
 	keyboard := m.client.New(t.keyboardEvent)
@@ -47,7 +47,7 @@ func (m *InputMethod) Type(ctx context.Context, text string) error {
 			return err
 		}
 		n := t.next(rest)
-		if err := t.commit(context.WithoutCancel(ctx), string(rest[:n])); err != nil {
+		if err := t.commit(ctx, string(rest[:n])); err != nil {
 			return err
 		}
 		rest = rest[n:]
@@ -79,21 +79,23 @@ func (t *typing) next(text []rune) int {
 	return len(text)
 }
 
+// commit sees its keymap out even if it is cancelled.
 func (t *typing) commit(ctx context.Context, text string) (err error) {
+	sync := func() error { return t.Sync(context.WithoutCancel(ctx)) }
 	if text == "\n" { // as a character it would be the Linefeed key, which games ignore
 		err = t.client.Send(t.id, methodSetAction, actionSubmit)
 	} else {
 		err = t.client.Send(t.id, methodSetString, text)
 	}
 	t.remapped = false
-	err = errors.Join(err, t.client.Send(t.id, methodCommit, t.serial), t.Sync(ctx))
+	err = errors.Join(err, t.client.Send(t.id, methodCommit, t.serial), sync())
 	t.committed = time.Now()
 	if err != nil || !t.remapped {
 		return err
 	}
-	t.keepKeymapUntil(t.awaitXwayland)
+	t.keepKeymapUntil(func() { t.awaitGame(ctx) })
 	time.Sleep(keymapRest)
-	err = t.Sync(ctx)
+	err = sync()
 	t.awaitXwayland()
 	return err
 }
@@ -113,6 +115,14 @@ func (t *typing) keepKeymapUntil(wait func()) {
 			waiting = false
 		}
 		_ = t.client.Send(t.id, methodCommit, t.serial) // the next Sync reports a failure
+	}
+}
+
+// awaitGame returns when the program with the keyboard has read what was typed.
+func (t *typing) awaitGame(ctx context.Context) {
+	t.awaitXwayland()
+	if state, err := t.State(); err == nil {
+		state.KeyboardDisplay.AwaitReader(ctx)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"deckhand/internal/device/input/evdev"
 	"deckhand/internal/device/wayland"
+	"deckhand/internal/device/x11"
 	"deckhand/internal/pause"
 	"deckhand/internal/steps"
 )
@@ -73,7 +74,7 @@ func openWlroots(ctx context.Context, server *waylandServer) (*wlroots, error) {
 	err = cmp.Or(err, w.setKeymap(nil), w.sync())
 	// Programs listen only once they have heard that the seat has such devices.
 	if err == nil && had&hasPointerAndKeyboard != hasPointerAndKeyboard {
-		err = pause.For(ctx, 2*catchUp)
+		err = pause.For(ctx, 2*x11.CatchUp)
 	}
 	return w, err
 }
@@ -191,7 +192,7 @@ func (w *wlroots) write(ctx context.Context, text []rune) (err error) {
 		borrowed := len(keys) > 0
 		// A program under Xwayland looks a key up in the keymap of the moment when it gets round to it.
 		if borrowed {
-			err = cmp.Or(pause.For(ctx, time.Until(w.borrowedAt.Add(catchUp))), w.setKeymap(keys))
+			err = cmp.Or(pause.For(ctx, time.Until(w.borrowedAt.Add(x11.CatchUp))), w.setKeymap(keys))
 		}
 		maps.Copy(keys, us)
 		// A compositor drops a program that lets too many events pile up.

@@ -18,10 +18,10 @@ import (
 
 // xServer sends input through the XTEST extension, so it never leaves that server.
 type xServer struct {
-	conn     *x11.Conn
-	root     xproto.Window
-	messages chan xproto.ClientMessageEvent
-	gone     atomic.Bool
+	display x11.Display
+	conn    *x11.Conn
+	root    xproto.Window
+	gone    atomic.Bool
 
 	besideUinput bool // keys come from our uinput keyboard, and only text from here
 }
@@ -31,7 +31,7 @@ func openX(display x11.Display) (*xServer, error) {
 	if err != nil {
 		return nil, fault.New(fault.NoDisplay, "%w", err).Fix("Log in to a graphical session as this user.")
 	}
-	x := &xServer{conn: conn, root: conn.Root(), messages: make(chan xproto.ClientMessageEvent, 16)}
+	x := &xServer{display: display, conn: conn, root: conn.Root()}
 	if !conn.Enable("XTEST") || !x.useXKB() {
 		conn.Close()
 		return nil, fault.New(fault.InputFailed, "the display %s takes no input from programs", display.Name).
@@ -39,24 +39,11 @@ func openX(display x11.Display) (*xServer, error) {
 	}
 	const forever = 100 * 365 * 24 * time.Hour // each use sets its own limit
 	conn.Allow(forever)
-	go x.listen()
+	go func() {
+		conn.DiscardEvents()
+		x.gone.Store(true)
+	}()
 	return x, nil
-}
-
-func (x *xServer) listen() {
-	for {
-		event, err := x.conn.WaitForEvent()
-		if event == nil && err == nil {
-			x.gone.Store(true)
-			return
-		}
-		if message, ok := event.(xproto.ClientMessageEvent); ok {
-			select {
-			case x.messages <- message:
-			default:
-			}
-		}
-	}
 }
 
 // ask runs requests, and breaks the connection if the server stalls.

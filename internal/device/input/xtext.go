@@ -8,17 +8,12 @@ import (
 	"errors"
 	"image"
 	"maps"
-	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/jezek/xgb/xproto"
 
 	"deckhand/internal/device/input/keysym"
 )
-
-// catchUp is the time given to a program to read its keys, if it cannot tell us that it has.
-const catchUp = 250 * time.Millisecond
 
 // xKeyboard is an X server's keyboard map.
 type xKeyboard struct {
@@ -135,64 +130,10 @@ func (x *xServer) remap(key uint16, plain, shifted uint32) {
 	x.tell(func() { xproto.ChangeKeyboardMapping(x.conn.Conn, 1, xproto.Keycode(key+xkbOffset), 2, symbols) })
 }
 
-// awaitReader returns when the focused program has read its keys. It looks a key up in the map of
-// the moment when it gets round to it, so the map must not change until then.
 func (x *xServer) awaitReader(ctx context.Context) error {
-	token := rand.Uint32()
-	pinged := false
-	selectEvents := func(events uint32) {
-		xproto.ChangeWindowAttributes(x.conn.Conn, x.root, xproto.CwEventMask, []uint32{events})
+	err := x.sync()
+	if err == nil {
+		x.display.AwaitReader(ctx)
 	}
-	if err := x.ask(func() error {
-		selectEvents(xproto.EventMaskSubstructureNotify)
-		pinged = x.ping(token)
-		return nil
-	}); err != nil {
-		return err
-	}
-	defer x.tell(func() { selectEvents(0) })
-	for deadline := time.After(displayLimit); pinged; {
-		select {
-		case answer := <-x.messages:
-			if answer.Data.Data32[1] == token {
-				return nil
-			}
-		case <-ctx.Done():
-			pinged = false
-		case <-deadline:
-			return nil // it has hung, or the text has closed it
-		}
-	}
-	time.Sleep(catchUp)
-	return nil
-}
-
-// ping sends the focused program a message to answer in its turn, if it says that it does.
-func (x *xServer) ping(token uint32) bool {
-	const protocol = "_NET_WM_PING"
-	for window := x.focused(); window != x.root; {
-		if x.conn.Speaks(window, protocol) {
-			return x.conn.Tell(window, protocol, token) == nil
-		}
-		tree, err := xproto.QueryTree(x.conn.Conn, window).Reply()
-		if err != nil {
-			break
-		}
-		window = tree.Parent
-	}
-	return false
-}
-
-// focused is the window that gets the keys. With no window manager, it is the one under the pointer.
-func (x *xServer) focused() xproto.Window {
-	if window := x.conn.Focus(); window != 0 {
-		return window
-	}
-	for window := x.root; ; {
-		under, err := xproto.QueryPointer(x.conn.Conn, window).Reply()
-		if err != nil || under.Child == xproto.WindowNone {
-			return window
-		}
-		window = under.Child
-	}
+	return err
 }
