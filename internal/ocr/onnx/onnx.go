@@ -102,6 +102,7 @@ func (r *Runtime) Open(model []byte, threads int) (*Model, error) {
 		r.call(setIntraOpNumThreads, options, uintptr(threads)),
 		r.call(disableMemPattern, options), // a plan for each size of input would only take memory
 		set("session.force_spinning_stop", "1"),
+		set("session.intra_op.spin_duration_us", "30"), // on a busy machine, a longer wait only keeps the CPU from others
 		set("session.set_denormal_as_zero", "1"),
 		r.call(createSessionFromArray, r.env, uintptr(unsafe.Pointer(unsafe.SliceData(model))), uintptr(len(model)), options,
 			uintptr(unsafe.Pointer(&m.session))))
