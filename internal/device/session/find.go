@@ -97,7 +97,8 @@ func search(home string) (env Env, pid int) {
 	}
 	var self Process
 	var members []Process // of the newest session
-	for _, p := range Processes() {
+	processes := Processes()
+	for _, p := range processes {
 		switch {
 		case p.PID == os.Getpid():
 			self = p // it has the display of whoever started it, which says nothing of where the user is now
@@ -113,7 +114,7 @@ func search(home string) (env Env, pid int) {
 	if slices.ContainsFunc(self.Env.sockets(), answers) {
 		return self.Env.only(variables), self.PID
 	}
-	return emptyDisplay(home)
+	return emptyDisplay(home, processes)
 }
 
 func (e Env) sockets() []string {
@@ -142,7 +143,7 @@ func (e Env) completeness() (score int) {
 }
 
 // emptyDisplay finds a display on which no program runs yet, by its server's home.
-func emptyDisplay(home string) (env Env, pid int) {
+func emptyDisplay(home string, processes []Process) (env Env, pid int) {
 	waylands, _ := filepath.Glob(filepath.Join(service.RuntimeDir(), "wayland-*[0-9]"))
 	for _, socket := range waylands {
 		server := Server(socket)
@@ -151,7 +152,7 @@ func emptyDisplay(home string) (env Env, pid int) {
 			return append(env, "WAYLAND_DISPLAY="+socket), server
 		}
 	}
-	for _, p := range Processes() {
+	for _, p := range processes {
 		if p.Env.Get("HOME") != home || !slices.Contains([]string{"Xvfb", "Xorg", "Xvnc", "Xephyr"}, p.Stat.Comm) {
 			continue
 		}
