@@ -9,7 +9,7 @@ test="$demo fonts-dejavu-core fonts-wqy-microhei openssh-server openssh-client r
 	chromium gcc g++ libsdl2-dev x11-xkb-utils evtest udev seatd
 	pipewire wireplumber gstreamer1.0-pipewire gstreamer1.0-tools
 	gdb binutils bubblewrap gcc-mingw-w64-x86-64-win32 wine wine64 mono-mcs
-	git git-lfs patchelf debian-archive-keyring curl time python3 qemu-system-x86 busybox-static cpio kmod e2fsprogs systemd dbus libpam-systemd dbus-user-session"
+	git git-lfs patchelf debian-archive-keyring curl time python3 qemu-system-x86 busybox-static cpio xz-utils kmod e2fsprogs systemd dbus libpam-systemd dbus-user-session"
 command -v rustc >/dev/null || test="$test rustc"
 bench="linux-perf wamerican pingus extremetuxracer teeworlds blobby armagetronad lincity-ng chromium-bsu openttd openttd-opengfx
 	xmoto kobodeluxe lbreakouthd blockattack starfighter mrrescue

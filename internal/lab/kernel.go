@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"bytes"
 	_ "embed"
 	"os"
 	"path/filepath"
@@ -41,7 +42,21 @@ func kernelIn(tb testing.TB, root string) kernel {
 	return kernel{root, versions[0].Name()}
 }
 
-func (k kernel) image() string { return filepath.Join(k.root, "boot", "vmlinuz-"+k.version) }
+// image is the file to boot. Undoing xz takes an emulator longer than the rest of the boot, so that is done here, once.
+func (k kernel) image(tb testing.TB) string {
+	packed := filepath.Join(k.root, "boot", "vmlinuz-"+k.version)
+	data, err := os.ReadFile(packed)
+	Must(tb, err)
+	const xzMagic = "\xfd7zXZ\x00\x00"
+	start := bytes.Index(data, []byte(xzMagic))
+	if start < 0 {
+		return packed
+	}
+	return filepath.Join(Cached(tb, "vmlinux-"+k.version, func(dir string) {
+		Must(tb, os.WriteFile(filepath.Join(dir, "vmlinux.xz"), data[start:], 0o644))
+		Run(tb, dir, "xz", "--decompress", "--single-stream", "vmlinux.xz")
+	}), "vmlinux")
+}
 
 // moduleFiles lists the named modules and what they need, in loading order.
 func (k kernel) moduleFiles(tb testing.TB, names []string) []string {

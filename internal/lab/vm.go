@@ -58,7 +58,7 @@ func StartVM(tb testing.TB, machine Machine) *VM {
 		"-accel", "tcg", "-cpu", "Nehalem", "-smp", strconv.Itoa(cmp.Or(machine.CPUs, 1)),
 		"-m", strconv.Itoa(cmp.Or(machine.MemoryMB, 512)),
 		"-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
-		"-kernel", linux.image(), "-initrd", linux.writeInitrd(tb, dir, machine),
+		"-kernel", linux.image(tb), "-initrd", linux.writeInitrd(tb, dir, machine),
 		"-append", "console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off no_timer_check cryptomgr.notests",
 		"-virtfs", share("usr", "/usr") + ",readonly=on",
 		"-virtfs", share("etc", "/etc") + ",readonly=on",
