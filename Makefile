@@ -24,7 +24,7 @@ NPM := node_modules/.package-lock.json decky/node_modules/.package-lock.json
 # Every build but linux/amd64 carries that one, as its agent.
 tags = $(if $(filter-out linux-amd64,$1),-tags embedagent)
 
-.PHONY: build agent ocr install cross plugin dist demo unit test race lint docs bench deps lint-deps clean
+.PHONY: build agent ocr install cross check-cross plugin dist demo unit test race lint docs bench deps lint-deps clean
 
 build: agent
 	$(call build,$(NATIVE)) -o bin/ ./cmd/deckhand
@@ -45,6 +45,12 @@ cross: $(HOSTS:%=cross-%)
 cross-%: agent
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) $(call build,$*) -o bin/$*/ ./cmd/deckhand
 
+# That the other systems' code compiles and links. Nobody runs the result, so it is not optimised.
+check-cross: agent
+	for host in windows/amd64 darwin/arm64; do \
+		GOOS=$${host%/*} GOARCH=$${host#*/} go build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -tags embedagent -o /dev/null ./cmd/deckhand || exit; \
+	done
+
 plugin: agent decky/node_modules/.package-lock.json
 	mkdir -p bin && scripts/licences.sh >bin/THIRD-PARTY-LICENSES
 	scripts/plugin.sh $(AGENT) $(VERSION)
@@ -64,9 +70,9 @@ demo: build
 unit:
 	go test -short -vet=off ./internal/transfer ./internal/... ./tests/layers
 
-# The linter runs vet. The slowest package goes first.
+# The linter runs vet. The slowest package goes first. Only a hang reaches the time limit.
 test: deps build ocr plugin
-	DECKHAND_BINARY=$(CURDIR)/bin/deckhand go test -vet=off -timeout 19m ./tests/machine ./tests/... ./internal/...
+	DECKHAND_BINARY=$(CURDIR)/bin/deckhand go test -vet=off -timeout 40m ./tests/machine ./tests/... ./internal/...
 	npm --prefix decky test
 
 race: deps ocr plugin

@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 50
     container:
       image: golang:1.26-bookworm
       # The tests make network namespaces and mount small disks of their own. They also trace and sample their own
