@@ -61,6 +61,20 @@ func TestCancellingACallCancelsItsHandler(t *testing.T) {
 	<-ended
 }
 
+func TestACancelledCallGivesItsCauseThoughTheAgentAnswersFirst(t *testing.T) {
+	client, _ := connect(t, func(_ context.Context, _ string, stream Stream[int]) (string, error) {
+		stream.Emit(1)
+		return "", context.Canceled
+	})
+	for range 200 {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		_, err := echo.Do(ctx, client, "", func(int) { cancel(fault.New(fault.BadBuild, "why")) })
+		if cancel(nil); !fault.Is(err, fault.BadBuild) {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestABlockedUploadHoldsUpNothingAndGetsTheHandlersError(t *testing.T) {
 	stalled, refuse := make(chan struct{}), make(chan struct{})
 	client, _ := connect(t, func(_ context.Context, request string, _ Stream[int]) (string, error) {

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/xtaci/smux"
+
+	"deckhand/internal/fault"
 )
 
 // Client is a connection to an agent. Calls may run side by side.
@@ -96,6 +98,8 @@ func (c Call[Request, Event, Result]) Talk(
 			_, _ = feed.Write(next.Data) // fails only if talk has returned, and so wants no more
 		case next.Kind == eventFrame && onEvent != nil:
 			onEvent(next.Event)
+		case next.Kind == lastFrame && next.Err != nil && next.Err.Code == fault.Cancelled && ctx.Err() != nil:
+			return next.Result, context.Cause(ctx) // the agent knows only that we hung up
 		case next.Kind == lastFrame && next.Err != nil:
 			return next.Result, next.Err
 		case next.Kind == lastFrame:
