@@ -5,10 +5,12 @@ package lab
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"image"
 	"image/color"
 	"image/draw"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -121,13 +123,14 @@ type Reviewed struct {
 // Review runs one, which must come to a verdict that its exit status agrees with.
 func (c *Computer) Review(args ...string) (result Reviewed) {
 	c.tb.Helper()
-	command := c.Command(c.tb.Context(), append([]string{"review", "--json"}, args...)...)
-	var said strings.Builder
-	command.Stderr = &said
-	out, _ := command.Output()
+	out, err := c.Output(c.tb.Context(), append([]string{"review", "--json"}, args...)...)
 	_ = json.Unmarshal(out, &result)
-	if status, judged := map[string]int{"pass": 0, "fail": 1}[result.Verdict]; !judged || status != command.ProcessState.ExitCode() {
-		c.tb.Fatalf("deckhand review %v: %v\n%s%s", args, command.ProcessState, out, &said)
+	status := 0
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		status, out = exit.ExitCode(), append(out, exit.Stderr...)
+	}
+	if want, judged := map[string]int{"pass": 0, "fail": 1}[result.Verdict]; !judged || status != want {
+		c.tb.Fatalf("deckhand review %v: %v\n%s", args, err, out)
 	}
 	return result
 }

@@ -74,8 +74,13 @@ func (c *Computer) Run(result any, args ...string) {
 
 // Try runs deckhand with --json, and returns what it printed.
 func (c *Computer) Try(args ...string) (out []byte, err error) {
+	return c.Output(c.tb.Context(), append(args, "--json")...)
+}
+
+// Output runs deckhand and returns what it printed. A Patient computer, given --json, tries again while sshd is silent.
+func (c *Computer) Output(ctx context.Context, args ...string) (out []byte, err error) {
 	for range 20 {
-		out, err = c.Command(c.tb.Context(), append(args, "--json")...).Output()
+		out, err = c.Command(ctx, args...).Output()
 		if !c.Patient || !bytes.Contains(out, []byte("it does not answer")) {
 			break
 		}

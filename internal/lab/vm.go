@@ -95,10 +95,11 @@ func (vm *VM) PowerOn() {
 	defer console.Close()
 	qemu, off := exec.Command(vm.argv[0], vm.argv[1:]...), make(chan struct{})
 	qemu.Stdout, qemu.Stderr = console, console
-	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: vm.favoured}
+	// Linux shares the CPU out among sessions. In the tests' own, a browser with raised priority would starve the machine.
+	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: true}
 	Must(vm.tb, qemu.Start())
 	if vm.favoured {
-		// Where Linux shares the CPU out among sessions, a process's own niceness counts only within its session.
+		// A process's own niceness counts only within its session.
 		_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", qemu.Process.Pid), []byte(favouredNice), 0o644)
 	}
 	vm.qemu, vm.off = qemu, off

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -143,15 +144,20 @@ func (o *outage) timeASend() {
 // sendAndCut starts a send with the link held, and cuts the power when moment returns.
 func (o *outage) sendAndCut(moment func()) {
 	ctx, cancel := context.WithCancel(o.t.Context())
-	defer cancel()
-	send := o.computer.Command(ctx, "send", "--no-build")
-	send.Stderr = o.t.Output()
 	o.link.Silence()
-	lab.Must(o.t, send.Start())
+	var send sync.WaitGroup
+	send.Go(func() {
+		out, _ := o.computer.Output(ctx, "send", "--no-build", "--json") // it may fail or finish
+		o.t.Logf("the send said: %.300s", out)
+	})
+	end := func() {
+		cancel()
+		send.Wait()
+	}
+	defer end()
 	moment()
 	o.deck.PowerCut()
-	cancel()
-	_ = send.Wait() // it may have failed or finished
+	end()
 	o.link.Cut()
 	o.link.Resume()
 }
